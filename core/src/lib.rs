@@ -1,0 +1,1 @@
+//! Sessions, tiers, confirmation and SQL classification, free of I/O.

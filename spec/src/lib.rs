@@ -1,0 +1,1 @@
+//! The policy as named invariants, with a monitor and a model checker.

@@ -1,0 +1,1 @@
+//! A private throwaway PostgreSQL for the demo and the tests.

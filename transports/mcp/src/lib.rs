@@ -1,0 +1,1 @@
+//! MCP over any byte stream.

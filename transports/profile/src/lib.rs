@@ -1,0 +1,1 @@
+//! Saved connections, settings, tabs, history and secrets.

@@ -1,0 +1,1 @@
+//! The person's own database and file work, off the UI thread.
