@@ -1,0 +1,100 @@
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Profile;
+use crate::store::{Document, Error, choice};
+
+/// `settings.json`. An unknown key is an error, since a misspelt limit would otherwise be silently ignored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How long an agent's read may run.
+    pub read_timeout_ms: u64,
+    /// How long an agent's write waits for a lock.
+    pub lock_timeout_ms: u64,
+    /// How long a call waits for the person; without it the core chooses by client.
+    pub approval_wait_ms: Option<u64>,
+    /// Whether the window accepts agents.
+    pub listen: bool,
+    /// Fetching pauses each time a result has grown by this much.
+    pub result_memory_mib: u64,
+    pub font_size: u8,
+    pub theme: Theme,
+    pub language: Language,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            read_timeout_ms: 30_000,
+            lock_timeout_ms: 5_000,
+            approval_wait_ms: None,
+            listen: true,
+            result_memory_mib: 256,
+            font_size: 13,
+            theme: Theme::Light,
+            language: Language::System,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Theme {
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    System,
+    En,
+    Ru,
+}
+
+impl<'de> Deserialize<'de> for Theme {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        choice(input, &[("light", Self::Light), ("dark", Self::Dark)])
+    }
+}
+
+impl<'de> Deserialize<'de> for Language {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        choice(input, &[("system", Self::System), ("en", Self::En), ("ru", Self::Ru)])
+    }
+}
+
+impl Document for Settings {
+    const FILE: &'static str = "settings.json";
+    const HAND_EDITED: bool = true;
+
+    fn check(&self) -> Result<(), String> {
+        // PostgreSQL takes timeouts as 32-bit milliseconds and reads 0 as "never".
+        const TIMEOUT: (u64, u64) = (1, i32::MAX as u64);
+        let ranges = [
+            ("read_timeout_ms", self.read_timeout_ms, TIMEOUT),
+            ("lock_timeout_ms", self.lock_timeout_ms, TIMEOUT),
+            ("approval_wait_ms", self.approval_wait_ms.unwrap_or(1), TIMEOUT),
+            ("result_memory_mib", self.result_memory_mib, (1, 65_536)),
+            ("font_size", self.font_size.into(), (9, 28)),
+        ];
+        match ranges.iter().find(|(_, value, (least, most))| !(least..=most).contains(&value)) {
+            Some((name, value, (least, most))) => Err(format!("{name} is {value}; it must be {least} to {most}")),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Profile {
+    /// Reads `settings.json` and nothing else.
+    pub fn settings(&self) -> Result<Settings, Error> {
+        self.load()
+    }
+
+    /// Applies `change` to the settings as they are on disk now, so that edits made by hand meanwhile survive.
+    pub fn change_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<(), Error> {
+        let mut settings = self.settings()?;
+        change(&mut settings);
+        self.save(&settings)
+    }
+}
