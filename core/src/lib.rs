@@ -3,16 +3,27 @@
 //! The core decides and adapters act. It must never know about I/O, clocks, threads or randomness.
 
 mod failure;
+pub mod guard;
 mod ids;
+pub mod impact;
+mod machine;
+mod permit;
+pub mod person;
 mod report;
 mod rows;
 pub mod sql;
 mod target;
 mod text;
+pub mod tool;
 mod verdict;
 
 pub use failure::{ErrorCode, Failure};
 pub use ids::{CallId, ClientId, ConnectionId, PromptId};
+pub use machine::{
+    ARMING_DELAY, AgentEvent, Answer, ClientView, Config, DecidedBy, Dialog, Effect, Entry, Event, Grant, MAX_CLIENTS,
+    MAX_OPEN_CALLS, Machine, NameToType, Outcome, PersonEvent, Presence, Record, Stage, SystemEvent,
+};
+pub use permit::{CommitPermit, InspectPermit, Permit};
 pub use report::Report;
 pub use rows::{Column, Page, RowsWriter};
 pub use target::{Environment, Target};

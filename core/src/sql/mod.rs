@@ -1,15 +1,33 @@
 //! What can be known about SQL from its text alone.
 
+mod advice;
+pub(crate) mod body;
+mod classify;
+mod commands;
+pub(crate) mod functions;
 mod keywords;
 mod lex;
 mod literal;
+mod locks;
 mod mask;
 mod name;
+pub(crate) mod phrase;
+mod query;
+pub(crate) mod references;
+mod script;
 mod split;
+mod tree;
 
+pub use advice::lock_advice;
+pub(crate) use classify::classify_any_size;
+pub use classify::{Classification, MAX_SQL_BYTES, classify};
 pub use keywords::{is_keyword, keywords};
 pub use lex::{Token, TokenKind, lex};
 pub use literal::{quote_literal, quote_name};
+pub use locks::{Blocks, Lock, LockAdvice, RewriteQuestion, Safer, TableWork};
 pub use mask::mask_passwords;
 pub use name::Name;
+pub use query::Change;
+pub use references::Events;
+pub use script::{ScriptStatement, classify_script};
 pub use split::{split, statement_at};

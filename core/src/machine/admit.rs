@@ -1,0 +1,138 @@
+//! From a call's arrival to its place in the queue, or straight to the log if a grant covers it.
+
+use std::sync::Arc;
+
+use super::call::{Call, Question, Session};
+use super::settle::{Withdrawal, nothing_ran};
+use super::{DecidedBy, Effect, Entry, Grant, MAX_CLIENTS, MAX_OPEN_CALLS, Presence, Record, Stage, Step};
+use crate::guard::Findings;
+use crate::tool::{Plan, Request, Work};
+use crate::{CallId, ClientId, ErrorCode, Failure, InspectPermit, Target, Tier};
+
+impl Step<'_> {
+    pub(super) fn open(&mut self, client: ClientId) {
+        if self.machine.sessions.len() >= MAX_CLIENTS {
+            let message = format!("ide99 serves at most {MAX_CLIENTS} clients. Close one and connect again");
+            self.effects.push(Effect::TurnAway { client, failure: nothing_ran(ErrorCode::Busy, message) });
+        } else {
+            let session = Session { name: "unnamed client".into(), grant: Grant::Ask, parked: None };
+            self.machine.sessions.entry(client).or_insert(session);
+        }
+    }
+
+    pub(super) fn admit(&mut self, client: ClientId, id: CallId, request: Arc<Request>) {
+        if self.machine.calls.contains_key(&id) {
+            return;
+        }
+        let client_name = self.machine.sessions.get(&client).map_or_else(|| "".into(), |session| session.name.clone());
+        let (plan, target) = match self.screen(client, &request) {
+            Ok(admitted) => admitted,
+            Err(failure) => {
+                let (target, tier, entry) = (self.machine.target.clone(), request.tier, Entry::Denied(failure.clone()));
+                let (decided_by, rows_previewed) = (DecidedBy::Policy, None);
+                let record =
+                    Record { call: id, client, client_name, request, target, tier, decided_by, rows_previewed, entry };
+                return self.effects.extend([Effect::Record(record), Effect::Reply { call: id, result: Err(failure) }]);
+            }
+        };
+        let call = Call {
+            id,
+            client,
+            deadline: self.now.saturating_add(self.machine.config.wait_for(&client_name)),
+            client_name,
+            request,
+            plan,
+            target,
+            stage: Stage::Inspecting,
+            since: self.now,
+            decided_by: DecidedBy::Policy,
+            caller_waits: true,
+            ending: None,
+            rows_executed: None,
+            question: Question::new(id, Arc::default()),
+        };
+        if let Some(failure) = self.bar(&call) {
+            self.deny(call, DecidedBy::Policy, failure);
+        } else if call.needs_inspection() {
+            self.inspect(call, Stage::Inspecting);
+        } else {
+            self.route(call);
+        }
+    }
+
+    /// The refusals that do not depend on the call's tier.
+    fn screen(&self, client: ClientId, request: &Request) -> Result<(Arc<Plan>, Arc<Target>), Failure> {
+        let machine = &self.machine;
+        if !machine.audit_works {
+            return Err(Withdrawal::AuditFailed.failure());
+        }
+        if !machine.sessions.contains_key(&client) {
+            return Err(Withdrawal::CallerLeft.failure());
+        }
+        let plan = request.plan.clone().map_err(|failure| failure.and("Nothing ran."));
+        let needs_window = plan.as_ref().is_ok_and(|plan| matches!(plan.work, Work::Editor(_)));
+        match machine.config.presence {
+            Presence::Absent => {
+                return Err(nothing_ran(
+                    ErrorCode::IdeNotRunning,
+                    "ide99 is not open. Ask the person to start it, then call again",
+                ));
+            }
+            Presence::Unattended if needs_window => {
+                return Err(nothing_ran(ErrorCode::IdeNotRunning, "This is ide99 serve, which has no editor"));
+            }
+            Presence::Unattended | Presence::Window => {}
+        }
+        if machine.calls.values().filter(|call| call.client == client).count() >= MAX_OPEN_CALLS {
+            let message = format!("A client may have {MAX_OPEN_CALLS} calls open. Wait for one to finish");
+            return Err(nothing_ran(ErrorCode::Busy, message));
+        }
+        let no_connection =
+            || nothing_ran(ErrorCode::NoConnection, "No connection is active. Ask the person to open one");
+        Ok((plan?, machine.target.clone().ok_or_else(no_connection)?))
+    }
+
+    /// Why a call of this tier cannot even be asked about.
+    fn bar(&self, call: &Call) -> Option<Failure> {
+        let (code, message) = match call.tier() {
+            Tier::Read => return None,
+            Tier::Refuse => (ErrorCode::Refused, "No approval can allow this"),
+            Tier::Write | Tier::Dangerous if call.target.read_only => {
+                (ErrorCode::Refused, "This connection is read-only, and the call is not a plain read")
+            }
+            Tier::Write | Tier::Dangerous if self.machine.config.presence == Presence::Window => return None,
+            Tier::Write | Tier::Dangerous => {
+                (ErrorCode::NeedsApproval, "This needs a person's approval, and ide99 serve has no window to ask in")
+            }
+        };
+        let reasons = call.reasons_for_agent();
+        let because = reasons.first().map(|reason| format!(": {reason}")).unwrap_or_default();
+        Some(Failure { reasons, ..nothing_ran(code, format!("{message}{because}")) })
+    }
+
+    pub(super) fn inspect(&mut self, call: Call, stage: Stage) {
+        self.effects.push(Effect::Inspect(InspectPermit { call: call.id, plan: call.plan.clone() }));
+        self.put(call, stage);
+    }
+
+    pub(super) fn inspected(&mut self, id: CallId, findings: Result<Arc<Findings>, Failure>) {
+        let Some(mut call) = self.take(id, Stage::Inspecting) else { return };
+        match findings {
+            Ok(findings) => call.question.findings = findings,
+            Err(failure) => return self.deny(call, DecidedBy::Policy, failure.and("Nothing ran.")),
+        }
+        match self.bar(&call) {
+            Some(failure) => self.deny(call, DecidedBy::Policy, failure),
+            None => self.route(call),
+        }
+    }
+
+    fn route(&mut self, call: Call) {
+        let granted = self.machine.sessions.get(&call.client).is_some_and(|session| session.grant != Grant::Ask);
+        match call.tier() {
+            Tier::Read if self.machine.config.presence == Presence::Unattended => self.allow(call, DecidedBy::Flag),
+            Tier::Read if granted => self.allow(call, DecidedBy::Grant),
+            _ => self.enqueue(call),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! What the core asks its adapters to do, in the order given.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::tool::Request;
+use crate::{CallId, ClientId, CommitPermit, Failure, InspectPermit, Permit, Target, Tier};
+
+#[derive(Debug)]
+pub enum Effect {
+    /// Answer with `Inspected`.
+    Inspect(InspectPermit),
+    /// Answer with `Previewed`.
+    Preview(InspectPermit),
+    /// Answer an allowing decision with `Recorded` or `RecordFailed`, and any other failure with `AuditFailed`.
+    Record(Record),
+    /// Answer with `Finished`; a write to be committed first reports `Executed`.
+    Run(Permit),
+    Commit(CommitPermit),
+    /// Give up what is under way for the call. One that runs is rolled back, and still reports `Finished`.
+    Stop(CallId),
+    /// `Ok` releases the result that the adapter holds.
+    Reply {
+        call: CallId,
+        result: Result<(), Failure>,
+    },
+    /// The client is one too many.
+    TurnAway {
+        client: ClientId,
+        failure: Failure,
+    },
+}
+
+/// One line for the audit log.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub call: CallId,
+    pub client: ClientId,
+    pub client_name: Arc<str>,
+    pub request: Arc<Request>,
+    pub target: Option<Arc<Target>>,
+    /// `None` for a tool that does not exist.
+    pub tier: Option<Tier>,
+    pub decided_by: DecidedBy,
+    pub rows_previewed: Option<u64>,
+    pub entry: Entry,
+}
+
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// `durable`: it must be on disk before `Recorded` is reported.
+    Allowed { durable: bool },
+    /// The call's only line.
+    Denied(Failure),
+    /// The last line of an allowed call.
+    Ended { outcome: Outcome, failure: Option<Failure>, rows_affected: Option<u64>, duration: Duration },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DecidedBy {
+    /// An answer to this very call.
+    Person,
+    /// The session's read grant.
+    Grant,
+    /// `serve --read-only`.
+    Flag,
+    Policy,
+    Timeout,
+    /// The client cancelled or left.
+    Client,
+}
+
+impl DecidedBy {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Person => "person",
+            Self::Grant => "grant",
+            Self::Flag => "flag",
+            Self::Policy => "policy",
+            Self::Timeout => "timeout",
+            Self::Client => "client",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Outcome {
+    Succeeded,
+    Failed,
+    Cancelled,
+    Unknown,
+}

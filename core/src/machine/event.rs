@@ -1,0 +1,130 @@
+//! What can happen, typed by who can make it happen.
+
+use std::sync::Arc;
+
+use crate::guard::Findings;
+use crate::impact::Impact;
+use crate::tool::Request;
+use crate::{CallId, ClientId, Failure, PromptId, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Event {
+    Agent(AgentEvent),
+    Person(PersonEvent),
+    System(SystemEvent),
+}
+
+/// All that a transport can say. None of it can answer a prompt.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AgentEvent {
+    Opened {
+        client: ClientId,
+    },
+    /// The client's own, unverified name.
+    Named {
+        client: ClientId,
+        name: Arc<str>,
+    },
+    Called {
+        client: ClientId,
+        call: CallId,
+        request: Arc<Request>,
+    },
+    Cancelled {
+        client: ClientId,
+        call: CallId,
+    },
+    Closed {
+        client: ClientId,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PersonEvent {
+    /// The prompt is on screen. Approval is armed [`ARMING_DELAY`](super::ARMING_DELAY) after the first of these.
+    Shown {
+        prompt: PromptId,
+    },
+    /// `note` goes to the agent with a denial.
+    Answered {
+        prompt: PromptId,
+        answer: Answer,
+        typed_name: String,
+        note: String,
+    },
+    /// Allows up to this many rows. A number below the previewed one means the previewed one.
+    LimitRaised {
+        prompt: PromptId,
+        rows: u64,
+    },
+    /// Denies every call that waits for an answer.
+    DeniedAll,
+    /// Ends the client's grant and stops its calls.
+    Revoked {
+        client: ClientId,
+    },
+    RevokedAll,
+    Switched(Option<Target>),
+}
+
+/// The dialog's four buttons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Answer {
+    AllowOnce,
+    AllowReadOnlySession,
+    AllowConfirmEach,
+    Deny,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SystemEvent {
+    Inspected {
+        call: CallId,
+        findings: Result<Arc<Findings>, Failure>,
+    },
+    /// May come several times, each with more facts.
+    Previewed {
+        call: CallId,
+        impact: Arc<Impact>,
+    },
+    /// The call's decision is in the log, and on disk if the record asked for that.
+    Recorded {
+        call: CallId,
+    },
+    /// The call's decision could not be recorded.
+    RecordFailed {
+        call: CallId,
+    },
+    /// The log cannot be written.
+    AuditFailed,
+    AuditRestored,
+    /// A write has run and waits, uncommitted, for a [`CommitPermit`](crate::CommitPermit) or a stop.
+    Executed {
+        call: CallId,
+        rows: u64,
+    },
+    /// The rows that a write affected, or why the call failed. The result itself never enters the core.
+    Finished {
+        call: CallId,
+        result: Result<Option<u64>, Failure>,
+    },
+    Tick,
+}
+
+impl From<AgentEvent> for Event {
+    fn from(event: AgentEvent) -> Self {
+        Self::Agent(event)
+    }
+}
+
+impl From<PersonEvent> for Event {
+    fn from(event: PersonEvent) -> Self {
+        Self::Person(event)
+    }
+}
+
+impl From<SystemEvent> for Event {
+    fn from(event: SystemEvent) -> Self {
+        Self::System(event)
+    }
+}

@@ -1,0 +1,178 @@
+//! The queue, the prompt and the person's answer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::call::{Call, Parked};
+use super::settle::{Withdrawal, nothing_ran};
+use super::{ARMING_DELAY, Answer, DecidedBy, Effect, Grant, Stage, Step};
+use crate::impact::Impact;
+use crate::{CallId, ErrorCode, Failure, InspectPermit, PromptId, Tier};
+
+/// How long the denial of a timed-out dialog waits for the agent to call again.
+const DENIAL_KEPT: Duration = Duration::from_secs(120);
+const MAX_NOTE_CHARS: usize = 2_000;
+
+impl Step<'_> {
+    /// Queues the call. One that is identical to a timed-out call takes over its dialog, or its denial.
+    pub(super) fn enqueue(&mut self, mut call: Call) {
+        let session = self.machine.sessions.get_mut(&call.client);
+        let is_identical =
+            |parked: &mut Parked| parked.call.request.tool() == call.request.tool() && parked.call.plan == call.plan;
+        match session.and_then(|session| session.parked.take_if(is_identical)) {
+            Some(Parked { denied: Some((at, note)), .. }) if self.now < at + DENIAL_KEPT => {
+                return self.decline(call, &note);
+            }
+            Some(Parked { denied: None, call: earlier, .. }) if earlier.question.findings == call.question.findings => {
+                call.question = earlier.question;
+            }
+            _ => {}
+        }
+        self.put(call, Stage::Queued);
+    }
+
+    /// Puts the longest-waiting question on screen, if none is there.
+    pub(super) fn prompt_next(&mut self) {
+        if self.machine.prompting().is_some() {
+            return;
+        }
+        let queued = self.machine.calls.values().filter(|call| call.stage == Stage::Queued);
+        let next = queued.min_by_key(|call| call.question.origin).map(|call| call.id);
+        let Some(call) = next.and_then(|id| self.take(id, Stage::Queued)) else { return };
+        if call.tier() > Tier::Read {
+            self.effects.push(Effect::Preview(InspectPermit { call: call.id, plan: call.plan.clone() }));
+        }
+        self.arm(call);
+    }
+
+    /// Starts a new prompt, so that an answer meant for anything shown before counts for nothing.
+    fn arm(&mut self, call: Call) {
+        self.machine.prompts_issued += 1;
+        self.put(call, Stage::Prompting { prompt: PromptId(self.machine.prompts_issued), shown_at: None });
+    }
+
+    fn prompted(&mut self, prompt: PromptId) -> Option<&mut Call> {
+        self.machine.calls.values_mut().find(|call| call.prompt() == Some(prompt))
+    }
+
+    pub(super) fn shown(&mut self, prompt: PromptId) {
+        let now = self.now;
+        if let Some(Call { stage: Stage::Prompting { shown_at, .. }, .. }) = self.prompted(prompt) {
+            shown_at.get_or_insert(now);
+        }
+    }
+
+    pub(super) fn raise_limit(&mut self, prompt: PromptId, rows: u64) {
+        if let Some(call) = self.prompted(prompt).filter(|call| call.question.rows_previewed.is_some()) {
+            call.question.rows_allowed = rows;
+        }
+    }
+
+    pub(super) fn previewed(&mut self, id: CallId, impact: Arc<Impact>) {
+        let prompting = self.machine.stage(id).filter(|stage| matches!(stage, Stage::Prompting { .. }));
+        let Some(mut call) = prompting.and_then(|stage| self.take(id, stage)) else { return };
+        let (tier, limit) = (call.tier(), call.question.row_limit());
+        let question = &mut call.question;
+        question.rows_previewed = impact.row_bound().filter(|_| call.plan.can_limit_rows()).or(question.rows_previewed);
+        for change in impact.whole_table_changes() {
+            if !question.whole_tables.contains(&change.table) {
+                question.whole_tables.push(change.table.clone());
+            }
+        }
+        question.impact = Some(impact);
+        // The person must get to see a question that has grown before they can approve it.
+        let limit_grew = limit.is_some() && call.question.row_limit() > limit;
+        if call.tier() > tier || limit_grew {
+            self.arm(call);
+        } else {
+            let stage = call.stage;
+            self.put(call, stage);
+        }
+    }
+
+    pub(super) fn answered(&mut self, prompt: PromptId, answer: Answer, typed_name: &str, note: &str) {
+        if answer == Answer::Deny {
+            self.deny_parked(|parked| parked == prompt, note);
+        }
+        let now = self.now;
+        let Some(call) = self.prompted(prompt) else { return };
+        let (runs, grant) = match answer {
+            Answer::AllowOnce => (true, None),
+            Answer::AllowReadOnlySession => (call.tier() == Tier::Read, Some(Grant::ReadOnly)),
+            Answer::AllowConfirmEach => (true, Some(Grant::ConfirmEach)),
+            Answer::Deny => (false, None),
+        };
+        let too_early = answer != Answer::Deny && !call.is_armed(now);
+        let wrong_name = runs && call.name_to_type().is_some_and(|name| !name.accepts(typed_name));
+        let (id, client, stage) = (call.id, call.client, call.stage);
+        let Some(call) = (!too_early && !wrong_name).then(|| self.take(id, stage)).flatten() else { return };
+        match (runs, grant) {
+            (true, _) => self.allow(call, DecidedBy::Person),
+            (false, None) => self.decline(call, note),
+            (false, Some(_)) => self.decline(call, "This session may read, and this call is more than a read."),
+        }
+        if let Some((grant, session)) = grant.zip(self.machine.sessions.get_mut(&client)) {
+            session.grant = grant;
+            session.parked.take_if(|parked| parked.call.tier() == Tier::Read);
+            for read in
+                self.take_all(|call| call.client == client && call.stage == Stage::Queued && call.tier() == Tier::Read)
+            {
+                self.allow(read, DecidedBy::Grant);
+            }
+        }
+    }
+
+    pub(super) fn deny_all(&mut self) {
+        self.deny_parked(|_| true, "");
+        for call in self.take_all(|call| matches!(call.stage, Stage::Queued | Stage::Prompting { .. })) {
+            self.decline(call, "");
+        }
+    }
+
+    fn deny_parked(&mut self, applies: impl Fn(PromptId) -> bool, note: &str) {
+        let parked = self.machine.sessions.values_mut().filter_map(|session| session.parked.as_mut());
+        for parked in parked.filter(|parked| applies(parked.prompt)) {
+            parked.denied.get_or_insert_with(|| (self.now, note.to_owned()));
+        }
+    }
+
+    fn decline(&mut self, call: Call, note: &str) {
+        let mut failure =
+            nothing_ran(ErrorCode::Denied, "The person denied this call").and("Do not repeat it unchanged.");
+        if !note.trim().is_empty() {
+            failure = failure.and(&format!("Note: {}", crate::clip(note.trim(), MAX_NOTE_CHARS)));
+        }
+        let failure = Failure { reasons: call.reasons_for_agent(), ..failure };
+        self.deny(call, DecidedBy::Person, failure);
+    }
+
+    pub(super) fn expire(&mut self) {
+        let now = self.now;
+        for call in self.take_all(|call| call.can_expire() && now >= call.deadline) {
+            if let Some((prompt, session)) = call.prompt().zip(self.machine.sessions.get_mut(&call.client)) {
+                // A dialog that only flashed by must not replace one that the person may be reading.
+                if call.is_armed(now) || session.parked.is_none() {
+                    session.parked = Some(Parked { call: call.clone(), prompt, denied: None });
+                }
+            }
+            self.withdraw(call, Withdrawal::Expired);
+        }
+    }
+}
+
+impl Call {
+    pub(super) fn prompt(&self) -> Option<PromptId> {
+        match self.stage {
+            Stage::Prompting { prompt, .. } => Some(prompt),
+            _ => None,
+        }
+    }
+
+    fn is_armed(&self, now: Duration) -> bool {
+        matches!(self.stage, Stage::Prompting { shown_at: Some(shown_at), .. } if now >= shown_at + ARMING_DELAY)
+    }
+
+    pub(super) fn can_expire(&self) -> bool {
+        !self.stage.has_permit() && self.ending.is_none()
+    }
+}

@@ -1,0 +1,129 @@
+//! The ways in which a call ends. Each writes the call's last record and its only reply.
+
+use super::call::Call;
+use super::{DecidedBy, Effect, Entry, Outcome, Record, Stage, Step};
+use crate::{ErrorCode, Failure};
+
+/// What can end a call from outside, at any stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Withdrawal {
+    CallerLeft,
+    Expired,
+    Revoked,
+    Switched,
+    AuditFailed,
+}
+
+impl Withdrawal {
+    fn cause(self) -> (DecidedBy, ErrorCode, &'static str) {
+        match self {
+            Self::CallerLeft => (DecidedBy::Client, ErrorCode::Cancelled, "The client cancelled the call or left"),
+            Self::Expired => (
+                DecidedBy::Timeout,
+                ErrorCode::ApprovalTimeout,
+                "The person has not answered yet. To keep waiting, call again with the same arguments",
+            ),
+            Self::Revoked => (DecidedBy::Person, ErrorCode::Denied, "The person revoked this session's access"),
+            Self::Switched => (
+                DecidedBy::Person,
+                ErrorCode::Denied,
+                "The person switched the connection. Check connection_current before you call again",
+            ),
+            Self::AuditFailed => (
+                DecidedBy::Policy,
+                ErrorCode::AuditUnavailable,
+                "The audit log cannot be written, so agents are refused until it can. Tell the person",
+            ),
+        }
+    }
+
+    pub(super) fn failure(self) -> Failure {
+        let (_, code, message) = self.cause();
+        nothing_ran(code, message)
+    }
+}
+
+pub(super) fn nothing_ran(code: ErrorCode, message: impl Into<String>) -> Failure {
+    Failure::new(code, message).and("Nothing ran.")
+}
+
+impl Step<'_> {
+    pub(super) fn withdraw_all(&mut self, cause: Withdrawal, applies: impl Fn(&Call) -> bool) {
+        for call in self.take_all(applies) {
+            self.withdraw(call, cause);
+        }
+    }
+
+    pub(super) fn withdraw(&mut self, mut call: Call, cause: Withdrawal) {
+        call.caller_waits &= cause != Withdrawal::CallerLeft;
+        let ((decided_by, code, message), stage) = (cause.cause(), call.stage);
+        match stage {
+            Stage::Inspecting | Stage::Queued | Stage::Prompting { .. } => {
+                let failure = Failure { reasons: call.reasons_for_agent(), ..cause.failure() };
+                return self.deny(call, decided_by, failure);
+            }
+            Stage::Rechecking => {
+                self.effects.push(Effect::Stop(call.id));
+                return self.abandon(&call, cause.failure());
+            }
+            // Its outcome may be written only once its decision is.
+            Stage::Recording => call.ending = call.ending.or_else(|| Some(cause.failure())),
+            Stage::Running if call.ending.is_none() => {
+                call.ending = Some(Failure::new(code, message).and("The call was stopped, and nothing was committed."));
+                self.effects.push(Effect::Stop(call.id));
+            }
+            Stage::Running | Stage::Committing => {}
+        }
+        self.put(call, stage);
+    }
+
+    /// Ends a call that was never allowed.
+    pub(super) fn deny(&mut self, call: Call, decided_by: DecidedBy, failure: Failure) {
+        let call = Call { decided_by, ..call };
+        self.effects.push(Effect::Stop(call.id));
+        self.record(&call, Entry::Denied(failure.clone()));
+        self.reply(&call, Err(failure));
+    }
+
+    /// Ends an allowed call that was withdrawn.
+    pub(super) fn abandon(&mut self, call: &Call, failure: Failure) {
+        self.end(call, Outcome::Cancelled, Err(failure));
+    }
+
+    /// Ends an allowed call that came to its own end.
+    pub(super) fn conclude(&mut self, call: &Call, result: Result<Option<u64>, Failure>) {
+        let outcome = match &result {
+            Ok(_) => Outcome::Succeeded,
+            Err(failure) if failure.code == ErrorCode::OutcomeUnknown => Outcome::Unknown,
+            Err(_) => Outcome::Failed,
+        };
+        self.end(call, outcome, result);
+    }
+
+    fn end(&mut self, call: &Call, outcome: Outcome, result: Result<Option<u64>, Failure>) {
+        let rows_affected = result.as_ref().map_or(call.rows_executed, |rows| *rows);
+        let duration = self.now.saturating_sub(call.since);
+        self.record(call, Entry::Ended { outcome, failure: result.clone().err(), rows_affected, duration });
+        self.reply(call, result.map(|_| ()));
+    }
+
+    pub(super) fn record(&mut self, call: &Call, entry: Entry) {
+        self.effects.push(Effect::Record(Record {
+            call: call.id,
+            client: call.client,
+            client_name: call.client_name.clone(),
+            request: call.request.clone(),
+            target: Some(call.target.clone()),
+            tier: Some(call.tier()),
+            decided_by: call.decided_by,
+            rows_previewed: call.question.rows_previewed,
+            entry,
+        }));
+    }
+
+    pub(super) fn reply(&mut self, call: &Call, result: Result<(), Failure>) {
+        if call.caller_waits {
+            self.effects.push(Effect::Reply { call: call.id, result });
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Permits: the only way to make an adapter touch the database or the editor for an agent.
+//!
+//! Their fields are private to this crate, and none is `Clone`, `Default` or `Deserialize`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::guard::Findings;
+use crate::sql::Classification;
+use crate::tool::{Output, Plan, Transaction, Work};
+use crate::{CallId, Target, Tier};
+
+/// Leave to run one call once. It exists only after the call's audit record does.
+///
+/// It cannot be built, copied or conjured outside the core:
+///
+/// ```compile_fail,E0451
+/// fn forge(real: ide99_core::Permit) -> ide99_core::Permit {
+///     ide99_core::Permit { tier: ide99_core::Tier::Read, ..real }
+/// }
+/// ```
+/// ```compile_fail,E0599
+/// fn twice(permit: ide99_core::Permit) -> ide99_core::Permit { permit.clone() }
+/// ```
+/// ```compile_fail,E0277
+/// let _: ide99_core::Permit = Default::default();
+/// ```
+/// ```compile_fail,E0277
+/// let _: ide99_core::Permit = serde_json::from_str("{}").unwrap();
+/// ```
+///
+/// It can be read and passed on:
+///
+/// ```
+/// fn pass(permit: ide99_core::Permit) -> (ide99_core::Tier, ide99_core::Permit) { (permit.tier(), permit) }
+/// ```
+#[derive(Debug)]
+pub struct Permit {
+    pub(crate) call: CallId,
+    pub(crate) target: Arc<Target>,
+    pub(crate) tier: Tier,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) findings: Arc<Findings>,
+    pub(crate) statement_timeout: Option<Duration>,
+    pub(crate) lock_timeout: Option<Duration>,
+}
+
+impl Permit {
+    pub fn call(&self) -> CallId {
+        self.call
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    pub fn work(&self) -> &Work {
+        &self.plan.work
+    }
+
+    pub fn sql(&self) -> &str {
+        &self.plan.sql
+    }
+
+    /// The objects as they were when the call was allowed.
+    pub fn findings(&self) -> &Findings {
+        &self.findings
+    }
+
+    pub fn statement_timeout(&self) -> Option<Duration> {
+        self.statement_timeout
+    }
+
+    pub fn lock_timeout(&self) -> Option<Duration> {
+        self.lock_timeout
+    }
+
+    /// Whether the work may leave state in its database session, which must then not serve another call.
+    pub fn taints_session(&self) -> bool {
+        self.tier > Tier::Read
+    }
+}
+
+/// Leave to commit a write that has been executed within its row limit.
+///
+/// ```compile_fail,E0451
+/// let _ = ide99_core::CommitPermit { call: ide99_core::CallId(1) };
+/// ```
+#[derive(Debug)]
+pub struct CommitPermit {
+    pub(crate) call: CallId,
+}
+
+impl CommitPermit {
+    pub fn call(&self) -> CallId {
+        self.call
+    }
+}
+
+/// Leave to look, read-only, at what a call would reach and do. It never runs the call.
+#[derive(Debug)]
+pub struct InspectPermit {
+    pub(crate) call: CallId,
+    pub(crate) plan: Arc<Plan>,
+}
+
+impl InspectPermit {
+    /// For `ide99 check`, which belongs to no call and can never obtain a [`Permit`].
+    pub fn for_check(statement: &str, classification: Classification) -> Self {
+        let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
+        Self { call: CallId(0), plan: Arc::new(plan) }
+    }
+
+    pub fn call(&self) -> CallId {
+        self.call
+    }
+
+    pub fn work(&self) -> &Work {
+        &self.plan.work
+    }
+
+    pub fn sql(&self) -> &str {
+        &self.plan.sql
+    }
+
+    pub fn classification(&self) -> &Classification {
+        &self.plan.classification
+    }
+}

@@ -1,0 +1,207 @@
+//! The guard's first layer: a statement's tier by its text.
+//!
+//! sqlparser and the token rules both judge, and the higher tier wins.
+
+use std::collections::BTreeSet;
+
+use super::phrase::{Lexemes, Phrase};
+use super::references::{self, Events, Reference};
+use super::{Name, TokenKind, commands, functions, query, split, tree};
+use crate::{Tier, Verdict};
+
+/// The most SQL that one call may carry.
+pub const MAX_SQL_BYTES: usize = 1 << 20;
+
+/// What the text of a statement, or of a whole script, shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Classification {
+    pub(crate) verdict: Verdict,
+    /// The statement is itself a write, as opposed to a query that calls something.
+    pub(crate) changes: bool,
+    /// Refused because it is not SQL at all.
+    pub(crate) malformed: bool,
+    /// A plain EXPLAIN: planned, never executed.
+    pub(crate) only_planned: bool,
+    pub(crate) needs_no_transaction: bool,
+    /// What each dangerous part puts at risk; `None` where that is no one object.
+    pub(crate) endangered: BTreeSet<Option<Name>>,
+    pub(crate) references: BTreeSet<Reference>,
+}
+
+impl Classification {
+    pub fn verdict(&self) -> &Verdict {
+        &self.verdict
+    }
+
+    pub(super) fn refuse(&mut self, reason: impl AsRef<str>) {
+        self.verdict.raise(Tier::Refuse, reason);
+    }
+
+    pub(super) fn change(&mut self, reason: impl AsRef<str>) {
+        self.changes = true;
+        self.verdict.raise(Tier::Write, reason);
+    }
+
+    pub(super) fn endanger(&mut self, object: Option<Name>, reason: impl AsRef<str>) {
+        self.changes = true;
+        self.endangered.insert(object);
+        self.verdict.raise(Tier::Dangerous, reason);
+    }
+
+    pub(super) fn refused(reason: impl AsRef<str>) -> Self {
+        let mut found = Self::default();
+        found.refuse(reason);
+        found
+    }
+
+    fn malformed(reason: impl AsRef<str>) -> Self {
+        Self { malformed: true, ..Self::refused(reason) }
+    }
+
+    /// Adds another statement that runs with this one.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.verdict.merge(&other.verdict);
+        self.changes |= other.changes;
+        self.malformed |= other.malformed;
+        self.needs_no_transaction |= other.needs_no_transaction;
+        self.endangered.extend(other.endangered.iter().cloned());
+        self.references.extend(other.references.iter().cloned());
+    }
+}
+
+/// Judges the text as one statement; none, or several, are refused.
+pub fn classify(sql: &str) -> Classification {
+    check_size(sql).unwrap_or_else(|| classify_any_size(sql))
+}
+
+pub(crate) fn classify_any_size(sql: &str) -> Classification {
+    match &split(sql)[..] {
+        [] => Classification::refused("there is no statement"),
+        [statement] => classify_statement(&sql[statement.clone()]),
+        several => Classification::refused(format!(
+            "there are {} statements; send one a call, or a migration to db_ddl",
+            several.len()
+        )),
+    }
+}
+
+pub(super) fn check_size(sql: &str) -> Option<Classification> {
+    let reason = || format!("the SQL has {} bytes, and the limit is 1 MiB", sql.len());
+    (sql.len() > MAX_SQL_BYTES).then(|| Classification::refused(reason()))
+}
+
+pub(super) fn classify_statement(sql: &str) -> Classification {
+    let lexemes = Lexemes::new(sql);
+    let whole = lexemes.phrase();
+    if sql.contains('\0') {
+        return Classification::malformed("the SQL contains a NUL character");
+    }
+    if whole.items.last().is_some_and(|last| last.kind == TokenKind::Unterminated) {
+        return Classification::malformed("a quote or a comment is never closed");
+    }
+    let (statement, executes) = explained(whole).unwrap_or((whole, true));
+    let mut found = Classification::default();
+    if !judge_tokens(statement, &mut found) {
+        let start = crate::clip(statement.before(1).text(), 40);
+        return Classification::malformed(match &*start {
+            "\\" => "backslash commands belong to psql and are not SQL".to_owned(),
+            _ => format!("no SQL statement starts with \"{start}\""),
+        });
+    }
+    if let Some((tier, reason)) =
+        tree::classify(statement, lexemes.depth).filter(|(tier, _)| *tier > found.verdict.tier())
+    {
+        found.changes = true;
+        found.verdict.raise(tier, reason);
+    }
+    if !executes && found.verdict.tier() < Tier::Refuse && is_plannable(statement) {
+        found = Classification { only_planned: true, references: found.references, ..Classification::default() };
+    }
+    judge_names(statement, &mut found);
+    found.needs_no_transaction = commands::needs_no_transaction(whole);
+    found
+}
+
+/// The statement inside an EXPLAIN, and whether it is executed.
+pub(super) fn explained(statement: Phrase<'_>) -> Option<(Phrase<'_>, bool)> {
+    let rest = statement.strip("explain")?;
+    let Some((options, inner)) = rest.group().filter(|(inside, _)| !is_query(*inside)) else {
+        return Some((rest.skip(&["analyze", "analyse", "verbose"]), matches!(rest.word(0), "analyze" | "analyse")));
+    };
+    let switched_off = |value: Phrase<'_>| {
+        let text = value.string(0).unwrap_or_else(|| value.text().to_owned());
+        value.len() == 1 && ["false", "off", "0"].contains(&text.to_ascii_lowercase().as_str())
+    };
+    let last = options.split(",").filter(|option| matches!(option.name(0), Some("analyze" | "analyse"))).last();
+    Some((inner, last.is_some_and(|option| !switched_off(option.after(1)))))
+}
+
+fn is_query(statement: Phrase<'_>) -> bool {
+    matches!(statement.word(0), "select" | "with" | "values" | "table" | "(")
+}
+
+fn is_plannable(statement: Phrase<'_>) -> bool {
+    is_query(statement) || matches!(statement.word(0), "insert" | "update" | "delete" | "merge" | "create" | "refresh")
+}
+
+/// The token rules. False if the first word starts no statement.
+pub(super) fn judge_tokens(statement: Phrase<'_>, found: &mut Classification) -> bool {
+    for dml in query::all_dml(statement) {
+        let (verb, table) = (dml.change.as_str(), &dml.table);
+        match dml.unbounded() {
+            Some(why) => found.endanger(Some(table.clone()), format!("{verb} of {table} {why}")),
+            None => found.change(format!("{verb} changes rows of {table}")),
+        }
+        if table.name == "pg_settings" {
+            found.refuse("changing pg_settings changes a setting of the session");
+        }
+        found.references.insert(Reference::Changed(table.clone(), dml.events()));
+    }
+    match statement.word(0) {
+        "show" => {}
+        "insert" | "update" | "delete" | "merge" if found.changes => {}
+        "insert" | "update" | "delete" | "merge" => found.change("it changes rows"),
+        _ if is_query(statement) => {
+            if query::selects_into(statement) {
+                found.change("SELECT INTO creates a table");
+            }
+            if query::locks_rows(statement) {
+                found.change("it locks rows");
+            }
+        }
+        _ => return commands::judge(statement, found),
+    }
+    true
+}
+
+/// Notes the names for the catalog layer, and judges the functions that are known by name.
+fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
+    let verb = statement.word(0);
+    if !matches!(verb, "show" | "comment") {
+        references::collect(statement, &mut found.references);
+    }
+    if matches!(verb, "create" | "alter" | "drop" | "comment") && !found.only_planned {
+        found.references.insert(Reference::EventTriggers);
+    }
+    if matches!(verb, "alter" | "refresh" | "reindex" | "cluster" | "vacuum" | "analyze" | "analyse") {
+        let rebuilt = found.references.iter().filter_map(|reference| match reference {
+            Reference::Object(name) => Some(Reference::Changed(name.clone(), Events::REBUILD)),
+            _ => None,
+        });
+        found.references.extend(rebuilt.collect::<Vec<_>>());
+    }
+    judge_known_functions(found);
+}
+
+pub(super) fn judge_known_functions(found: &mut Classification) {
+    for reference in &found.references {
+        let (Reference::Call(Name { name, .. }) | Reference::Field { name, scalar: true }) = reference else {
+            continue;
+        };
+        let Some((tier, effect)) = functions::known_effect(name) else { continue };
+        if tier > Tier::Write || !found.only_planned {
+            found.verdict.raise(tier, format!("{name}() {effect}"));
+            found.endangered.extend((tier == Tier::Dangerous).then_some(None));
+        }
+    }
+}

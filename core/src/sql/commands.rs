@@ -1,0 +1,185 @@
+//! Token rules for statements other than queries and DML.
+
+use super::Name;
+use super::classify::Classification;
+use super::phrase::Phrase;
+use super::references::{Events, Reference};
+
+/// Objects that decide who may do what, or that run code or reach other systems behind later statements.
+const PRIVILEGED_KINDS: &[&str] = &[
+    "role",
+    "user",
+    "group",
+    "rule",
+    "system",
+    "default privileges",
+    "large object",
+    "event trigger",
+    "language",
+    "tablespace",
+    "subscription",
+    "server",
+    "foreign data wrapper",
+];
+
+const LONG_KINDS: &[&str] = &[
+    "materialized view",
+    "foreign table",
+    "foreign data wrapper",
+    "event trigger",
+    "access method",
+    "operator class",
+    "operator family",
+];
+
+/// Judges a statement by its first word. False if that word starts no statement that PostgreSQL has.
+pub(super) fn judge(statement: Phrase<'_>, found: &mut Classification) -> bool {
+    let (verb, rest) = (statement.word(0), statement.after(1));
+    let upper = verb.to_ascii_uppercase();
+    match verb {
+        "begin" | "start" | "commit" | "end" | "rollback" | "abort" | "savepoint" | "release" => {
+            found.refuse(format!("{upper} controls the transaction, and each call is a transaction of its own"));
+        }
+        "set" | "reset" | "discard" | "prepare" | "execute" | "deallocate" | "declare" | "fetch" | "move" | "close"
+        | "listen" | "unlisten" | "load" => {
+            found.refuse(format!("{upper} uses the session's state, and calls share none"))
+        }
+        "lock" => found.refuse("LOCK blocks other sessions"),
+        "copy" => judge_copy(rest, found),
+        "do" | "call" => found.endanger(None, format!("{upper} runs code that may do anything")),
+        "grant" | "revoke" | "reassign" => found.endanger(None, format!("{upper} changes privileges")),
+        "drop" => judge_drop(rest, found),
+        "truncate" => {
+            for table in truncated_tables(rest) {
+                found.endanger(Some(table.clone()), format!("TRUNCATE removes every row of {table}"));
+                found.references.insert(Reference::Changed(table, Events::TRUNCATE));
+            }
+            found.change("TRUNCATE empties tables");
+        }
+        "create" => judge_create(rest.skip(&["or replace", "trusted", "procedural"]), found),
+        "alter" => judge_alter(rest, found),
+        "comment" | "security" | "import" | "refresh" => found.change(format!("{upper} changes the database")),
+        "vacuum" | "analyze" | "analyse" | "reindex" | "cluster" | "checkpoint" => {
+            found.change(format!("{upper} is maintenance"));
+        }
+        "notify" => found.change("NOTIFY sends a message"),
+        _ => return false,
+    }
+    true
+}
+
+/// Whether PostgreSQL rejects the statement inside a transaction block.
+pub(super) fn needs_no_transaction(statement: Phrase<'_>) -> bool {
+    let rest = statement.after(1).skip(&["unique"]);
+    let concurrently = statement.items.iter().any(|item| item.word() == "concurrently");
+    match statement.word(0) {
+        "vacuum" => true,
+        "cluster" => rest.skip(&["verbose"]).is_empty(),
+        "reindex" => concurrently || matches!(after_options(rest).word(0), "schema" | "database" | "system"),
+        "create" | "drop" => concurrently || matches!(rest.word(0), "database" | "tablespace" | "subscription"),
+        "alter" => concurrently || rest.word(0) == "system",
+        _ => false,
+    }
+}
+
+pub(super) fn after_options(phrase: Phrase<'_>) -> Phrase<'_> {
+    phrase.group().map_or(phrase, |(_, rest)| rest)
+}
+
+pub(super) fn truncated_tables(after_verb: Phrase<'_>) -> impl Iterator<Item = Name> {
+    after_verb.skip(&["table"]).split(",").filter_map(|item| Some(item.relation()?.0))
+}
+
+/// The kind of object that a DROP or ALTER names, and what follows it.
+pub(super) fn object_kind(after_verb: Phrase<'_>) -> (&str, Phrase<'_>) {
+    let long = LONG_KINDS.iter().find_map(|kind| Some((*kind, after_verb.strip(kind)?)));
+    let (kind, rest) = long.unwrap_or((after_verb.word(0), after_verb.after(1)));
+    (kind, rest.skip(&["concurrently", "if exists"]))
+}
+
+fn judge_copy(rest: Phrase<'_>, found: &mut Classification) {
+    let ends = |at: &usize| matches!(rest.word(*at), "to" | "from");
+    match rest.outer().find(ends).map(|at| rest.word(at + 1)) {
+        Some("stdin" | "stdout") => return found.refuse("COPY needs a data stream; use SELECT or INSERT"),
+        Some("program") => found.refuse("COPY … PROGRAM runs an operating-system command"),
+        _ => {}
+    }
+    found.endanger(None, "COPY uses the server's files");
+}
+
+fn judge_drop(after_verb: Phrase<'_>, found: &mut Classification) {
+    let (kind, names) = object_kind(after_verb);
+    let has_plain_names = !matches!(kind, "owned" | "text" | "transform") && !after_verb.starts_with("user mapping");
+    for item in names.split(",") {
+        match item.qualified_name().filter(|_| has_plain_names) {
+            Some((name, _)) => {
+                found.references.extend(match kind {
+                    "schema" => Some(Reference::Schema(name.name.clone())),
+                    "function" | "procedure" | "routine" | "aggregate" => Some(Reference::Call(name.clone())),
+                    _ => None,
+                });
+                found.endanger(Some(name.clone()), format!("DROP removes {kind} {name}"));
+            }
+            None => found.endanger(None, "DROP removes objects"),
+        }
+    }
+}
+
+fn privileged_kind(phrase: Phrase<'_>) -> Option<&'static str> {
+    PRIVILEGED_KINDS.iter().copied().find(|kind| phrase.starts_with(kind))
+}
+
+fn judge_create(rest: Phrase<'_>, found: &mut Classification) {
+    found.change("CREATE changes the schema");
+    if let Some(kind) = privileged_kind(rest) {
+        found.endanger(None, format!("CREATE {} changes what later statements may do", kind.to_ascii_uppercase()));
+    } else if rest.starts_with("schema") && rest.has("grant") {
+        found.endanger(None, "GRANT changes privileges");
+    } else if rest.starts_with("foreign table") {
+        judge_foreign_options(rest, found);
+    } else if matches!(rest.word(0), "function" | "procedure") {
+        let language = rest.following("language").and_then(|name| name.string(0).or(name.name(0).map(str::to_owned)));
+        if let Some(language) = language.filter(|name| !["sql", "plpgsql"].contains(&name.to_lowercase().as_str())) {
+            found.endanger(None, format!("a function in language {language} may do anything"));
+        }
+    }
+}
+
+/// file_fdw reads files and runs programs named in a table's options.
+fn judge_foreign_options(statement: Phrase<'_>, found: &mut Classification) {
+    let sets =
+        |at: usize| matches!(statement.name(at), Some("program" | "filename")) && statement.string(at + 1).is_some();
+    if (0..statement.len()).any(sets) {
+        found.endanger(None, "the foreign table uses the server's files or programs");
+    }
+}
+
+fn judge_alter(after_verb: Phrase<'_>, found: &mut Classification) {
+    found.change("ALTER changes the schema");
+    if let Some(kind) = privileged_kind(after_verb).or(after_verb.starts_with("database").then_some("database")) {
+        return found
+            .endanger(None, format!("ALTER {} changes what later statements may do", kind.to_ascii_uppercase()));
+    }
+    let (kind, rest) = object_kind(after_verb);
+    let has_columns = matches!(kind, "table" | "foreign table" | "type");
+    let Some((table, actions)) = rest.relation().filter(|_| has_columns) else { return };
+    judge_foreign_options(actions, found);
+    for action in actions.split(",") {
+        let column = action.after(1).skip(&["column", "attribute", "if exists"]);
+        let name = super::quote_name(column.name(0).unwrap_or_default());
+        match action.word(0) {
+            "drop" if action.word(1) != "constraint" => {
+                found.endanger(Some(table.clone()), format!("it drops column {name} of {table}"));
+            }
+            // A column may itself be called `attribute`.
+            "alter" if [column, action.after(1).skip(&["column"])].into_iter().any(retypes) => {
+                found.endanger(Some(table.clone()), format!("it changes the type of column {name} of {table}"));
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn retypes(column: Phrase<'_>) -> bool {
+    column.after(1).skip(&["set data"]).starts_with("type")
+}

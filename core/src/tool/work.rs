@@ -1,0 +1,54 @@
+use std::ops::Range;
+
+use crate::{Page, Report};
+
+/// What a permitted call does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Work {
+    Sql(SqlWork),
+    Report(Report),
+    Editor(EditorWork),
+    Terminate { pid: i32 },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SqlWork {
+    /// Byte ranges of the call's SQL, to run in order.
+    pub statements: Vec<Range<usize>>,
+    pub transaction: Transaction,
+    pub output: Output,
+    /// Characters that ide99 put before the agent's own text, which error positions must not count.
+    pub prefix_chars: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transaction {
+    /// READ ONLY, and rolled back.
+    ReadOnly,
+    /// May write, and is rolled back.
+    RolledBack,
+    /// Committed, once the core has seen the number of rows.
+    Committed,
+    /// PostgreSQL allows no transaction block around it.
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Output {
+    Rows(Page),
+    /// The statement gives a JSON plan, to be returned as JSON or as text.
+    Plan {
+        as_json: bool,
+        page: Page,
+    },
+    /// What each statement did, and no rows.
+    Script,
+}
+
+/// Work for the window.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum EditorWork {
+    CurrentQuery(Page),
+    LastResult(Page),
+    Propose { sql: String, title: Option<String> },
+}
