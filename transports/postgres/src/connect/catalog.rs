@@ -1,0 +1,124 @@
+//! Runs our own catalog queries: prepared, read-only, out of reach of user-defined names, and in one round trip.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{MutexGuard, PoisonError};
+
+use futures_util::FutureExt;
+use ide99_core::{ErrorCode, Failure};
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Client, SimpleQueryMessage, SimpleQueryRow};
+
+use super::{Session, failure};
+
+/// A `SELECT` of our own, and the text of its `$n` parameters.
+pub(crate) type Query<'a> = (&'a str, &'a [Option<&'a str>]);
+
+/// The session's own path is kept in `ide99.schemas` (a `name[]`) for queries that resolve a name as the user would.
+const BEGIN: &str = "BEGIN READ ONLY;\
+    SELECT pg_catalog.set_config('ide99.schemas', pg_catalog.current_schemas(true)::pg_catalog.text, true);\
+    SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;\
+    SET LOCAL statement_timeout = '30s'; SET LOCAL lock_timeout = '2s';";
+
+impl Session {
+    /// Returns each query's rows. Call it outside any transaction.
+    ///
+    /// Statements are named after their text, so a pooler may hand us any backend: one that lacks a name says so,
+    /// and one that has it means the same query by it.
+    pub(crate) async fn catalog(&self, queries: &[Query<'_>]) -> Result<Vec<Vec<SimpleQueryRow>>, Failure> {
+        if queries.iter().flat_map(|(_, parameters)| parameters.iter().flatten()).any(|text| text.contains('\0')) {
+            return Err(Failure::new(ErrorCode::InvalidArguments, "A name cannot contain a NUL character."));
+        }
+        let ids: Vec<u64> = queries.iter().map(|(sql, _)| id(sql)).collect();
+        if ids.iter().all(|id| self.prepared().contains(id)) {
+            let transaction = Rollback::on_drop(self.client());
+            match transaction.finish(BEGIN.to_owned(), queries, &ids).await {
+                Ok(mut results) => return Ok(results.split_off(1)),
+                Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
+                Err(error) => return Err(failure(&error)),
+            }
+        }
+        let results = self.prepare_and_run(queries, &ids).await.map_err(|error| failure(&error))?;
+        self.prepared().extend(ids);
+        Ok(results)
+    }
+
+    /// The open transaction keeps us on one backend between asking what it has and preparing the rest.
+    async fn prepare_and_run(&self, queries: &[Query<'_>], ids: &[u64]) -> Result<Results, tokio_postgres::Error> {
+        let transaction = Rollback::on_drop(self.client());
+        let listed = self.client().simple_query(&format!("{BEGIN} SELECT name FROM pg_prepared_statements")).await?;
+        let listed = results(listed).pop().unwrap_or_default();
+        let mut present: HashSet<String> = listed.iter().filter_map(|row| row.get(0)).map(str::to_owned).collect();
+        let mut script = String::new();
+        for ((sql, _), id) in queries.iter().zip(ids) {
+            if present.insert(format!("ide99_{id:x}")) {
+                let _ = writeln!(script, "PREPARE ide99_{id:x} AS {sql}\n;");
+            }
+        }
+        transaction.finish(script, queries, ids).await
+    }
+
+    fn prepared(&self) -> MutexGuard<'_, HashSet<u64>> {
+        self.prepared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+type Results = Vec<Vec<SimpleQueryRow>>;
+
+/// Ends the transaction after an error, and also when the caller's future is dropped halfway.
+pub(crate) struct Rollback<'a>(&'a Client);
+
+impl<'a> Rollback<'a> {
+    pub(crate) fn on_drop(client: &'a Client) -> Self {
+        Self(client)
+    }
+
+    async fn finish(
+        self,
+        mut script: String,
+        queries: &[Query<'_>],
+        ids: &[u64],
+    ) -> Result<Results, tokio_postgres::Error> {
+        for ((_, parameters), id) in queries.iter().zip(ids) {
+            let literals: Vec<_> =
+                parameters.iter().map(|text| text.map_or_else(|| "NULL".to_owned(), literal)).collect();
+            let arguments = if literals.is_empty() { String::new() } else { format!("({})", literals.join(",")) };
+            let _ = write!(script, "EXECUTE ide99_{id:x}{arguments};");
+        }
+        script.push_str("ROLLBACK");
+        let messages = self.0.simple_query(&script).await?;
+        std::mem::forget(self);
+        Ok(results(messages))
+    }
+}
+
+impl Drop for Rollback<'_> {
+    fn drop(&mut self) {
+        // The first poll queues the request ahead of any later one; its answer is not needed.
+        let _ = self.0.batch_execute("ROLLBACK").now_or_never();
+    }
+}
+
+fn results(messages: Vec<SimpleQueryMessage>) -> Results {
+    let mut results = Results::new();
+    for message in messages {
+        match (message, results.last_mut()) {
+            (SimpleQueryMessage::RowDescription(_), _) => results.push(Vec::new()),
+            (SimpleQueryMessage::Row(row), Some(rows)) => rows.push(row),
+            _ => {}
+        }
+    }
+    results
+}
+
+/// An `E` string reads the same under either value of `standard_conforming_strings`.
+fn literal(text: &str) -> String {
+    format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+}
+
+fn id(sql: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    sql.hash(&mut hasher);
+    hasher.finish()
+}

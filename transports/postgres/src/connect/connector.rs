@@ -1,0 +1,186 @@
+//! Tries each server, address and kind of encryption in libpq's order.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::timeout;
+use tokio_postgres::config::{SslMode as DriverSslMode, SslNegotiation};
+use tokio_postgres::{Config, SimpleQueryMessage};
+
+use super::settings::{Server, Settings, Surroundings, Wanted};
+use super::stream::Route;
+use super::tls::{SslMode, Tls};
+use super::{Cause, ConnectError, ConnectionSpec, Session, SpecError};
+
+/// How long ssh gets to finish saying why it failed.
+const SSH_LAST_WORDS: Duration = Duration::from_secs(2);
+
+/// Opens connections to one database. Making one costs nothing: no server or certificate is touched before first use.
+///
+/// The service file and the `PG*` variables are read once, so it means the same database for as long as it lives.
+#[derive(Clone)]
+pub struct Connector(Arc<Result<Dialer, SpecError>>);
+
+impl Connector {
+    pub fn new(spec: ConnectionSpec) -> Self {
+        Self::within(&spec, &Surroundings::current())
+    }
+
+    pub(super) fn within(spec: &ConnectionSpec, surroundings: &Surroundings) -> Self {
+        let dialer = |settings: Settings| Dialer { tls: Tls::new(settings.tls.clone()), settings };
+        Self(Arc::new(Settings::resolve(spec, surroundings).map(dialer)))
+    }
+
+    /// Connects and disconnects, and returns the server's version.
+    pub async fn test(&self) -> Result<String, ConnectError> {
+        Ok(self.connect().await?.server_version().to_owned())
+    }
+
+    pub(crate) async fn connect(&self) -> Result<Session, ConnectError> {
+        let dialer = self.0.as_ref().as_ref().map_err(|error| ConnectError::new(Cause::Settings, error))?;
+        match dialer.settings.wanted {
+            Wanted::PreferStandby => match dialer.any_server(Wanted::Standby).await {
+                Ok(session) => Ok(session),
+                Err(_) => dialer.any_server(Wanted::Any).await,
+            },
+            wanted => dialer.any_server(wanted).await,
+        }
+    }
+}
+
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Connector").field(&self.0.as_ref().as_ref().map(|dialer| dialer.settings.label())).finish()
+    }
+}
+
+struct Dialer {
+    settings: Settings,
+    tls: Tls,
+}
+
+impl Dialer {
+    async fn any_server(&self, wanted: Wanted) -> Result<Session, ConnectError> {
+        let mut servers: Vec<_> = self.settings.servers.iter().collect();
+        if self.settings.shuffle {
+            fastrand::shuffle(&mut servers);
+        }
+        let mut failures = Vec::new();
+        for server in servers {
+            let error = match self.any_route(server, wanted).await {
+                Ok(session) => return Ok(session),
+                Err(error) => error,
+            };
+            let last = error.cause().ends_the_search();
+            failures.push((server.to_string(), error));
+            if last {
+                break;
+            }
+        }
+        self.tls.forget();
+        Err(ConnectError::of_all(failures))
+    }
+
+    async fn any_route(&self, server: &Server, wanted: Wanted) -> Result<Session, ConnectError> {
+        let limit = self.settings.timeout;
+        let late = || {
+            let advice = "check the address, the firewall and any VPN, or raise connect_timeout";
+            ConnectError::new(Cause::Timeout, format!("no answer within {} s; {advice}", limit.as_secs()))
+        };
+        let unknown =
+            |why: &dyn fmt::Display| ConnectError::new(Cause::UnknownHost, format!("the host is unknown ({why})"));
+        let routes = timeout(limit, Route::all_to(server, &self.settings)).await.map_err(|_| late())?;
+        let mut failure = unknown(&"it has no address");
+        for route in routes.map_err(|error| unknown(&error))? {
+            let attempt = async { check_role(self.any_encryption(server, &route).await?, wanted).await };
+            failure = match timeout(limit, attempt).await.unwrap_or_else(|_| Err(late())) {
+                Ok(session) => return Ok(session),
+                Err(error) if matches!(error.cause(), Cause::Unreachable | Cause::Timeout | Cause::WrongRole) => error,
+                Err(error) => return Err(error),
+            };
+        }
+        Err(failure)
+    }
+
+    async fn any_encryption(&self, server: &Server, route: &Route) -> Result<Session, ConnectError> {
+        let mode = if server.socket().is_some() { SslMode::Disable } else { self.settings.tls.mode };
+        let (first, second) = match mode {
+            SslMode::Disable => (DriverSslMode::Disable, None),
+            SslMode::Allow => (DriverSslMode::Disable, Some(DriverSslMode::Require)),
+            SslMode::Prefer => (DriverSslMode::Prefer, Some(DriverSslMode::Disable)),
+            SslMode::Require | SslMode::VerifyCa | SslMode::VerifyFull => (DriverSslMode::Require, None),
+        };
+        let (error, encrypted) = match self.attempt(server, route, first).await {
+            Ok(session) => return Ok(session),
+            Err(failed) => failed,
+        };
+        // Only pg_hba.conf or TLS itself can make the other kind succeed. A wrong password is not sent twice.
+        let differs = encrypted || mode == SslMode::Allow;
+        match second.filter(|_| differs && matches!(error.cause(), Cause::Tls | Cause::NotAdmitted)) {
+            None => Err(error),
+            Some(second) => self.attempt(server, route, second).await.map_err(|(other, _)| error.and(other)),
+        }
+    }
+
+    /// The error comes with whether the server had agreed to TLS.
+    async fn attempt(
+        &self,
+        server: &Server,
+        route: &Route,
+        mode: DriverSslMode,
+    ) -> Result<Session, (ConnectError, bool)> {
+        let settings = &self.settings;
+        let mut config = Config::new();
+        config.user(&settings.user).dbname(&settings.database).application_name(&settings.application_name);
+        config.ssl_mode(mode).channel_binding(settings.channel_binding);
+        if settings.tls.direct {
+            config.ssl_negotiation(SslNegotiation::Direct);
+        }
+        if let Some(options) = &settings.options {
+            config.options(options);
+        }
+        let password = settings.password(server);
+        if let Ok(Some(password)) = &password {
+            config.password(password);
+        }
+        let (stream, complaints) = route.open().await.map_err(|error| (ConnectError::unreachable(&error), false))?;
+        let handshake = self.tls.handshake_with(&server.host);
+        let started = match config.connect_raw(stream, handshake.clone()).await {
+            Ok((client, connection)) => Session::start(client, connection, route.clone(), handshake.clone()).await,
+            Err(error) => Err(error),
+        };
+        let mut error = match started {
+            Ok(session) => return Ok(session),
+            Err(error) => ConnectError::from_driver(&error),
+        };
+        if let (Cause::PasswordNeeded, Err(ignored)) = (error.cause(), password) {
+            error = ConnectError::new(Cause::PasswordNeeded, format!("the server asks for a password, and {ignored}"));
+        }
+        if let (Cause::Unreachable, Some(complaints)) = (error.cause(), complaints)
+            && let Ok(Ok(text)) = timeout(SSH_LAST_WORDS, complaints).await
+            && !text.is_empty()
+        {
+            error = ConnectError::new(Cause::Tunnel, format!("the SSH tunnel failed: {text}"));
+        }
+        Err((error, handshake.began()))
+    }
+}
+
+async fn check_role(session: Session, wanted: Wanted) -> Result<Session, ConnectError> {
+    const IN_RECOVERY: &str = "SELECT pg_catalog.pg_is_in_recovery()";
+    const READ_ONLY: &str = "SHOW transaction_read_only";
+    let (question, unwanted, complaint) = match wanted {
+        Wanted::Any | Wanted::PreferStandby => return Ok(session),
+        Wanted::ReadWrite => (READ_ONLY, "on", "is read-only"),
+        Wanted::ReadOnly => (READ_ONLY, "off", "is not read-only"),
+        Wanted::Primary => (IN_RECOVERY, "t", "is a standby"),
+        Wanted::Standby => (IN_RECOVERY, "f", "is not a standby"),
+    };
+    let answer = session.client().simple_query(question).await.map_err(|error| ConnectError::from_driver(&error))?;
+    if answer.iter().any(|message| matches!(message, SimpleQueryMessage::Row(row) if row.get(0) == Some(unwanted))) {
+        let message = format!("the server {complaint}, which target_session_attrs rules out");
+        return Err(ConnectError::new(Cause::WrongRole, message));
+    }
+    Ok(session)
+}

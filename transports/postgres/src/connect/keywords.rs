@@ -1,0 +1,72 @@
+//! The connection keywords, and the environment variable behind each.
+
+use super::SpecError;
+
+pub(super) const KEYWORDS: &[(&str, Option<&str>)] = &[
+    ("host", Some("PGHOST")),
+    ("hostaddr", Some("PGHOSTADDR")),
+    ("port", Some("PGPORT")),
+    ("dbname", Some("PGDATABASE")),
+    ("user", Some("PGUSER")),
+    ("password", Some("PGPASSWORD")),
+    ("passfile", Some("PGPASSFILE")),
+    ("service", Some("PGSERVICE")),
+    ("options", Some("PGOPTIONS")),
+    ("application_name", Some("PGAPPNAME")),
+    ("fallback_application_name", None),
+    ("connect_timeout", Some("PGCONNECT_TIMEOUT")),
+    ("target_session_attrs", Some("PGTARGETSESSIONATTRS")),
+    ("load_balance_hosts", Some("PGLOADBALANCEHOSTS")),
+    ("keepalives", None),
+    ("keepalives_idle", None),
+    ("keepalives_interval", None),
+    ("keepalives_count", None),
+    ("tcp_user_timeout", None),
+    ("channel_binding", Some("PGCHANNELBINDING")),
+    ("gssencmode", Some("PGGSSENCMODE")),
+    ("sslmode", Some("PGSSLMODE")),
+    ("sslrootcert", Some("PGSSLROOTCERT")),
+    ("sslcert", Some("PGSSLCERT")),
+    ("sslkey", Some("PGSSLKEY")),
+    ("sslpassword", None),
+    ("sslsni", Some("PGSSLSNI")),
+    ("sslnegotiation", Some("PGSSLNEGOTIATION")),
+    ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION")),
+    // Our own.
+    ("ssh", None),
+    ("ssh_key", None),
+    ("ssh_config", None),
+    // Accepted without effect: we always speak UTF-8, and servers no longer compress.
+    ("client_encoding", None),
+    ("sslcompression", None),
+    // See `UNSUPPORTED`.
+    ("sslcrl", Some("PGSSLCRL")),
+    ("sslcrldir", Some("PGSSLCRLDIR")),
+    ("require_auth", Some("PGREQUIREAUTH")),
+    ("requirepeer", Some("PGREQUIREPEER")),
+];
+
+/// Checks that libpq can make and we cannot. Ignoring one would connect less safely than the person asked.
+pub(super) const UNSUPPORTED: &[&str] = &["sslcrl", "sslcrldir", "require_auth", "requirepeer"];
+
+pub(super) fn is_secret(keyword: &str) -> bool {
+    matches!(keyword, "password" | "sslpassword")
+}
+
+pub(super) fn find(word: &str) -> Option<&'static str> {
+    KEYWORDS.iter().map(|(keyword, _)| *keyword).find(|keyword| keyword.eq_ignore_ascii_case(word))
+}
+
+/// Like [`find`]. A stray word after a secret is probably the rest of that secret, so the error leaves it out.
+pub(super) fn expect(word: &str, after_secret: bool) -> Result<&'static str, SpecError> {
+    find(word).ok_or_else(|| {
+        if after_secret || !word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            SpecError::new(
+                "a connection option is unknown; if it is part of a password, quote the password ('…'), \
+                 or percent-encode it in a URL",
+            )
+        } else {
+            SpecError::new(format!("\"{word}\" is not a connection option"))
+        }
+    })
+}

@@ -1,0 +1,24 @@
+//! Connecting as psql does: a [`ConnectionSpec`] is what the person typed, a [`Connector`] completes it from the
+//! surroundings, and a `Session` is one open connection.
+
+mod catalog;
+mod connector;
+mod error;
+mod files;
+mod keywords;
+mod session;
+mod settings;
+mod spec;
+mod stream;
+#[cfg(all(test, unix))]
+mod tests;
+mod tls;
+mod url;
+
+pub(crate) use catalog::{Query, Rollback};
+pub use connector::Connector;
+pub(crate) use error::failure;
+pub use error::{Cause, ConnectError, SpecError};
+pub use session::Notice;
+pub(crate) use session::{Canceller, Session};
+pub use spec::ConnectionSpec;
