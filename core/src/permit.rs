@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::guard::Findings;
 use crate::sql::Classification;
 use crate::tool::{Output, Plan, Transaction, Work};
-use crate::{CallId, Target, Tier};
+use crate::{CallId, ClientId, Target, Tier};
 
 /// Leave to run one call once. It exists only after the call's audit record does.
 ///
@@ -37,6 +37,7 @@ use crate::{CallId, Target, Tier};
 #[derive(Debug)]
 pub struct Permit {
     pub(crate) call: CallId,
+    pub(crate) client: ClientId,
     pub(crate) target: Arc<Target>,
     pub(crate) tier: Tier,
     pub(crate) plan: Arc<Plan>,
@@ -48,6 +49,10 @@ pub struct Permit {
 impl Permit {
     pub fn call(&self) -> CallId {
         self.call
+    }
+
+    pub fn client(&self) -> ClientId {
+        self.client
     }
 
     pub fn target(&self) -> &Target {

@@ -65,6 +65,8 @@ pub enum PersonEvent {
     },
     RevokedAll,
     Switched(Option<Target>),
+    /// The window is closing.
+    Quit,
 }
 
 /// The dialog's four buttons.

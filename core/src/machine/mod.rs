@@ -112,6 +112,10 @@ impl Step<'_> {
             PersonEvent::DeniedAll => self.deny_all(),
             PersonEvent::Revoked { client } => self.end_grants(Withdrawal::Revoked, |other| other == client),
             PersonEvent::RevokedAll => self.end_grants(Withdrawal::Revoked, |_| true),
+            PersonEvent::Quit => {
+                self.machine.config.presence = Presence::Absent;
+                self.end_grants(Withdrawal::Quit, |_| true);
+            }
             PersonEvent::Switched(target) => {
                 self.end_grants(Withdrawal::Switched, |_| true);
                 self.machine.target = target.map(Arc::new);

@@ -89,6 +89,7 @@ impl Step<'_> {
         }
         self.effects.push(Effect::Run(Permit {
             call: call.id,
+            client: call.client,
             target: call.target.clone(),
             tier,
             plan: call.plan.clone(),

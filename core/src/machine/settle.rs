@@ -11,6 +11,7 @@ pub(super) enum Withdrawal {
     Expired,
     Revoked,
     Switched,
+    Quit,
     AuditFailed,
 }
 
@@ -29,6 +30,7 @@ impl Withdrawal {
                 ErrorCode::Denied,
                 "The person switched the connection. Check connection_current before you call again",
             ),
+            Self::Quit => (DecidedBy::Person, ErrorCode::IdeNotRunning, "The person closed ide99"),
             Self::AuditFailed => (
                 DecidedBy::Policy,
                 ErrorCode::AuditUnavailable,

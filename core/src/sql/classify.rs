@@ -200,7 +200,7 @@ pub(super) fn judge_known_functions(found: &mut Classification) {
         };
         let Some((tier, effect)) = functions::known_effect(name) else { continue };
         if tier > Tier::Write || !found.only_planned {
-            found.verdict.raise(tier, format!("{name}() {effect}"));
+            found.verdict.raise(tier, format!("it uses {name}(), which {effect}"));
             found.endangered.extend((tier == Tier::Dangerous).then_some(None));
         }
     }

@@ -2,6 +2,7 @@
 
 mod advice;
 pub(crate) mod body;
+mod change;
 mod classify;
 mod commands;
 pub(crate) mod functions;
@@ -14,11 +15,13 @@ mod name;
 pub(crate) mod phrase;
 mod query;
 pub(crate) mod references;
+mod removal;
 mod script;
 mod split;
 mod tree;
 
 pub use advice::lock_advice;
+pub use change::{AffectedRows, RowChange, Selection, row_changes};
 pub(crate) use classify::classify_any_size;
 pub use classify::{Classification, MAX_SQL_BYTES, classify};
 pub use keywords::{is_keyword, keywords};
@@ -29,5 +32,6 @@ pub use mask::mask_passwords;
 pub use name::Name;
 pub use query::Change;
 pub use references::Events;
+pub use removal::{Removal, removals};
 pub use script::{ScriptStatement, classify_script};
 pub use split::{split, statement_at};

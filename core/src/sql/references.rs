@@ -17,11 +17,13 @@ impl Events {
     pub const DELETE: Self = Self(8);
     pub const UPDATE: Self = Self(16);
     pub const TRUNCATE: Self = Self(32);
+    /// Any change of rows.
+    pub const ROWS: Self = Self(60);
     /// DDL and maintenance, which may evaluate any expression stored with the relation.
     pub const REBUILD: Self = Self(128);
 
-    pub fn of_trigger(tgtype: u8) -> Self {
-        Self(tgtype & 60)
+    pub fn from_bits(tgtype: u8) -> Self {
+        Self(tgtype & Self::ROWS.0)
     }
 
     #[must_use]
