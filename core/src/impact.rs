@@ -111,6 +111,13 @@ pub struct LockImpact {
     pub holders: Vec<Backend>,
 }
 
+impl From<LockAdvice> for LockImpact {
+    /// As far as it is known without looking further.
+    fn from(advice: LockAdvice) -> Self {
+        Self { advice: LockAdvice { work: advice.expected_work(), ..advice }, size_bytes: None, holders: Vec::new() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Loss {
     /// As PostgreSQL describes it: `table shop.orders`.

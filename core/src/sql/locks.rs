@@ -117,7 +117,7 @@ impl LockAdvice {
     }
 
     /// `work`, allowing for the open questions that are likely to matter.
-    pub fn expected_work(&self) -> TableWork {
+    pub(crate) fn expected_work(&self) -> TableWork {
         let likely = |question: &RewriteQuestion| match question {
             RewriteQuestion::Retype { .. } => true,
             RewriteQuestion::NewColumn { default_calls, .. } => default_calls.iter().any(|call| call.name != "now"),

@@ -17,6 +17,12 @@ pub fn mask_passwords(sql: &str) -> Cow<'_, str> {
     if may_hold_password(sql) { mask_urls(&mask_tokens(sql, 0), false).into() } else { sql.into() }
 }
 
+/// The start of a statement on one line, with passwords masked.
+pub fn summary(statement: &str) -> String {
+    let start = crate::clip(statement, 400);
+    crate::clip(&mask_passwords(&start).split_ascii_whitespace().collect::<Vec<_>>().join(" "), 80).into_owned()
+}
+
 fn may_hold_password(text: &str) -> bool {
     text.contains("://") || find_word(text, "passw").is_some() || find_word(text, "crypt").is_some()
 }

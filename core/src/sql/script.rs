@@ -110,3 +110,9 @@ fn add_defined_code(statement: Phrase<'_>, found: &mut Classification) {
         found.references.extend(code.references);
     }
 }
+
+/// Whether the statement, as a part of a script, makes later bare names resolve elsewhere.
+pub fn sets_search_path(statement: &str) -> bool {
+    let schemas = setting(Lexemes::new(statement).phrase());
+    schemas.is_some_and(|schemas| !schemas.is_empty())
+}

@@ -61,6 +61,12 @@ impl Request {
         &self.logged_arguments
     }
 
+    /// The SQL, if ide99 built it from the call's arguments.
+    pub fn built_sql(&self) -> Option<&str> {
+        let takes_sql = |spec: &ToolSpec| spec.arguments.iter().any(|argument| argument.name == "sql");
+        self.sql().filter(|_| !ToolSpec::named(&self.tool).is_some_and(takes_sql))
+    }
+
     /// The SQL that the call would run or plan, unmasked.
     pub fn sql(&self) -> Option<&str> {
         self.plan.as_ref().ok().map(|plan| plan.sql.as_str()).filter(|sql| !sql.is_empty())

@@ -1,5 +1,8 @@
 //! The PostgreSQL adapter.
 
+mod agent;
 mod connect;
+pub mod reports;
 
+pub use agent::{Answer, Control, Database, Progress};
 pub use connect::{Cause, ConnectError, ConnectionSpec, Connector, Notice, SpecError};

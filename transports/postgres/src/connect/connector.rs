@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::time::timeout;
 use tokio_postgres::config::{SslMode as DriverSslMode, SslNegotiation};
 use tokio_postgres::{Config, SimpleQueryMessage};
@@ -146,8 +147,11 @@ impl Dialer {
         }
         let (stream, complaints) = route.open().await.map_err(|error| (ConnectError::unreachable(&error), false))?;
         let handshake = self.tls.handshake_with(&server.host);
-        let started = match config.connect_raw(stream, handshake.clone()).await {
-            Ok((client, connection)) => Session::start(client, connection, route.clone(), handshake.clone()).await,
+        // Boxed, or the compiler cannot prove that a future which holds the driver's own is `Send`.
+        let started = match config.connect_raw(stream, handshake.clone()).boxed().await {
+            Ok((client, connection)) => {
+                Session::start(client, connection, route.clone(), handshake.clone()).boxed().await
+            }
             Err(error) => Err(error),
         };
         let mut error = match started {

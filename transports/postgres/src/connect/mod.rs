@@ -20,5 +20,5 @@ pub use connector::Connector;
 pub(crate) use error::failure;
 pub use error::{Cause, ConnectError, SpecError};
 pub use session::Notice;
-pub(crate) use session::{Canceller, Session};
+pub(crate) use session::Session;
 pub use spec::ConnectionSpec;

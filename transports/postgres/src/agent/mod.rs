@@ -1,0 +1,88 @@
+//! The database as agents reach it: through permits, on a small pool of connections of their own.
+
+mod catalog;
+mod guard;
+mod pool;
+mod preview;
+mod read;
+mod run;
+mod standalone;
+mod statement;
+mod write;
+
+use std::sync::Arc;
+
+use ide99_core::guard::Findings;
+use ide99_core::impact::{Impact, LockImpact};
+use ide99_core::tool::Work;
+use ide99_core::{CommitPermit, Failure, InspectPermit, Permit};
+use tokio::sync::oneshot;
+
+use crate::Connector;
+
+/// One database, for agents. It connects when first needed, and offers no way to run SQL without a permit.
+#[derive(Clone)]
+pub struct Database {
+    pool: Arc<pool::Pool>,
+    guard: Arc<guard::Guard>,
+}
+
+/// A call's result, and for a write the rows that it affected.
+#[derive(Debug)]
+pub struct Answer {
+    pub json: String,
+    pub rows_affected: Option<u64>,
+}
+
+/// The core's hold on a running call.
+pub struct Control {
+    /// Gives leave to commit. Dropping its sender stops the call and rolls it back.
+    pub ruling: oneshot::Receiver<CommitPermit>,
+    pub report: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+#[derive(Debug)]
+pub enum Progress {
+    /// For the agent, while it waits.
+    Status(String),
+    /// The write has run, and waits for the ruling.
+    Executed { rows: u64 },
+}
+
+impl Database {
+    pub fn new(connector: Connector) -> Self {
+        Self { pool: Arc::new(pool::Pool::new(connector)), guard: Arc::default() }
+    }
+
+    /// Judges the call with the catalog, and identifies what it names.
+    pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
+        let mut lease = self.pool.lease().await?;
+        let mut findings = self.findings(&lease, &permit).await;
+        if lease.replace_if_dead(&findings).await? {
+            findings = self.findings(&lease, &permit).await;
+        }
+        lease.release();
+        findings
+    }
+
+    async fn findings(&self, lease: &pool::Lease, permit: &InspectPermit) -> Result<Findings, Failure> {
+        match permit.work() {
+            Work::Terminate { pid } => run::identify_backend(lease, *pid).await,
+            _ => self.guard.judge(lease, permit.classification()).await,
+        }
+    }
+
+    /// Finds out, in at most two seconds, what the call would do. `publish` gets the facts so far, again and again.
+    pub async fn preview(&self, permit: InspectPermit, publish: impl Fn(Impact) + Send + Sync) {
+        preview::preview(self, &permit, &publish).await;
+    }
+
+    /// The part of a preview that concerns locks, which reads the catalog alone.
+    pub async fn advise(&self, permit: InspectPermit) -> Result<Vec<LockImpact>, Failure> {
+        preview::advise(self, &permit).await
+    }
+
+    pub async fn run(&self, permit: Permit, control: Control) -> Result<Answer, Failure> {
+        run::run(&self.pool, &permit, control).await
+    }
+}

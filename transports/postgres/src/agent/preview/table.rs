@@ -1,0 +1,90 @@
+//! The table behind a name, with its partitions and children.
+
+use ide99_core::Failure;
+use ide99_core::impact::Count;
+use ide99_core::sql::Name;
+
+use super::{Probe, is_true, number, text};
+
+/// A table of up to about this many rows is counted rather than estimated.
+const COUNTED_ROWS: u64 = 500_000;
+
+/// Whether `$1`, a schema or NULL, and the search path allow the namespace `n`; then the nearest one first.
+pub(super) const IN_SCHEMA: &str =
+    "(n.nspname = $1::name OR $1 IS NULL AND n.nspname = ANY (current_setting('ide99.schemas')::name[]))
+    ORDER BY array_position(current_setting('ide99.schemas')::name[], n.nspname)";
+
+/// Takes no locks, unlike `pg_partition_tree`.
+const FACTS: &str = "
+    WITH RECURSIVE family(oid) AS (
+        SELECT coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = $1::oid), $1::oid)
+        UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid)
+    SELECT c.oid, n.nspname, c.relname, c.relkind, row_security_active(c.oid), ARRAY(SELECT oid FROM family),
+           (SELECT sum(greatest(reltuples, 0))::bigint FROM pg_class JOIN family USING (oid) WHERE relkind <> 'p')
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = (SELECT oid FROM family LIMIT 1)";
+
+pub(super) struct Table {
+    pub oid: String,
+    pub name: Name,
+    /// As in `pg_class.relkind`.
+    pub kind: String,
+    pub has_row_security: bool,
+    /// An `oid[]` of the table and all below it.
+    pub family: String,
+    pub estimated_rows: u64,
+}
+
+impl Table {
+    pub(super) fn holds_rows(&self) -> bool {
+        matches!(self.kind.as_str(), "r" | "p" | "m")
+    }
+}
+
+impl Probe<'_> {
+    pub(super) async fn relation_oid(&self, name: &Name) -> Result<Option<String>, Failure> {
+        let sql = format!(
+            "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relname = $2::name AND {IN_SCHEMA}"
+        );
+        Ok(self.catalog(&sql, &[name.schema.as_deref(), Some(&name.name)]).await?.first().map(|row| text(row, 0)))
+    }
+
+    /// For an index, its table.
+    pub(super) async fn table_named(&self, name: &Name) -> Result<Option<Table>, Failure> {
+        match self.relation_oid(name).await? {
+            Some(oid) => self.table(&oid).await,
+            None => Ok(None),
+        }
+    }
+
+    pub(super) async fn table(&self, oid: &str) -> Result<Option<Table>, Failure> {
+        Ok(self.catalog(FACTS, &[Some(oid)]).await?.first().map(|row| Table {
+            oid: text(row, 0),
+            name: Name { schema: Some(text(row, 1)), name: text(row, 2) },
+            kind: text(row, 3),
+            has_row_security: is_true(row, 4),
+            family: text(row, 5),
+            estimated_rows: number(row, 6).unwrap_or(0),
+        }))
+    }
+
+    /// With indexes and TOAST. `oids` is an `oid[]`.
+    pub(super) async fn size(&self, oids: &str) -> Result<Option<u64>, Failure> {
+        let sql = "SELECT sum(pg_total_relation_size(oid)) FROM unnest($1::oid[]) oid";
+        Ok(self.catalog(sql, &[Some(oids)]).await?.first().and_then(|row| number(row, 0)))
+    }
+
+    pub(super) async fn rows_of(&mut self, table: &Table, only: bool) -> Count {
+        if table.estimated_rows > COUNTED_ROWS {
+            return Count::Estimate(table.estimated_rows);
+        }
+        match self
+            .count(&format!("SELECT pg_catalog.count(*) FROM {}{}", if only { "ONLY " } else { "" }, table.name))
+            .await
+        {
+            Ok(rows) if table.has_row_security => Count::AtLeast(rows),
+            Ok(rows) => Count::Exact(rows),
+            Err(_) if table.estimated_rows > 0 => Count::Estimate(table.estimated_rows),
+            Err(failure) => Count::Unknown(failure.message),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Carrying out a permit.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ide99_core::guard::{Findings, Subject};
+use ide99_core::sql::Name;
+use ide99_core::tool::{Transaction, Work};
+use ide99_core::{ErrorCode, Failure, Permit, Report, Target};
+use serde_json::{Map, Value, json};
+
+use super::pool::Pool;
+use super::{Answer, Control, read, standalone, write};
+use crate::connect::Session;
+use crate::reports;
+
+/// How long after its own timeout a silent server is given up.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub(super) async fn run(pool: &Arc<Pool>, permit: &Permit, mut control: Control) -> Result<Answer, Failure> {
+    let answer = match permit.work() {
+        Work::Sql(work) => match work.transaction {
+            Transaction::ReadOnly if !permit.taints_session() => {
+                watch(permit, &mut control, read::run(pool, permit, work)).await
+            }
+            Transaction::ReadOnly | Transaction::RolledBack | Transaction::Committed => {
+                write::run(pool, permit, work, control).await
+            }
+            Transaction::None => standalone::run(pool, permit, work, control).await,
+        },
+        Work::Report(report) => watch(permit, &mut control, run_report(pool, permit, report)).await,
+        Work::Terminate { pid } => terminate(pool, permit, *pid).await,
+        Work::Editor(_) => Err(Failure::new(ErrorCode::IdeNotRunning, "The editor is not part of the database.")),
+    };
+    answer.map_err(|failure| match permit.work() {
+        Work::Sql(work) => {
+            Failure { position: failure.position.and_then(|at| at.checked_sub(work.prefix_chars)), ..failure }
+        }
+        _ => failure,
+    })
+}
+
+/// Drops the work, and so cancels it on the server, when the core stops the call or its time is long past.
+pub(super) async fn watch<T>(
+    permit: &Permit,
+    control: &mut Control,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let limit = permit.statement_timeout();
+    tokio::select! {
+        biased;
+        _ = &mut control.ruling => Err(stopped()),
+        result = work => result,
+        () = tokio::time::sleep(limit.unwrap_or_default() + GRACE), if limit.is_some() => {
+            Err(Failure::new(ErrorCode::Timeout, "The database did not answer in time, so the call was cancelled."))
+        }
+    }
+}
+
+pub(super) fn stopped() -> Failure {
+    Failure::new(ErrorCode::Cancelled, "The call was stopped.")
+}
+
+async fn run_report(pool: &Arc<Pool>, permit: &Permit, report: &Report) -> Result<Answer, Failure> {
+    let mut lease = pool.lease_for_read(permit.client()).await?;
+    let mut json = reports::run(&lease, report).await;
+    if lease.replace_if_dead(&json).await? {
+        json = reports::run(&lease, report).await;
+    }
+    lease.take_notices();
+    lease.release();
+    let json = if *report == Report::Connection { with_target(&json?, permit.target()) } else { json? };
+    Ok(Answer { json, rows_affected: None })
+}
+
+/// Puts what the person calls the connection before what the server says of it.
+fn with_target(server: &str, target: &Target) -> String {
+    let mut whole = json!({"name": target.name, "environment": target.environment, "read_only": target.read_only});
+    let server: Map<String, Value> = serde_json::from_str(server).unwrap_or_default();
+    server.into_iter().for_each(|(name, value)| whole[name] = value);
+    whole.to_string()
+}
+
+/// A PID is reused, so a backend is known by its start time as well.
+const BACKEND: &str = "FROM pg_stat_activity, LATERAL concat(extract(epoch FROM backend_start), ' ', usesysid) identity WHERE pid = $1::int";
+
+pub(super) async fn identify_backend(session: &Session, pid: i32) -> Result<Findings, Failure> {
+    let pid = pid.to_string();
+    let rows = session.catalog(&[(&format!("SELECT identity {BACKEND}"), &[Some(&pid)])]).await?;
+    let subject =
+        |identity: &str| Subject { name: Name { schema: None, name: pid.clone() }, identity: identity.to_owned() };
+    Ok(Findings {
+        subjects: rows.iter().flatten().filter_map(|row| row.get(0)).map(subject).collect(),
+        ..Findings::default()
+    })
+}
+
+async fn terminate(pool: &Arc<Pool>, permit: &Permit, pid: i32) -> Result<Answer, Failure> {
+    let Some(shown) = permit.findings().subjects.first() else {
+        return Err(Failure::new(
+            ErrorCode::InvalidArguments,
+            format!("No backend has PID {pid}. Nothing ran. See activity_list."),
+        ));
+    };
+    let lease = pool.lease().await?;
+    let sql = format!("SELECT pg_terminate_backend(pid) {BACKEND} AND identity = $2");
+    let rows = lease.catalog(&[(&sql, &[Some(&shown.name.name), Some(&shown.identity)])]).await;
+    lease.close();
+    if rows.map_err(write::unknown_if_lost)?.iter().flatten().any(|row| row.get(0) == Some("t")) {
+        Ok(Answer { json: json!({"terminated": true, "pid": pid}).to_string(), rows_affected: None })
+    } else {
+        Err(Failure::new(
+            ErrorCode::ImpactChanged,
+            format!("The backend {pid} that the person was shown is gone. Nothing ran."),
+        ))
+    }
+}

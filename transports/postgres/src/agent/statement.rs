@@ -1,0 +1,104 @@
+//! Sending one statement of an agent's to the server.
+
+use std::pin::Pin;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+use ide99_core::{Column, Failure, clip};
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{SimpleQueryMessage, SimpleQueryRow, SimpleQueryStream};
+
+use super::pool::Lease;
+use crate::connect::{Rollback, Session};
+
+const MAX_ERROR_CHARS: usize = 2_000;
+
+/// The start of a transaction in which the server reads strings as the guard did.
+pub(super) fn begin(read_only: bool, statement_timeout: Option<Duration>, lock_timeout: Option<Duration>) -> String {
+    let mut sql = format!("BEGIN{}; {PIN_LEXING}", if read_only { " READ ONLY" } else { "" });
+    for (setting, timeout) in [("statement_timeout", statement_timeout), ("lock_timeout", lock_timeout)] {
+        // Zero would mean no timeout at all.
+        sql.extend(
+            timeout
+                .map(|timeout| format!("; SET LOCAL {setting} = {}", timeout.as_millis().clamp(1, i32::MAX as u128))),
+        );
+    }
+    sql
+}
+
+pub(super) const PIN_LEXING: &str = "SET LOCAL standard_conforming_strings = on";
+
+/// Text that the server has accepted as exactly one statement. Only this can be run.
+pub(super) struct Accepted<'a> {
+    sql: &'a str,
+    pub columns: Vec<Column>,
+}
+
+impl<'a> Accepted<'a> {
+    /// Sends `prelude`, and has the server parse `sql` over the extended protocol, which takes one statement only.
+    pub(super) async fn after(session: &Session, prelude: &str, sql: &'a str) -> Result<Self, tokio_postgres::Error> {
+        let client = session.client();
+        let (began, prepared) = tokio::join!(biased; client.batch_execute(prelude), client.prepare(sql));
+        let statement = began.and(prepared).inspect_err(|_| drop(Rollback::on_drop(client)))?;
+        let columns =
+            statement.columns().iter().map(|column| Column::new(column.name(), column.type_().name())).collect();
+        Ok(Self { sql, columns })
+    }
+
+    /// The same for a transaction's first statement, which can start over on a new connection as nothing has run.
+    pub(super) async fn first(lease: &mut Lease, begin: &str, sql: &'a str) -> Result<Self, Failure> {
+        match Self::after(lease, begin, sql).await {
+            Err(error) if blames_connection(&error) => Self::on_new_connection(lease, begin, sql).await,
+            accepted => accepted.map_err(|error| failure(&error)),
+        }
+    }
+
+    /// The driver names its statements by a counter, so behind a pooler the backend may hold others of those names.
+    pub(super) async fn on_new_connection(lease: &mut Lease, begin: &str, sql: &'a str) -> Result<Self, Failure> {
+        lease.renew().await?;
+        Self::after(lease, &format!("{begin}; DEALLOCATE ALL"), sql).await.map_err(|error| failure(&error))
+    }
+
+    /// Runs it over the simple protocol, the only one on which the driver gives values as text.
+    pub(super) async fn start(&self, session: &Session) -> Result<Rows, Failure> {
+        let stream = session.client().simple_query_raw(self.sql).await.map_err(|error| failure(&error))?;
+        Ok(Rows { stream: Box::pin(stream), count: 0 })
+    }
+}
+
+fn blames_connection(error: &tokio_postgres::Error) -> bool {
+    let pooled = [SqlState::INVALID_SQL_STATEMENT_NAME, SqlState::DUPLICATE_PSTATEMENT, SqlState::PROTOCOL_VIOLATION];
+    error.code().is_none_or(|code| pooled.contains(code) || *code == SqlState::ADMIN_SHUTDOWN)
+}
+
+pub(super) struct Rows {
+    stream: Pin<Box<SimpleQueryStream>>,
+    /// The number in the command tag, once the statement has ended.
+    pub count: u64,
+}
+
+impl Rows {
+    pub(super) async fn next(&mut self) -> Result<Option<SimpleQueryRow>, Failure> {
+        while let Some(message) = self.stream.try_next().await.map_err(|error| failure(&error))? {
+            match message {
+                SimpleQueryMessage::Row(row) => return Ok(Some(row)),
+                SimpleQueryMessage::CommandComplete(count) => self.count = count,
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub(super) fn cells(row: &SimpleQueryRow) -> impl Iterator<Item = Option<&str>> + Clone {
+    (0..row.len()).map(|at| row.try_get(at).ok().flatten())
+}
+
+/// The server's error, cut to size: it may quote a value of any length.
+pub(super) fn failure(error: &tokio_postgres::Error) -> Failure {
+    let mut failure = crate::connect::failure(error);
+    for text in [Some(&mut failure.message), failure.detail.as_mut(), failure.hint.as_mut()].into_iter().flatten() {
+        *text = clip(text, MAX_ERROR_CHARS).into_owned();
+    }
+    failure
+}

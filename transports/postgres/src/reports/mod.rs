@@ -1,0 +1,45 @@
+//! The reads that we answer with queries of our own: schema, health, activity, slow queries and index advice.
+//!
+//! They run unasked under a read grant, so they must never run user-defined code. Their queries go through
+//! `Session::catalog`, which resolves names in `pg_catalog` only, and call an extension only through [`extension`].
+//! They avoid `pg_relation_size`, which waits for a table's lock just when a report is needed most.
+
+mod activity;
+mod advise;
+mod connection;
+mod describe;
+mod document;
+mod extension;
+mod health;
+mod list;
+pub mod plan;
+mod row;
+mod slow;
+#[cfg(all(test, unix))]
+mod tests;
+
+pub use activity::Backend;
+pub(crate) use activity::activity;
+pub use describe::Description;
+pub(crate) use describe::describe;
+pub(crate) use health::health;
+pub use health::{Indicator, Status};
+use ide99_core::{Failure, Report};
+pub(crate) use plan::explain_result;
+
+use crate::connect::Session;
+
+/// The tool's result: compact JSON that fits the report's page, or says how to get the rest.
+pub(crate) async fn run(session: &Session, report: &Report) -> Result<String, Failure> {
+    Ok(match report {
+        Report::SchemaList { schema, kind, pattern, page } => {
+            list::list(session, schema.as_deref(), kind.as_deref(), pattern.as_deref(), *page).await?
+        }
+        Report::SchemaDescribe { name, page } => describe(session, name).await?.document().page(*page),
+        Report::Health { page } => health::document(health(session).await?).page(*page),
+        Report::Activity { page } => activity::document(activity(session).await?, *page).page(*page),
+        Report::SlowQueries { order_by, page } => slow::slow_queries(session, order_by, *page).await?.page(*page),
+        Report::IndexAdvice { sql, page } => advise::advise(session, sql.as_deref()).await?.page(*page),
+        Report::Connection => connection::current(session).await?.to_string(),
+    })
+}

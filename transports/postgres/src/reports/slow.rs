@@ -1,0 +1,79 @@
+//! `slow_queries`: the costliest statements of this database, from `pg_stat_statements`.
+
+use ide99_core::sql::mask_passwords;
+use ide99_core::{Failure, Page};
+use serde_json::json;
+
+use super::document::Document;
+use super::extension;
+use super::row::{Cells, lean, rows};
+use crate::connect::Session;
+
+const PRELOAD: &str = "Add pg_stat_statements to shared_preload_libraries in postgresql.conf and restart the server.";
+const CREATE: &str = "Run CREATE EXTENSION pg_stat_statements in this database, as a superuser.";
+const GRANT: &str = "Grant this role USAGE on the schema of pg_stat_statements and EXECUTE on its function.";
+
+/// Its settings exist once the library is loaded, and unlike `shared_preload_libraries` every role may read them.
+const IS_LOADED: &str = "SELECT 1 WHERE current_setting('pg_stat_statements.max', true) IS NOT NULL";
+
+/// Leaves out our own catalog queries and the statements that frame every call.
+const STATEMENTS: &str = r"
+SELECT queryid::text AS id, query, calls, rows, pg_get_userbyid(userid) AS role, temp_blks_written AS temp_blocks,
+       round(total_{time}::numeric, 1) AS total_ms, round(mean_{time}::numeric, 3) AS mean_ms,
+       round(max_{time}::numeric, 1) AS max_ms,
+       round((100 * total_{time} / nullif(sum(total_{time}) OVER (), 0))::numeric, 1) AS percent,
+       round(100.0 * shared_blks_hit / nullif(shared_blks_hit + shared_blks_read, 0), 1) AS cache_hit,
+       count(*) OVER () AS total, count(*) FILTER (WHERE queryid IS NULL) OVER () AS hidden
+FROM {function}(true)
+WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+  AND query !~ '^\s*((PREPARE|EXECUTE) ide99_|BEGIN|ROLLBACK|SET LOCAL |SELECT pg_catalog\.set_config\()'
+ORDER BY CASE $1::text WHEN 'mean_time' THEN mean_{time} WHEN 'calls' THEN calls WHEN 'rows' THEN rows
+         ELSE total_{time} END DESC, queryid
+LIMIT $2::bigint";
+
+pub(super) async fn slow_queries(session: &Session, order_by: &str, page: Page) -> Result<Document, Failure> {
+    let function = extension::function(session, "pg_stat_statements", "pg_stat_statements", "boolean").await?;
+    let loaded = !rows(session, IS_LOADED, &[]).await?.is_empty();
+    let function = match function {
+        Some(function) if loaded && function.is_permitted => function,
+        function => {
+            let access = function.map_or(Some(CREATE), |function| (!function.is_permitted).then_some(GRANT));
+            let steps = [(!loaded).then_some(PRELOAD), access];
+            let steps: Vec<_> = steps.into_iter().flatten().collect();
+            let meanwhile = "activity_list shows what is running now.";
+            return Ok(Document::new(json!({"available": false, "to_enable": steps, "meanwhile": meanwhile})));
+        }
+    };
+    // A database that came through pg_upgrade may still have the extension's older columns.
+    let time = if function.argument_names.iter().any(|name| name == "total_exec_time") { "exec_time" } else { "time" };
+    let sql = STATEMENTS.replace("{time}", time).replace("{function}", &function.name);
+    let limit = page.offset.saturating_add(page.max_rows).min(i32::MAX as usize).to_string();
+    let found = rows(session, &sql, &[Some(order_by), Some(&limit)]).await?;
+
+    let count = |column| found.first().and_then(|row| row.number::<usize>(column)).unwrap_or(0);
+    let hidden = count("hidden");
+    let mut head = lean(json!({
+        "available": true,
+        "order_by": order_by,
+        "total": count("total"),
+        "hidden": (hidden > 0).then(|| format!("The text of {hidden} statements needs the pg_read_all_stats role.")),
+    }));
+    head["statements"] = json!([]);
+    let statements = found.iter().map(|row| {
+        json!({
+            "query": mask_passwords(&row.text("query")),
+            "calls": row.number::<u64>("calls"),
+            "total_ms": row.number::<f64>("total_ms"),
+            "mean_ms": row.number::<f64>("mean_ms"),
+            "max_ms": row.number::<f64>("max_ms"),
+            "percent_of_time": row.number::<f64>("percent"),
+            "rows": row.number::<u64>("rows"),
+            "cache_hit_percent": row.number::<f64>("cache_hit"),
+            "temp_blocks": row.number::<u64>("temp_blocks").filter(|blocks| *blocks > 0),
+            "role": row.text("role"),
+            "query_id": row.optional("id"),
+        })
+    });
+    let document = Document::new(head).list("statements", statements);
+    Ok(document.of_at_least(count("total")).clipping("query", page.max_chars / 8))
+}
