@@ -1,1 +1,14 @@
-//! The loop that feeds events to the core and carries out its effects.
+//! The loop that feeds events to the core and carries out its effects, on a thread of its own.
+//!
+//! It must never decide anything: no tier, grant or answer is examined here. It knows nothing of druid.
+
+mod desk;
+mod driver;
+mod handle;
+mod recorder;
+mod snapshot;
+
+pub use desk::{Desk, EditorState, LastResult, Rows};
+pub use handle::{Host, HostOptions};
+pub use ide99_mcp::{ListenError, SampleLine};
+pub use snapshot::{Client, Snapshot};

@@ -1,0 +1,155 @@
+//! The editor tools, answered from what the window shares.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ide99_core::sql::{mask_passwords, statement_at};
+use ide99_core::tool::EditorWork;
+use ide99_core::{Column, ConnectionId, ErrorCode, Failure, Page, RowsWriter, clip};
+use serde_json::{Value, json};
+
+/// The window, as far as agents may see it. Called on the host's threads.
+pub trait Desk: Send + Sync {
+    fn editor(&self) -> EditorState;
+    fn last_result(&self) -> Option<LastResult>;
+    /// Opens a background tab. False if there is no room for another.
+    fn propose(&self, client_name: &str, title: Option<&str>, sql: &str) -> bool;
+}
+
+/// The active tab. Positions are in bytes.
+#[derive(Clone, Debug, Default)]
+pub struct EditorState {
+    pub text: String,
+    pub selection: Range<usize>,
+    pub caret: usize,
+}
+
+#[derive(Clone)]
+pub struct LastResult {
+    pub connection: ConnectionId,
+    pub sql: String,
+    pub outcome: Result<Arc<dyn Rows>, Failure>,
+}
+
+/// A result that the person fetched.
+pub trait Rows: Send + Sync {
+    fn columns(&self) -> Vec<Column>;
+    fn row_count(&self) -> usize;
+    /// `None` is NULL.
+    fn cell(&self, row: usize, column: usize) -> Option<String>;
+    /// False while rows still arrive, or if fetching stopped early.
+    fn is_complete(&self) -> bool;
+}
+
+pub(crate) fn answer(
+    desk: &dyn Desk,
+    work: &EditorWork,
+    connection: ConnectionId,
+    client_name: &str,
+) -> Result<String, Failure> {
+    match work {
+        EditorWork::CurrentQuery(page) => Ok(current_query(&desk.editor(), *page)),
+        // A grant is for one connection, so another's result is not shown.
+        EditorWork::LastResult(page) => {
+            Ok(last_result(desk.last_result().filter(|last| last.connection == connection), *page))
+        }
+        EditorWork::Propose { sql, title } if desk.propose(client_name, title.as_deref(), sql) => {
+            Ok(json!({"opened": true, "note": "The SQL is in a new background tab. Nothing ran."}).to_string())
+        }
+        EditorWork::Propose { .. } => {
+            Err(Failure::new(ErrorCode::Busy, "Too many proposals are open. Nothing was added."))
+        }
+    }
+}
+
+fn current_query(editor: &EditorState, page: Page) -> String {
+    let text = mask_passwords(&editor.text);
+    let statement = statement_at(&editor.text, editor.caret).map(|span| mask_passwords(&editor.text[span]));
+    // A selection may start inside a password, where masking would not see one, so it counts only if the masked text has it.
+    let selection =
+        editor.text.get(editor.selection.clone()).filter(|selected| !selected.is_empty()).map(mask_passwords);
+    let selection = selection.map(|selected| if text.contains(&*selected) { selected } else { "***".into() });
+    let rest: String = text.chars().skip(page.offset).take(page.max_chars + 1).collect();
+    let mut share = page.max_chars;
+    loop {
+        let cut = |text: &str| text.chars().take(share).collect::<String>();
+        let is_cut = |text: &str| text.chars().nth(share).is_some();
+        let truncated = [Some(&*rest), statement.as_deref(), selection.as_deref()].into_iter().flatten().any(is_cut);
+        let (selection, statement) = (selection.as_deref().map(cut), statement.as_deref().map(cut));
+        let mut result =
+            json!({"truncated": truncated, "text": cut(&rest), "selection": selection, "statement": statement});
+        if truncated {
+            result["note"] =
+                format!("Cut. Raise max_chars, or for more text call again with offset={}.", page.offset + share)
+                    .into();
+        }
+        let result = result.to_string();
+        if share == 1 || result.chars().count() <= page.max_chars {
+            return result;
+        }
+        share = (share * 9 / 10).max(1);
+    }
+}
+
+fn last_result(last: Option<LastResult>, page: Page) -> String {
+    let Some(LastResult { sql, outcome, .. }) = last else {
+        return RowsWriter::new(page, &[])
+            .finish(&[("note", json!("The person has run nothing on this connection yet."))]);
+    };
+    let masked = mask_passwords(&sql);
+    let shown_sql: (&str, Value) = ("sql", clip(&masked, page.max_chars / 4).into());
+    let rows = match outcome {
+        Ok(rows) => rows,
+        // The server's message may quote the statement.
+        Err(failure) if masked != sql => {
+            return RowsWriter::new(page, &[])
+                .finish(&[shown_sql, ("failure", json!({"error": failure.code, "sqlstate": failure.sqlstate}))]);
+        }
+        Err(failure) => return RowsWriter::new(page, &[]).finish(&[shown_sql, ("failure", json!(failure))]),
+    };
+    let (columns, row_count) = (rows.columns(), rows.row_count());
+    let mut writer = RowsWriter::new(page, &columns);
+    for row in 0..row_count {
+        let wanted = if row < page.offset { 0 } else { columns.len() };
+        let cells: Vec<_> = (0..wanted).map(|column| rows.cell(row, column)).collect();
+        if !writer.push(cells.iter().map(Option::as_deref)) {
+            break;
+        }
+    }
+    writer.finish(&[shown_sql, ("rows_fetched", json!(row_count)), ("fetch_complete", json!(rows.is_complete()))])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn query(text: &str, selection: Range<usize>, page: Page) -> Value {
+        let result = current_query(&EditorState { text: text.to_owned(), caret: selection.end, selection }, page);
+        assert!(result.chars().count() <= page.max_chars);
+        serde_json::from_str(&result).unwrap()
+    }
+
+    #[test]
+    fn the_statement_under_the_caret_is_named() {
+        let expected =
+            json!({"truncated": false, "text": "SELECT 1; SELECT 2", "selection": "SEL", "statement": "SELECT 2"});
+        assert_eq!(query("SELECT 1; SELECT 2", 10..13, Page::default()), expected);
+    }
+
+    #[test]
+    fn a_selected_password_is_masked_too() {
+        let result = query("ALTER ROLE a PASSWORD 's3cret'", 23..29, Page::default());
+        assert_eq!((&result["selection"], &result["text"]), (&json!("***"), &json!("ALTER ROLE a PASSWORD '***'")));
+    }
+
+    #[test]
+    fn a_long_text_is_cut_and_can_be_continued() {
+        let text = "SELECT 'я';\n".repeat(2000);
+        let first = query(&text, 0..0, Page::default());
+        let shown = first["text"].as_str().unwrap();
+        let offset = shown.chars().count();
+        assert!(first["truncated"] == true && first["note"].as_str().unwrap().contains(&format!("offset={offset}")));
+        let rest = query(&text, 0..0, Page { offset, max_chars: 100_000, ..Page::default() });
+        assert_eq!(format!("{shown}{}", rest["text"].as_str().unwrap()), text);
+    }
+}

@@ -1,0 +1,130 @@
+//! How the rest of the program talks to the loop.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ide99_core::{Config, PersonEvent, Target};
+use ide99_mcp::{Gateway, ListenError, Listener, SampleLine};
+use ide99_postgres::Connector;
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, watch};
+
+use crate::driver::{Command, Driver};
+use crate::{Desk, Snapshot};
+
+/// Enough that classifying a statement never has to switch to a stack of its own.
+const STACK_BYTES: usize = 16 << 20;
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct HostOptions {
+    pub config: Config,
+    pub audit_log: PathBuf,
+    /// The window, if there is one.
+    pub desk: Option<Arc<dyn Desk>>,
+}
+
+/// A handle to the loop. Call its methods from outside the loop's own runtime.
+#[derive(Clone)]
+pub struct Host {
+    commands: mpsc::UnboundedSender<Command>,
+    snapshots: watch::Receiver<Snapshot>,
+    gateway: Gateway,
+    runtime: Handle,
+}
+
+impl Host {
+    pub fn start(options: HostOptions) -> io::Result<Self> {
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        let runtime = builder.enable_all().max_blocking_threads(8).build()?;
+        let (gateway, envelopes) = Gateway::new();
+        let (commands, inbox) = mpsc::unbounded_channel();
+        let (publisher, snapshots) = watch::channel(Snapshot::default());
+        let host = Self { commands: commands.clone(), snapshots, gateway, runtime: runtime.handle().clone() };
+        std::thread::Builder::new().name("ide99-host".to_owned()).stack_size(STACK_BYTES).spawn(move || {
+            // As a task, because waking the future of `block_on` costs a system call each time.
+            let _ = runtime.block_on(runtime.spawn(Driver::new(options, commands, publisher).run(envelopes, inbox)));
+            runtime.shutdown_background();
+        })?;
+        Ok(host)
+    }
+
+    pub fn snapshots(&self) -> watch::Receiver<Snapshot> {
+        self.snapshots.clone()
+    }
+
+    /// To switch the connection use [`Host::connect`], which also says where it leads.
+    pub fn send(&self, event: PersonEvent) {
+        self.command(match event {
+            PersonEvent::Switched(_) => Command::Connect(None),
+            event => Command::Person(event),
+        });
+    }
+
+    /// Makes this the connection that agents use, which ends every grant.
+    pub fn connect(&self, connection: Option<(Target, Connector)>) {
+        self.command(Command::Connect(connection));
+    }
+
+    pub fn set_timeouts(&self, config: Config) {
+        self.command(Command::Timeouts(config));
+    }
+
+    pub fn listen(&self, path: &Path) -> Result<(), ListenError> {
+        let listener = {
+            let _inside = self.runtime.enter();
+            Listener::bind(path)?
+        };
+        let accepting = self.runtime.spawn(listener.run(self.gateway.clone()));
+        self.command(Command::Listen(Some((path.to_owned(), accepting))));
+        Ok(())
+    }
+
+    /// Also stops and disconnects every agent.
+    pub fn stop_listening(&self) {
+        self.command(Command::Listen(None));
+    }
+
+    /// Runs a transport on the loop's thread, and waits for its end. `None` if the loop ended first.
+    pub fn attach<F>(&self, transport: impl FnOnce(Gateway) -> F) -> Option<F::Output>
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        let (done, ended) = std::sync::mpsc::channel();
+        let transport = transport(self.gateway.clone());
+        self.runtime.spawn(async move { done.send(transport.await).is_ok() });
+        ended.recv().ok()
+    }
+
+    /// Starts the sample agent, as an ordinary client of the address that we listen on.
+    pub fn play_sample_agent(&self) {
+        let Snapshot { listening: Some(address), sample_running: false, .. } = self.snapshots.borrow().clone() else {
+            return;
+        };
+        let host = self.clone();
+        host.command(Command::SampleRunning(true));
+        self.runtime.spawn(async move {
+            let report = |line| host.command(Command::Sample(line));
+            let played = async {
+                let (input, output) = ide99_mcp::connect(&address).await?;
+                ide99_mcp::play_sample(input, output, report).await
+            };
+            if let Err(error) = played.await {
+                report(SampleLine::Answer { failed: true, text: error.to_string() });
+            }
+            host.command(Command::SampleRunning(false));
+        });
+    }
+
+    /// Settles the open calls, gives up the address and syncs the log. Waits a few seconds at most.
+    pub fn shutdown(&self) {
+        let (done, ended) = std::sync::mpsc::channel();
+        self.command(Command::Quit(done));
+        let _ = ended.recv_timeout(SHUTDOWN_PATIENCE);
+    }
+
+    fn command(&self, command: Command) {
+        let _ = self.commands.send(command);
+    }
+}

@@ -1,0 +1,57 @@
+//! The core's records as lines of the audit log.
+
+use ide99_audit::{self as audit, Decision, Event, Log};
+use ide99_core::sql::mask_passwords;
+use ide99_core::{Entry, Failure, Outcome, Record};
+use serde_json::value::RawValue;
+
+pub(crate) fn append(log: &mut Log, record: &Record) -> Result<(), audit::Error> {
+    let request = &record.request;
+    let (event, decision, failure) = match &record.entry {
+        Entry::Allowed { .. } => (Event::Decision, Decision::Allow, None),
+        Entry::Denied(failure) => (Event::Decision, Decision::Deny, Some(failure)),
+        Entry::Ended { failure, .. } => (Event::Outcome, Decision::Allow, failure.as_ref()),
+    };
+    let (outcome, rows_affected, duration_ms) = match record.entry {
+        Entry::Ended { outcome, rows_affected, duration, .. } => {
+            (Some(logged_outcome(outcome)), rows_affected, u64::try_from(duration.as_millis()).ok())
+        }
+        Entry::Allowed { .. } | Entry::Denied(_) => (None, None, None),
+    };
+    log.append(&audit::Entry {
+        event,
+        call: record.call.0,
+        client: record.client.0,
+        client_name: &record.client_name,
+        tool: request.tool(),
+        arguments: serde_json::from_str(request.logged_arguments()).unwrap_or(RawValue::NULL),
+        connection: record.target.as_ref().map_or("", |target| &target.name),
+        tier: record.tier.map_or("refuse", ide99_core::Tier::as_str),
+        decision,
+        decided_by: record.decided_by.as_str(),
+        sql: request.built_sql().map(mask_passwords).as_deref(),
+        error: failure.map(|failure| failure.code.as_str()),
+        message: failure.map(logged_message).as_deref(),
+        outcome,
+        rows_previewed: record.rows_previewed,
+        rows_affected,
+        duration_ms,
+    })
+}
+
+fn logged_outcome(outcome: Outcome) -> audit::Outcome {
+    match outcome {
+        Outcome::Succeeded => audit::Outcome::Succeeded,
+        Outcome::Failed => audit::Outcome::Failed,
+        Outcome::Cancelled => audit::Outcome::Cancelled,
+        Outcome::Unknown => audit::Outcome::Unknown,
+    }
+}
+
+/// The server's own words may quote a row or a password, so only its code is kept.
+fn logged_message(failure: &Failure) -> String {
+    failure
+        .sqlstate
+        .as_ref()
+        .map_or_else(|| mask_passwords(&failure.message).into_owned(), |code| format!("SQLSTATE {code}"))
+}

@@ -1,0 +1,189 @@
+//! One client on one byte stream: the seam that every transport shares.
+//!
+//! rmcp's own stream transport skips malformed JSON in silence, reports a disconnect five seconds late, and
+//! reads on however many replies are waiting. So the framing is done here and rmcp gets whole messages.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use ide99_core::{AgentEvent, Failure};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, CustomRequest, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{Mutex, Notify, mpsc};
+
+use crate::handler::Handler;
+use crate::lines::{Head, INVALID_REQUEST, Line, Lines, error_line, failure_line};
+use crate::{Gateway, Update};
+
+/// Reading pauses while more than this waits to be written.
+const MAX_BACKLOG_BYTES: usize = 1 << 20;
+/// What a waiting reply is taken to cost besides its text.
+const REPLY_OVERHEAD_BYTES: usize = 2048;
+/// How long a client that is being closed gets to take its last replies.
+const PARTING: Duration = Duration::from_secs(2);
+
+/// What the end of a client's input means for its open calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtEnd {
+    /// The client is gone: nothing more runs for it.
+    Cancel,
+    /// Requests may have been piped in, so they are answered first. Only for where nothing can be approved.
+    Answer,
+}
+
+/// Serves one client until it leaves or the host disconnects it.
+pub async fn serve(
+    gateway: Gateway,
+    input: impl AsyncRead + Send + Unpin + 'static,
+    output: impl AsyncWrite + Send + Unpin + 'static,
+    at_end: AtEnd,
+) {
+    let mut lines = Lines::new(input);
+    let outbox =
+        Arc::new(Outbox { output: Mutex::new(Box::new(output)), backlog: AtomicUsize::new(0), broken: Notify::new() });
+    let (client, mut admission) = gateway.open();
+    match admission.recv().await {
+        Some(Update::Done(Ok(_))) => {}
+        Some(Update::Done(Err(failure))) => {
+            let _ = tokio::time::timeout(PARTING, turn_away(lines, outbox, &failure)).await;
+            return;
+        }
+        _ => return,
+    }
+    let (messages, inbox) = mpsc::channel(1);
+    let (handler, wire) = (Handler::new(gateway.clone(), client), Wire { inbox, outbox: outbox.clone() });
+    let mut service = tokio::spawn(async move {
+        if let Ok(running) = handler.serve(wire).await {
+            let _ = running.waiting().await;
+        }
+    });
+    let input_ended = tokio::select! {
+        () = read(&mut lines, messages, &outbox) => true,
+        () = outbox.broken.notified() => false,
+        _ = admission.recv() => false,
+    };
+    if !input_ended || at_end == AtEnd::Cancel {
+        gateway.tell(AgentEvent::Closed { client });
+    }
+    let patience = if at_end == AtEnd::Answer { PARTING * 3 } else { PARTING };
+    if tokio::time::timeout(patience, &mut service).await.is_err() {
+        service.abort();
+    }
+    gateway.tell(AgentEvent::Closed { client });
+    outbox.broken.notify_waiters();
+}
+
+async fn turn_away(mut lines: Lines<impl AsyncRead + Unpin>, outbox: Arc<Outbox>, failure: &Failure) {
+    while let Some(Line::Message(line)) = lines.next().await {
+        if let Some(head) = Head::parse(&line).ok().filter(Head::is_request) {
+            let _ = outbox.send(failure_line(&head.id, head.is_call(), failure)).await;
+            return;
+        }
+    }
+}
+
+async fn read(
+    lines: &mut Lines<impl AsyncRead + Unpin>,
+    messages: mpsc::Sender<ClientJsonRpcMessage>,
+    outbox: &Arc<Outbox>,
+) {
+    while let Some(line) = lines.next().await {
+        let decoded = match line {
+            Line::Message(line) => decode(&line),
+            Line::TooLong(reply) => Err(reply),
+        };
+        let delivered = match decoded {
+            Ok(Some(message)) => messages.send(message).await.is_ok(),
+            Ok(None) => true,
+            Err(reply) => outbox.send(reply).await.is_ok(),
+        };
+        if !delivered {
+            return;
+        }
+        if outbox.backlog.load(Ordering::Relaxed) > MAX_BACKLOG_BYTES {
+            // The lock is fair, so this waits for every write queued before it.
+            drop(outbox.output.lock().await);
+        }
+    }
+}
+
+/// `None` for what needs no answer and means nothing here. The error is the reply that the line gets.
+fn decode(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Vec<u8>> {
+    let head = Head::parse(line)?;
+    let invalid = |problem: &str| error_line(&head.id, INVALID_REQUEST, &format!("Invalid request: {problem}"));
+    if head.is_call() {
+        // Decoded directly, as rmcp would first try a dozen other kinds. A malformed call must still be logged.
+        let request =
+            serde_json::from_slice::<CallToolRequest>(line).map(ClientRequest::CallToolRequest).unwrap_or_else(|_| {
+                let params = head.params.and_then(|params| serde_json::from_str(params.get()).ok());
+                ClientRequest::CustomRequest(CustomRequest::new("tools/call", params))
+            });
+        let id =
+            serde_json::from_value(head.id.clone()).map_err(|_| invalid("the id must be a string or an integer"))?;
+        return Ok(Some(ClientJsonRpcMessage::request(request, id)));
+    }
+    match serde_json::from_slice(line) {
+        Ok(message @ (ClientJsonRpcMessage::Request(_) | ClientJsonRpcMessage::Notification(_))) => Ok(Some(message)),
+        // ide99 sends no requests, so no response is expected.
+        Ok(_) => Ok(None),
+        Err(_) if head.method.is_some() && !head.is_request() => Ok(None),
+        Err(_) => Err(invalid("it needs \"jsonrpc\":\"2.0\", a method, and the parameters of that method")),
+    }
+}
+
+struct Outbox {
+    output: Mutex<Box<dyn AsyncWrite + Send + Unpin>>,
+    backlog: AtomicUsize,
+    /// The client no longer reads, or is no longer served.
+    broken: Notify,
+}
+
+impl Outbox {
+    fn send(self: &Arc<Self>, line: Vec<u8>) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let (outbox, cost) = (self.clone(), line.len() + REPLY_OVERHEAD_BYTES);
+        outbox.backlog.fetch_add(cost, Ordering::Relaxed);
+        async move {
+            let write = async {
+                let mut output = outbox.output.lock().await;
+                output.write_all(&line).await?;
+                output.flush().await
+            };
+            let written = tokio::select! {
+                biased;
+                written = write => written,
+                () = outbox.broken.notified() => Err(io::ErrorKind::BrokenPipe.into()),
+            };
+            outbox.backlog.fetch_sub(cost, Ordering::Relaxed);
+            written.inspect_err(|_| outbox.broken.notify_waiters())
+        }
+    }
+}
+
+struct Wire {
+    inbox: mpsc::Receiver<ClientJsonRpcMessage>,
+    outbox: Arc<Outbox>,
+}
+
+impl Transport<RoleServer> for Wire {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let sending = serde_json::to_vec(&message).map(|mut line| {
+            line.push(b'\n');
+            self.outbox.send(line)
+        });
+        async { sending?.await }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.inbox.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
