@@ -1,1 +1,50 @@
-fn main() {}
+//! The `ide99` command. This package only wires the crates together.
+
+mod check;
+mod cli;
+mod headless;
+mod stdio;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::Parser;
+use cli::{Cli, Command};
+use ide99_profile::Profile;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // Standard output belongs to MCP. Libraries are not heard, as they print whole messages, passwords included.
+    let own_warnings = Targets::new().with_target("ide99", tracing::Level::WARN);
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .with(own_warnings)
+        .init();
+    run(cli).unwrap_or_else(|error| {
+        if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
+            eprintln!("ide99: {}", ide99_core::visible(&format!("{error:#}")));
+        }
+        ExitCode::from(2)
+    })
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    let dir = cli.profile.clone().or_else(Profile::default_dir);
+    let profile = || dir.clone().map(Profile::at).context("there is no home directory; name a profile with --profile");
+    let socket = || profile().map(|profile| cli.socket.clone().unwrap_or_else(|| profile.socket_path()));
+    match cli.command {
+        Some(Command::Serve { url, .. }) => stdio::serve(&profile()?, url.as_deref())?,
+        Some(Command::Check(arguments)) => return check::run(&arguments),
+        None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?)?,
+        None if cli.headless => headless::run()?,
+        None => open_window(profile()?, socket()?, cli.demo, cli.connection)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn open_window(_: Profile, _: PathBuf, _: bool, _: Option<String>) -> anyhow::Result<()> {
+    anyhow::bail!("this build has no window; use `ide99 serve --read-only`, or `ide99 --demo --headless`")
+}

@@ -1,0 +1,51 @@
+//! The command line. Its names are a contract: add to them, never rename them.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+/// A PostgreSQL IDE that is also a local MCP server. A write never runs without its own approval.
+#[derive(Parser)]
+#[command(name = "ide99", version)]
+pub(crate) struct Cli {
+    /// Keep settings, the audit log and the socket in this directory
+    #[arg(long, value_name = "DIR")]
+    pub profile: Option<PathBuf>,
+
+    /// Where the window listens for agents
+    #[arg(long, value_name = "PATH")]
+    pub socket: Option<PathBuf>,
+
+    /// Work on a private throwaway PostgreSQL with a sample shop
+    #[arg(long, conflicts_with = "connection")]
+    pub demo: bool,
+
+    /// With --demo: open no window, play a sample agent against `serve`, and print the exchange and the log
+    #[arg(long, requires = "demo")]
+    pub headless: bool,
+
+    /// Bridge standard input and output to the running window. This is what MCP clients launch
+    #[arg(long, conflicts_with_all = ["connection", "demo"])]
+    pub mcp_stdio: bool,
+
+    /// A saved connection's name, a URL, or key=value pairs
+    pub connection: Option<String>,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Serve MCP on standard input and output with no window. Whatever would ask is refused
+    Serve {
+        /// Grant reads, as there is nobody to ask
+        #[arg(long, required = true)]
+        read_only: bool,
+
+        /// A URL or key=value pairs; without it, the PG* variables
+        url: Option<String>,
+    },
+    /// Print each statement's tier and the reasons, and run none
+    Check(crate::check::Args),
+}

@@ -1,0 +1,5 @@
+//! The SQL guard: a write never runs unasked, and an ordinary read never asks.
+
+mod cases;
+mod check;
+mod text;

@@ -1,0 +1,18 @@
+//! Properties and end-to-end tests, against real PostgreSQL and through real transports.
+//!
+//! Where a person must answer, the test takes the window's place beside the host. The window itself is driven by
+//! the tests in `tests/window`.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod approval;
+mod audit;
+mod guard;
+mod layering;
+mod load;
+mod preview;
+mod protocol;
+mod results;
+mod servers;
+mod support;
+mod writes;

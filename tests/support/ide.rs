@@ -1,0 +1,156 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ide99_core::impact::Impact;
+use ide99_core::{ARMING_DELAY, Answer, Config, ConnectionId, Dialog, Environment, PersonEvent, Presence, Target};
+use ide99_host::{Host, HostOptions, Snapshot};
+use ide99_postgres::{ConnectionSpec, Connector};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Agent, eventually};
+
+/// The shipped host on a real socket, with the test as the person.
+pub(crate) struct Ide {
+    pub host: Host,
+    pub profile: PathBuf,
+    _dir: Option<TempDir>,
+}
+
+impl Ide {
+    pub(crate) fn open(url: &str) -> Self {
+        Self::with(url, Config::new(Presence::Window))
+    }
+
+    pub(crate) fn with(url: &str, config: Config) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let mut ide = Self::at(dir.path(), &dir.path().join("mcp.sock"), url, config);
+        ide._dir = Some(dir);
+        ide
+    }
+
+    pub(crate) fn at(profile: &Path, socket: &Path, url: &str, config: Config) -> Self {
+        let host = Host::start(HostOptions { config, audit_log: profile.join("mcp-audit.log"), desk: None }).unwrap();
+        let ide = Self { host, profile: profile.to_owned(), _dir: None };
+        ide.connect(url, false);
+        ide.host.listen(socket).unwrap();
+        eventually("listening", || ide.snapshot().listening);
+        ide
+    }
+
+    pub(crate) fn connect(&self, url: &str, read_only: bool) {
+        let target = Target { id: ConnectionId(1), name: "shop".to_owned(), environment: Environment::Prod, read_only };
+        self.host.connect(Some((target, Connector::new(ConnectionSpec::parse(url).unwrap()))));
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        self.host.snapshots().borrow().clone()
+    }
+
+    pub(crate) fn socket(&self) -> PathBuf {
+        self.snapshot().listening.unwrap()
+    }
+
+    pub(crate) fn agent(&self) -> Agent {
+        Agent::dial(&self.socket()).greet()
+    }
+
+    /// An agent whose reads run unasked.
+    pub(crate) fn trusted_agent(&self) -> Agent {
+        let mut agent = self.agent();
+        let call = agent.start("connection_current", json!({}));
+        self.answer(&self.dialog(), Answer::AllowConfirmEach, "");
+        assert_eq!(agent.finish(call)["name"], "shop");
+        agent
+    }
+
+    /// The dialog of a waiting call, once its preview is complete.
+    #[track_caller]
+    pub(crate) fn dialog(&self) -> Dialog {
+        eventually("a dialog", || self.ready_dialog())
+    }
+
+    pub(crate) fn ready_dialog(&self) -> Option<Dialog> {
+        let is_ready = |dialog: &Dialog| {
+            dialog.tier == ide99_core::Tier::Read || dialog.impact.as_ref().is_some_and(|impact| impact.complete)
+        };
+        self.snapshot().dialog.filter(|dialog| dialog.caller_waits && is_ready(dialog))
+    }
+
+    /// Presses the button once it is armed, whatever comes of it.
+    pub(crate) fn press(&self, dialog: &Dialog, answer: Answer, typed_name: &str) {
+        let prompt = dialog.prompt;
+        if answer != Answer::Deny {
+            self.host.send(PersonEvent::Shown { prompt });
+            // A turn of the loop first, so that the delay starts after the host has seen `Shown`.
+            self.host.attach(|_| tokio::task::yield_now());
+            self.host.attach(|_| async { tokio::time::sleep(ARMING_DELAY).await });
+        }
+        self.host.send(PersonEvent::Answered {
+            prompt,
+            answer,
+            typed_name: typed_name.to_owned(),
+            note: String::new(),
+        });
+    }
+
+    #[track_caller]
+    pub(crate) fn answer(&self, dialog: &Dialog, answer: Answer, typed_name: &str) {
+        self.press(dialog, answer, typed_name);
+        eventually("the dialog closing", || {
+            self.snapshot().dialog.is_none_or(|shown| shown.prompt != dialog.prompt).then_some(())
+        });
+    }
+
+    /// Makes the call and allows it once, typing the name that the dialog asks for.
+    #[track_caller]
+    pub(crate) fn approve(&self, agent: &mut Agent, tool: &str, arguments: Value) -> Value {
+        let call = agent.start(tool, arguments);
+        self.allow(&self.dialog());
+        agent.finish(call)
+    }
+
+    #[track_caller]
+    pub(crate) fn allow(&self, dialog: &Dialog) {
+        self.answer(dialog, Answer::AllowOnce, dialog.name_to_type.as_ref().map_or("", |name| name.label()));
+    }
+
+    /// Makes the call, reads its dialog and denies it.
+    #[track_caller]
+    pub(crate) fn look(&self, agent: &mut Agent, tool: &str, arguments: Value) -> (Dialog, Arc<Impact>) {
+        let call = agent.start(tool, arguments);
+        let dialog = eventually("a dialog", || {
+            assert!(!agent.has_reply(call), "{}", agent.finish(call));
+            self.ready_dialog()
+        });
+        self.answer(&dialog, Answer::Deny, "");
+        assert_eq!(agent.finish(call)["error"], "denied");
+        let impact = dialog.impact.clone().unwrap_or_default();
+        (dialog, impact)
+    }
+
+    /// The preview of a script. One that a busy machine cut short at its two seconds is taken again.
+    #[track_caller]
+    pub(crate) fn full_preview(&self, agent: &mut Agent, sql: &str) -> (Dialog, Arc<Impact>) {
+        let was_whole = |(_, impact): &(Dialog, Arc<Impact>)| !format!("{impact:?}").contains("ran out of time");
+        eventually("a whole preview", || Some(self.look(agent, "db_ddl", json!({"sql": sql}))).filter(was_whole))
+    }
+
+    pub(crate) fn log(&self) -> Vec<Value> {
+        audit_lines(&self.profile)
+    }
+}
+
+impl Drop for Ide {
+    fn drop(&mut self) {
+        self.host.shutdown();
+    }
+}
+
+/// The log's lines, after checking that it verifies.
+#[track_caller]
+pub(crate) fn audit_lines(profile: &Path) -> Vec<Value> {
+    let path = profile.join("mcp-audit.log");
+    assert_eq!(ide99_audit::verify(&path, None).unwrap().failure.map(|failure| failure.message), None);
+    std::fs::read_to_string(path).unwrap().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
