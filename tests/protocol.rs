@@ -77,6 +77,16 @@ fn bad_input_gets_a_clear_error_on_every_transport_and_is_logged() {
 }
 
 #[test]
+fn a_call_outside_a_session_is_logged() {
+    let ide = Ide::open(&Db::new("").url());
+    let params = json!({"name": "db_query_write", "arguments": {"sql": "DELETE FROM t"}});
+    assert!(Agent::dial(&ide.socket()).request("tools/call", params)["error"].is_object());
+    let [line] = &ide.log()[..] else { panic!("{:?}", ide.log()) };
+    assert_eq!((&line["tool"], &line["decision"]), (&json!("db_query_write"), &json!("deny")));
+    assert_contains(&line["arguments"], "DELETE FROM t");
+}
+
+#[test]
 fn an_unreachable_database_names_its_cause() {
     let nowhere = tempfile::tempdir().unwrap();
     let mut agent = Agent::serve(&format!("host={} password=s3cret", nowhere.path().display()));

@@ -82,6 +82,8 @@ proptest! {
                 wrapped = wrapper.replace("{}", &wrapped);
             }
         }
+        // Nor is a table made from a statement that is no query.
+        prop_assume!(!(outer.starts_with("CREATE") && wrapped.ends_with(write) && !write.starts_with("SELECT")));
         prop_assert!(tier(write) > Tier::Read);
         prop_assert!(tier(&format!("{outer}{wrapped}")) >= tier(write), "{}{}", outer, wrapped);
     }

@@ -95,8 +95,9 @@ fn the_previewed_count_is_the_real_one() {
     let config = proptest::test_runner::Config { source_file: Some(file!()), max_shrink_iters: 50, ..seeded(250) };
     let outcome = TestRunner::new(config).run(&statement(), |sql| {
         let impact = ide.full_preview(&mut agent.borrow_mut(), &sql).1;
+        let sql = sql.trim_end_matches("; -- done");
         let output =
-            psql.borrow_mut().sql(&format!("BEGIN;\n{sql}\n;\n\\set changed :ROW_COUNT\nROLLBACK;\n\\echo :changed"));
+            psql.borrow_mut().sql(&format!("BEGIN;\n{sql};\n\\set changed :ROW_COUNT\nROLLBACK;\n\\echo :changed"));
         let real: u64 = output.lines().last().unwrap().parse().unwrap();
         let rows = impact.statements[0].rows.clone().unwrap();
         prop_assert_eq!(rows.count, Count::Exact(real));

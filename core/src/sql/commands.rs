@@ -54,7 +54,10 @@ pub(super) fn judge(statement: Phrase<'_>, found: &mut Classification) -> bool {
                 found.endanger(Some(table.clone()), format!("TRUNCATE removes every row of {table}"));
                 found.references.insert(Reference::Changed(table, Events::TRUNCATE));
             }
-            found.change("TRUNCATE empties tables");
+            // Dynamic SQL adds the names later.
+            if truncated_tables(rest).next().is_none() {
+                found.endanger(None, "TRUNCATE empties tables");
+            }
         }
         "create" => judge_create(rest.skip(&["or replace", "trusted", "procedural"]), found),
         "alter" => judge_alter(rest, found),

@@ -92,11 +92,12 @@ impl Driver {
         }
     }
 
+    /// Returns what to drop once every socket is closed, to tell the one who asked to quit.
     pub(crate) async fn run(
         mut self,
         mut envelopes: UnboundedReceiver<Envelope>,
         mut commands: UnboundedReceiver<Command>,
-    ) {
+    ) -> Option<std::sync::mpsc::Sender<()>> {
         // A window says at once if the log is unusable. Without one, the first call finds out.
         if self.desk.is_some() {
             self.probe_log();
@@ -127,7 +128,7 @@ impl Driver {
         }
         // The last replies and cancels are on their way out.
         tokio::time::sleep(Duration::from_millis(20)).await;
-        drop(quitting);
+        quitting
     }
 
     fn receive(&mut self, Envelope { event, updates }: Envelope) {

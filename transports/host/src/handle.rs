@@ -44,8 +44,10 @@ impl Host {
         let host = Self { commands: commands.clone(), snapshots, gateway, runtime: runtime.handle().clone() };
         std::thread::Builder::new().name("ide99-host".to_owned()).stack_size(STACK_BYTES).spawn(move || {
             // As a task, because waking the future of `block_on` costs a system call each time.
-            let _ = runtime.block_on(runtime.spawn(Driver::new(options, commands, publisher).run(envelopes, inbox)));
+            let quitting =
+                runtime.block_on(runtime.spawn(Driver::new(options, commands, publisher).run(envelopes, inbox)));
             runtime.shutdown_background();
+            drop(quitting);
         })?;
         Ok(host)
     }

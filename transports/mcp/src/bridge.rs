@@ -45,21 +45,21 @@ pub async fn bridge(
         };
         let is_handshake = head.method.as_deref() == Some("initialize");
         let earlier_handshake = handshake.as_ref().filter(|_| !is_handshake);
-        window.take_if(|link| link.state().is_closed);
-        if window.is_none()
+        if !deliver(&mut window, &head, line).await
             && head.is_request()
             && let Ok((reader, writer)) = endpoint::connect(address).await
         {
             window = Some(Link::open(reader, writer, &output, earlier_handshake).await);
+            deliver(&mut window, &head, line).await;
         }
-        if window.is_none() && local.is_none() {
-            let (near, far) = tokio::io::duplex(64 << 10);
-            let ((reader, writer), (far_reader, far_writer)) = (tokio::io::split(near), tokio::io::split(far));
-            tokio::spawn(serve(stand_in.clone(), far_reader, far_writer, AtEnd::Answer));
-            local = Some(Link::open(reader, writer, &output, earlier_handshake).await);
-        }
-        if let Some(link) = window.as_mut().or(local.as_mut()) {
-            link.forward(&head, line).await;
+        if window.is_none() {
+            if local.is_none() {
+                let (near, far) = tokio::io::duplex(64 << 10);
+                let ((reader, writer), (far_reader, far_writer)) = (tokio::io::split(near), tokio::io::split(far));
+                tokio::spawn(serve(stand_in.clone(), far_reader, far_writer, AtEnd::Answer));
+                local = Some(Link::open(reader, writer, &output, earlier_handshake).await);
+            }
+            deliver(&mut local, &head, line).await;
         }
         if is_handshake {
             handshake = Some(json!({"jsonrpc": "2.0", "id": REPLAY_ID, "method": "initialize", "params": head.params}));
@@ -70,6 +70,16 @@ pub async fn bridge(
         link.state().open.clear();
         let _ = tokio::time::timeout(Duration::from_secs(1), link.relay).await;
     }
+}
+
+/// Forwards the line. A link that turns out to be closed is given up, and the line is left for another.
+async fn deliver(link: &mut Option<Link>, head: &Head<'_>, line: &[u8]) -> bool {
+    if let Some(open) = link
+        && !open.forward(head, line).await
+    {
+        *link = None;
+    }
+    link.is_some()
 }
 
 async fn write(output: &Output, line: &[u8]) {
@@ -121,7 +131,11 @@ impl Link {
         lock(&self.state)
     }
 
-    async fn forward(&mut self, head: &Head<'_>, line: &[u8]) {
+    /// False if the line did not arrive and has not been answered.
+    async fn forward(&mut self, head: &Head<'_>, line: &[u8]) -> bool {
+        if self.state().is_closed {
+            return false;
+        }
         let params: Params = head.params.and_then(|params| serde_json::from_str(params.get()).ok()).unwrap_or_default();
         if head.is_request() {
             let may_write = ToolSpec::named(&params.name).is_some_and(|tool| tool.tier > Tier::Read);
@@ -129,8 +143,8 @@ impl Link {
         } else if head.method.as_deref() == Some("notifications/cancelled") {
             self.state().open.remove(&params.request_id);
         }
-        // If this fails the relay sees the end too, and answers the request.
-        let _ = self.writer.write_all(line).await;
+        // The relay may have seen the end first, and then it answers the request.
+        self.writer.write_all(line).await.is_ok() || self.state().open.remove(&head.id).is_none()
     }
 }
 

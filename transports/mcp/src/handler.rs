@@ -6,13 +6,14 @@ use std::time::Duration;
 use ide99_core::tool::{Request, ToolSpec};
 use ide99_core::{AgentEvent, ClientId, ErrorCode, Failure};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
+use crate::unseen::UnseenCalls;
 use crate::{Gateway, Update, listing};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
@@ -23,11 +24,12 @@ pub(crate) struct Handler {
     gateway: Gateway,
     client: ClientId,
     name: Mutex<String>,
+    unseen: UnseenCalls,
 }
 
 impl Handler {
-    pub(crate) fn new(gateway: Gateway, client: ClientId) -> Self {
-        Self { gateway, client, name: Mutex::default() }
+    pub(crate) fn new(gateway: Gateway, client: ClientId, unseen: UnseenCalls) -> Self {
+        Self { gateway, client, name: Mutex::default(), unseen }
     }
 
     fn introduce(&self, info: Option<Implementation>) {
@@ -108,6 +110,7 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        self.unseen.handled(&context.id);
         let exists = ToolSpec::named(&params.name).is_some();
         let arguments = params.arguments.map_or(Value::Null, Value::Object);
         match self.call(params.name.into_owned(), arguments, &context).await {
@@ -115,22 +118,5 @@ impl ServerHandler for Handler {
             Err(failure) if exists => Ok(CallToolResult::error(vec![ContentBlock::text(failure.to_json())]).into()),
             Err(failure) => Err(ErrorData::invalid_params(failure.message, None)),
         }
-    }
-
-    /// A `tools/call` arrives here when its parameters have the wrong shape.
-    async fn on_custom_request(
-        &self,
-        request: CustomRequest,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CustomResult, ErrorData> {
-        if request.method != "tools/call" {
-            let message = format!("ide99 has no method {}", ide99_core::clip(&request.method, 100));
-            return Err(ErrorData::new(rmcp::model::ErrorCode::METHOD_NOT_FOUND, message, None));
-        }
-        // The whole parameters, wrapped so that no tool accepts them, go to the log as the arguments.
-        let params = request.params.unwrap_or_default();
-        let tool = params["name"].as_str().unwrap_or_default().to_owned();
-        let _ = self.call(tool, Value::Array(vec![params]), &context).await;
-        Err(ErrorData::invalid_params("tools/call needs a name, and arguments that are an object. Nothing ran.", None))
     }
 }

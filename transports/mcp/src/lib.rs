@@ -10,6 +10,7 @@ mod lines;
 mod listing;
 mod sample;
 mod stdio;
+mod unseen;
 mod wire;
 
 pub use bridge::bridge;

@@ -9,7 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use ide99_core::{AgentEvent, Failure};
-use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, CustomRequest, ServerJsonRpcMessage};
+use rmcp::model::{
+    CallToolRequest, ClientJsonRpcMessage, ClientRequest, CustomRequest, RequestId, ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
@@ -17,6 +19,7 @@ use tokio::sync::{Mutex, Notify, mpsc};
 
 use crate::handler::Handler;
 use crate::lines::{Head, INVALID_REQUEST, Line, Lines, error_line, failure_line};
+use crate::unseen::UnseenCalls;
 use crate::{Gateway, Update};
 
 /// Reading pauses while more than this waits to be written.
@@ -55,14 +58,16 @@ pub async fn serve(
         _ => return,
     }
     let (messages, inbox) = mpsc::channel(1);
-    let (handler, wire) = (Handler::new(gateway.clone(), client), Wire { inbox, outbox: outbox.clone() });
+    let unseen = UnseenCalls::new(gateway.clone(), client);
+    let handler = Handler::new(gateway.clone(), client, unseen.clone());
+    let wire = Wire { inbox, outbox: outbox.clone(), unseen: unseen.clone() };
     let mut service = tokio::spawn(async move {
         if let Ok(running) = handler.serve(wire).await {
             let _ = running.waiting().await;
         }
     });
     let input_ended = tokio::select! {
-        () = read(&mut lines, messages, &outbox) => true,
+        () = read(&mut lines, messages, &outbox, &unseen) => true,
         () = outbox.broken.notified() => false,
         _ = admission.recv() => false,
     };
@@ -90,10 +95,11 @@ async fn read(
     lines: &mut Lines<impl AsyncRead + Unpin>,
     messages: mpsc::Sender<ClientJsonRpcMessage>,
     outbox: &Arc<Outbox>,
+    unseen: &UnseenCalls,
 ) {
     while let Some(line) = lines.next().await {
         let decoded = match line {
-            Line::Message(line) => decode(&line),
+            Line::Message(line) => decode(line, unseen),
             Line::TooLong(reply) => Err(reply),
         };
         let delivered = match decoded {
@@ -112,21 +118,22 @@ async fn read(
 }
 
 /// `None` for what needs no answer and means nothing here. The error is the reply that the line gets.
-fn decode(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Vec<u8>> {
-    let head = Head::parse(line)?;
+fn decode(line: Vec<u8>, unseen: &UnseenCalls) -> Result<Option<ClientJsonRpcMessage>, Vec<u8>> {
+    let head = Head::parse(&line)?;
     let invalid = |problem: &str| error_line(&head.id, INVALID_REQUEST, &format!("Invalid request: {problem}"));
     if head.is_call() {
-        // Decoded directly, as rmcp would first try a dozen other kinds. A malformed call must still be logged.
+        // Decoded directly, as rmcp would first try a dozen other kinds.
         let request =
-            serde_json::from_slice::<CallToolRequest>(line).map(ClientRequest::CallToolRequest).unwrap_or_else(|_| {
+            serde_json::from_slice::<CallToolRequest>(&line).map(ClientRequest::CallToolRequest).unwrap_or_else(|_| {
                 let params = head.params.and_then(|params| serde_json::from_str(params.get()).ok());
                 ClientRequest::CustomRequest(CustomRequest::new("tools/call", params))
             });
-        let id =
+        let id: RequestId =
             serde_json::from_value(head.id.clone()).map_err(|_| invalid("the id must be a string or an integer"))?;
+        unseen.read(id.clone(), line);
         return Ok(Some(ClientJsonRpcMessage::request(request, id)));
     }
-    match serde_json::from_slice(line) {
+    match serde_json::from_slice(&line) {
         Ok(message @ (ClientJsonRpcMessage::Request(_) | ClientJsonRpcMessage::Notification(_))) => Ok(Some(message)),
         // ide99 sends no requests, so no response is expected.
         Ok(_) => Ok(None),
@@ -166,6 +173,7 @@ impl Outbox {
 struct Wire {
     inbox: mpsc::Receiver<ClientJsonRpcMessage>,
     outbox: Arc<Outbox>,
+    unseen: UnseenCalls,
 }
 
 impl Transport<RoleServer> for Wire {
@@ -176,7 +184,16 @@ impl Transport<RoleServer> for Wire {
             line.push(b'\n');
             self.outbox.send(line)
         });
-        async { sending?.await }
+        let logging = match &message {
+            ServerJsonRpcMessage::Error(error) => error.id.as_ref().map(|id| self.unseen.rejected(id)),
+            _ => None,
+        };
+        async {
+            if let Some(logging) = logging {
+                logging.await;
+            }
+            sending?.await
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

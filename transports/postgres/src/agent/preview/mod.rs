@@ -121,10 +121,10 @@ async fn definition(probe: &mut Probe<'_>, statement: &str, board: &mut Board<'_
     // Holders first: a size cannot be read while another session has the table locked.
     let mut locks = locks::with_holders(probe, statement).await?;
     board.update(at, |found| found.locks = locks.iter().map(|(lock, _)| lock.clone()).collect());
-    losses::preview(probe, statement, board, at).await?;
+    let losses = losses::preview(probe, statement, board, at).await;
     locks::add_sizes(probe, &mut locks).await?;
     board.update(at, |found| found.locks = locks.into_iter().map(|(lock, _)| lock).collect());
-    Ok(())
+    losses
 }
 
 pub(super) async fn advise(database: &Database, permit: &InspectPermit) -> Result<Vec<LockImpact>, Failure> {
