@@ -3,14 +3,24 @@
 //! Every call reads or writes the disk and keeps nothing in memory. This crate knows nothing of the window, of
 //! PostgreSQL's protocol or of agents.
 
+mod connections;
+mod history;
+#[cfg(feature = "keyring")]
+mod secrets;
 mod settings;
 mod store;
+mod tabs;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use connections::SavedConnection;
+pub use history::{History, HistoryEntry};
+#[cfg(feature = "keyring")]
+pub use secrets::NoKeyring;
 pub use settings::{Language, Settings, Theme};
 pub use store::{Error, replace_file};
+pub use tabs::{SavedTab, SavedTabs};
 
 /// A directory that holds all of one person's state.
 #[derive(Clone, Debug, PartialEq, Eq)]

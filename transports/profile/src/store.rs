@@ -21,6 +21,8 @@ pub enum Error {
     Damaged { path: PathBuf, cause: String },
     #[error("{} was written by a newer ide99 (format {version}) and was kept as it is", path.display())]
     Newer { path: PathBuf, version: u64 },
+    #[error("nothing was saved: {0}")]
+    Invalid(String),
 }
 
 /// The contents of one profile file. A missing file is the default.
@@ -68,6 +70,7 @@ impl Profile {
             document: &'a D,
         }
 
+        document.check().map_err(Error::Invalid)?;
         let path = self.dir.join(D::FILE);
         let io_error = |cause| Error::Io { path: path.clone(), cause };
         // Checked now rather than remembered: the file may have been edited since it was loaded.
