@@ -2,6 +2,7 @@
 
 mod agent;
 mod connect;
+pub mod console;
 pub mod reports;
 
 pub use agent::{Answer, Control, Database, Progress};

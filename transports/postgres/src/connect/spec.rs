@@ -35,6 +35,25 @@ impl ConnectionSpec {
         self
     }
 
+    /// The value that the string itself gives to a keyword other than a password.
+    pub fn get(&self, keyword: &str) -> Option<&str> {
+        self.options.get(keyword).filter(|_| !keywords::is_secret(keyword)).map(String::as_str)
+    }
+
+    /// Sets a keyword from a form's field. An empty value removes it.
+    pub fn with(mut self, keyword: &str, value: &str) -> Result<Self, SpecError> {
+        let keyword = keywords::expect(keyword, false)?;
+        match value {
+            "" => self.options.remove(keyword),
+            _ if value.contains('\0') => {
+                return Err(SpecError::new(format!("{keyword} cannot contain a NUL character")));
+            }
+            _ => self.options.insert(keyword, value.to_owned()),
+        };
+        Settings::check(&self.options)?;
+        Ok(self)
+    }
+
     /// The password in the string itself, never one from the surroundings.
     pub fn password(&self) -> Option<&str> {
         self.options.get("password").map(String::as_str).filter(|password| !password.is_empty())
