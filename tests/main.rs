@@ -8,6 +8,7 @@
 mod approval;
 mod audit;
 mod guard;
+mod jobs;
 mod layering;
 mod load;
 mod preview;

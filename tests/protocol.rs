@@ -57,6 +57,7 @@ fn bad_input_gets_a_clear_error_on_every_transport_and_is_logged() {
     let mut serve = Agent::serve(&db.url());
     survives_bad_input(&mut serve);
     assert_eq!(serve.value("SELECT 1"), "1");
+    assert_eq!(serve.call("connection_current", Value::Null)["database"], db.name);
     let log = ide.log();
     assert_eq!(log.len(), 14);
     for field in [

@@ -9,11 +9,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use ide99_core::{AgentEvent, Failure};
-use rmcp::model::{
-    CallToolRequest, ClientJsonRpcMessage, ClientRequest, CustomRequest, RequestId, ServerJsonRpcMessage,
-};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, CustomRequest, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
+use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Mutex, Notify, mpsc};
 
@@ -123,11 +122,7 @@ fn decode(line: Vec<u8>, unseen: &UnseenCalls) -> Result<Option<ClientJsonRpcMes
     let invalid = |problem: &str| error_line(&head.id, INVALID_REQUEST, &format!("Invalid request: {problem}"));
     if head.is_call() {
         // Decoded directly, as rmcp would first try a dozen other kinds.
-        let request =
-            serde_json::from_slice::<CallToolRequest>(&line).map(ClientRequest::CallToolRequest).unwrap_or_else(|_| {
-                let params = head.params.and_then(|params| serde_json::from_str(params.get()).ok());
-                ClientRequest::CustomRequest(CustomRequest::new("tools/call", params))
-            });
+        let request = serde_json::from_slice(&line).map_or_else(|_| odd_call(&line), ClientRequest::CallToolRequest);
         let id: RequestId =
             serde_json::from_value(head.id.clone()).map_err(|_| invalid("the id must be a string or an integer"))?;
         unseen.read(id.clone(), line);
@@ -140,6 +135,20 @@ fn decode(line: Vec<u8>, unseen: &UnseenCalls) -> Result<Option<ClientJsonRpcMes
         Err(_) if head.method.is_some() && !head.is_request() => Ok(None),
         Err(_) => Err(invalid("it needs \"jsonrpc\":\"2.0\", a method, and the parameters of that method")),
     }
+}
+
+/// Some clients send `"arguments": null` for none. Whatever else is wrong, rmcp names in its reply.
+fn odd_call(line: &[u8]) -> ClientRequest {
+    let mut message: Value = serde_json::from_slice(line).unwrap_or_default();
+    let mut params = message.get_mut("params");
+    params.iter_mut().filter_map(|params| params.as_object_mut()).for_each(|params| {
+        params.retain(|_, value| !value.is_null());
+    });
+    let params = params.cloned();
+    serde_json::from_value(message).map_or_else(
+        |_| ClientRequest::CustomRequest(CustomRequest::new("tools/call", params)),
+        ClientRequest::CallToolRequest,
+    )
 }
 
 struct Outbox {

@@ -14,6 +14,7 @@ SELECT o.oid, o.name, n.nspname, o.class, array_position(current_setting('ide99.
 FROM (SELECT oid, relname, relnamespace, CASE relkind WHEN 'S' THEN 1 WHEN 'i' THEN 2 WHEN 'I' THEN 2 ELSE 0 END
       FROM pg_class WHERE relkind NOT IN ('c', 't')
       UNION ALL SELECT oid, proname, pronamespace, 3 FROM pg_proc
+      WHERE prosrc NOT IN ('range_constructor2', 'range_constructor3') -- These share their type's name.
       UNION ALL SELECT oid, typname, typnamespace, 4 FROM pg_type
       WHERE typtype IN ('e', 'd', 'r') OR typtype = 'c' AND (SELECT relkind FROM pg_class WHERE oid = typrelid) = 'c'
      ) AS o (oid, name, namespace, class)
