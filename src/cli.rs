@@ -48,4 +48,9 @@ pub(crate) enum Command {
     },
     /// Print each statement's tier and the reasons, and run none
     Check(crate::check::Args),
+    /// Read or check the log of agents' calls
+    #[command(subcommand)]
+    Audit(crate::audit::Action),
+    /// Print the configuration that makes an MCP client launch ide99
+    Setup(crate::setup::Args),
 }

@@ -1,8 +1,10 @@
 //! The `ide99` command. This package only wires the crates together.
 
+mod audit;
 mod check;
 mod cli;
 mod headless;
+mod setup;
 mod stdio;
 
 use std::path::PathBuf;
@@ -38,6 +40,10 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     match cli.command {
         Some(Command::Serve { url, .. }) => stdio::serve(&profile()?, url.as_deref())?,
         Some(Command::Check(arguments)) => return check::run(&arguments),
+        Some(Command::Audit(action)) => return audit::run(&profile()?.audit_log_path(), action),
+        Some(Command::Setup(arguments)) => {
+            return setup::run(&arguments, cli.profile.as_deref(), cli.socket.as_deref());
+        }
         None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?)?,
         None if cli.headless => headless::run()?,
         None => open_window(profile()?, socket()?, cli.demo, cli.connection)?,

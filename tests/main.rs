@@ -7,6 +7,7 @@
 
 mod approval;
 mod audit;
+mod commands;
 mod guard;
 mod jobs;
 mod layering;

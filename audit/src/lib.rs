@@ -16,6 +16,7 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 pub use filter::{Filter, parse_time};
+pub use jiff::Timestamp;
 pub use log::Log;
 pub use read::{Follower, newest_first, oldest_first};
 pub use record::{Decision, Entry, Event, Outcome, Record};

@@ -10,7 +10,8 @@ mod session;
 mod settings;
 mod spec;
 mod stream;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod tls;
 mod url;

@@ -4,7 +4,8 @@ mod batch;
 mod browser;
 mod command;
 mod statement;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::time::{Duration, Instant};

@@ -15,7 +15,8 @@ mod list;
 pub mod plan;
 mod row;
 mod slow;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 pub use activity::Backend;
