@@ -137,3 +137,33 @@ fn a_timeout_or_a_cancel_stops_the_query_and_never_the_next() {
     }
     eventually("the queries ending", || (db.backends("state <> 'idle'") == 0).then_some(()));
 }
+
+#[test]
+fn a_repeated_read_is_as_fresh_typed_and_confined_as_the_first() {
+    // A server of its own, as a commit anywhere makes every read a first one.
+    let cluster = ide99_cluster::Cluster::builder().setting("autovacuum", "off").start().unwrap();
+    let db = Db::on(&cluster, "CREATE TABLE t AS SELECT n AS id, n AS v FROM generate_series(0, 3) n");
+    let mut agent = Agent::serve(&db.url());
+    let lookup = |id: &str| {
+        format!(
+            "SELECT 6 / v, v, current_setting('transaction_read_only'), query ~ '^BEGIN' FROM t, pg_stat_activity \
+             WHERE pid = pg_backend_pid() AND id = {id} -- end"
+        )
+    };
+    let in_one_message = |agent: &mut Agent| {
+        eventually("the short way", || Some(agent.query(&lookup("'2'"))).filter(|result| result["rows"][0][3] == "t"))
+    };
+    assert_eq!(in_one_message(&mut agent)["rows"], json!([["3", "2", "on", "t"]]));
+    assert_eq!(agent.value(&lookup("'3'")), "2");
+    assert_eq!(agent.query(&lookup("'0'"))["sqlstate"], "22012");
+
+    in_one_message(&mut agent);
+    let bad = lookup("'x'");
+    assert_eq!(agent.query(&bad)["position"], bad.find("'x'").unwrap() + 1);
+    eventually("no open transaction", || (db.backends("state <> 'idle'") == 0).then_some(()));
+
+    in_one_message(&mut agent);
+    db.sql("ALTER TABLE t ALTER v TYPE bigint USING v + 4");
+    let changed = agent.query(&lookup("'2'"));
+    assert_eq!((&changed["columns"][1]["type"], &changed["rows"][0][1]), (&json!("int8"), &json!("6")));
+}

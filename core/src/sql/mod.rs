@@ -17,6 +17,7 @@ mod query;
 pub(crate) mod references;
 mod removal;
 mod script;
+mod shape;
 mod split;
 mod tree;
 
@@ -34,4 +35,5 @@ pub use query::Change;
 pub use references::Events;
 pub use removal::{Removal, removals};
 pub use script::{ScriptStatement, classify_script, sets_search_path};
+pub use shape::{Shape, shape};
 pub use split::{split, statement_at};

@@ -22,11 +22,13 @@ const VERSION: &str = "SELECT pg_catalog.current_database(), pg_catalog.pg_curre
 pub(super) struct Guard {
     /// Each answer with the version at which it was read.
     cache: Mutex<HashMap<Lookup, (Arc<str>, Arc<Facts>)>>,
+    last_version: Mutex<Arc<str>>,
 }
 
 impl Guard {
     pub(super) async fn judge(&self, session: &Session, statement: &Classification) -> Result<Findings, Failure> {
         let (database, version) = version(session).await?;
+        *self.last_version.lock().unwrap_or_else(PoisonError::into_inner) = version.clone();
         let mut fetched: HashMap<Lookup, Arc<Facts>> = HashMap::new();
         loop {
             let mut wanted = BTreeSet::new();
@@ -59,6 +61,11 @@ impl Guard {
             );
             fetched.extend(answers);
         }
+    }
+
+    /// The version at which the latest call was judged.
+    pub(super) fn last_version(&self) -> Arc<str> {
+        self.last_version.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn cache(&self) -> MutexGuard<'_, HashMap<Lookup, (Arc<str>, Arc<Facts>)>> {

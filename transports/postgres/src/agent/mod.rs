@@ -1,6 +1,7 @@
 //! The database as agents reach it: through permits, on a small pool of connections of their own.
 
 mod catalog;
+mod familiar;
 mod guard;
 mod pool;
 mod preview;
@@ -25,6 +26,7 @@ use crate::Connector;
 pub struct Database {
     pool: Arc<pool::Pool>,
     guard: Arc<guard::Guard>,
+    familiar: Arc<familiar::Familiar>,
 }
 
 /// A call's result, and for a write the rows that it affected.
@@ -51,7 +53,7 @@ pub enum Progress {
 
 impl Database {
     pub fn new(connector: Connector) -> Self {
-        Self { pool: Arc::new(pool::Pool::new(connector)), guard: Arc::default() }
+        Self { pool: Arc::new(pool::Pool::new(connector)), guard: Arc::default(), familiar: Arc::default() }
     }
 
     /// Judges the call with the catalog, and identifies what it names.
@@ -83,6 +85,6 @@ impl Database {
     }
 
     pub async fn run(&self, permit: Permit, control: Control) -> Result<Answer, Failure> {
-        run::run(&self.pool, &permit, control).await
+        run::run(self, &permit, control).await
     }
 }

@@ -1,33 +1,32 @@
 //! A read: READ ONLY, bounded while it streams, always rolled back.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use ide99_core::sql::{self, Shape};
 use ide99_core::tool::{Output, SqlWork};
 use ide99_core::{Column, ErrorCode, Failure, Page, Permit, RowsWriter};
 use serde_json::{Value, json};
 use tokio_postgres::SimpleQueryRow;
 
-use super::Answer;
-use super::pool::{Lease, Pool};
+use super::pool::Lease;
 use super::statement::{Accepted, Rows, begin, cells};
+use super::{Answer, Database, familiar};
 use crate::connect::{Rollback, Session};
 use crate::reports;
 
-pub(super) async fn run(pool: &Arc<Pool>, permit: &Permit, work: &SqlWork) -> Result<Answer, Failure> {
-    let mut lease = pool.lease_for_read(permit.client()).await?;
-    lease.take_notices();
-    let accepted = match Accepted::first(&mut lease, &begin(true, permit.statement_timeout(), None), permit.sql()).await
-    {
-        Ok(accepted) => accepted,
+pub(super) async fn run(database: &Database, permit: &Permit, work: &SqlWork) -> Result<Answer, Failure> {
+    let mut lease = database.pool.lease_for_read(permit.client()).await?;
+    let (started, version, shape) = (Instant::now(), database.guard.last_version(), sql::shape(permit.sql()));
+    let familiar = shape.as_ref().and_then(|shape| Some((shape, database.familiar.columns(&version, shape)?)));
+    let (mut rows, columns) = match start(&mut lease, permit, familiar).await {
+        Ok(started) => started,
         Err(failure) => {
             lease.release();
             return Err(advise(failure));
         }
     };
-    let mut rows = accepted.start(&lease).await?;
-    drop(Rollback::on_drop(lease.client()));
-    let mut collector = Collector::new(work.output, &accepted.columns);
+    let mut collector = Collector::new(work.output, &columns);
     let is_cut = loop {
         match rows.next().await {
             Ok(Some(row)) if collector.push(&row) => {}
@@ -35,12 +34,39 @@ pub(super) async fn run(pool: &Arc<Pool>, permit: &Permit, work: &SqlWork) -> Re
         }
     };
     let json = is_cut.clone().and_then(|_| collector.finish(&lease, Vec::new()));
-    if is_cut == Ok(true) {
-        tokio::spawn(salvage(lease, rows));
-    } else {
-        lease.release();
+    if let Some(shape) = shape {
+        let took = if is_cut == Ok(false) { started.elapsed() } else { Duration::MAX };
+        database.familiar.note(&version, shape, columns, took);
+    }
+    match is_cut {
+        Ok(true) => drop(tokio::spawn(salvage(lease, rows))),
+        Ok(false) => lease.release(),
+        Err(_) => {
+            // An error skips the ROLLBACK that shares its message.
+            drop(Rollback::on_drop(lease.client()));
+            lease.release();
+        }
     }
     Ok(Answer { json: json.map_err(advise)?, rows_affected: None })
+}
+
+/// Starts the statement, with the ROLLBACK on its way behind it.
+async fn start(
+    lease: &mut Lease,
+    permit: &Permit,
+    familiar: Option<(&Shape<'_>, Arc<[Column]>)>,
+) -> Result<(Rows, Arc<[Column]>), Failure> {
+    let begin = begin(true, permit.statement_timeout(), None);
+    lease.take_notices();
+    if let Some((shape, columns)) = familiar {
+        if let Some(rows) = familiar::start(lease, &begin, shape, &columns).await? {
+            return Ok((rows, columns));
+        }
+        lease.take_notices();
+    }
+    let accepted = Accepted::first(lease, &begin, permit.sql()).await?;
+    let _rollback = Rollback::on_drop(lease.client());
+    Ok((accepted.start(lease).await?, accepted.columns.into()))
 }
 
 fn advise(failure: Failure) -> Failure {
@@ -57,13 +83,13 @@ async fn salvage(lease: Lease, mut rows: Rows) {
         // The reply goes out first.
         tokio::time::sleep(Duration::from_millis(1)).await;
         let mut bytes = 0;
-        while let Ok(Some(row)) = rows.next().await {
-            bytes += 32 + cells(&row).flatten().map(str::len).sum::<usize>();
-            if bytes > MAX_BYTES {
-                return false;
+        while bytes <= MAX_BYTES {
+            match rows.next().await {
+                Ok(Some(row)) => bytes += 32 + cells(&row).flatten().map(str::len).sum::<usize>(),
+                ended => return ended.is_ok(),
             }
         }
-        true
+        false
     };
     if tokio::time::timeout(Duration::from_millis(50), ends).await == Ok(true) {
         lease.release();

@@ -10,18 +10,19 @@ use ide99_core::{ErrorCode, Failure, Permit, Report, Target};
 use serde_json::{Map, Value, json};
 
 use super::pool::Pool;
-use super::{Answer, Control, read, standalone, write};
+use super::{Answer, Control, Database, read, standalone, write};
 use crate::connect::Session;
 use crate::reports;
 
 /// How long after its own timeout a silent server is given up.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(super) async fn run(pool: &Arc<Pool>, permit: &Permit, mut control: Control) -> Result<Answer, Failure> {
+pub(super) async fn run(database: &Database, permit: &Permit, mut control: Control) -> Result<Answer, Failure> {
+    let pool = &database.pool;
     let answer = match permit.work() {
         Work::Sql(work) => match work.transaction {
             Transaction::ReadOnly if !permit.taints_session() => {
-                watch(permit, &mut control, read::run(pool, permit, work)).await
+                watch(permit, &mut control, read::run(database, permit, work)).await
             }
             Transaction::ReadOnly | Transaction::RolledBack | Transaction::Committed => {
                 write::run(pool, permit, work, control).await

@@ -28,7 +28,7 @@ pub(super) fn begin(read_only: bool, statement_timeout: Option<Duration>, lock_t
 
 pub(super) const PIN_LEXING: &str = "SET LOCAL standard_conforming_strings = on";
 
-/// Text that the server has accepted as exactly one statement. Only this can be run.
+/// Text that the server has accepted as exactly one statement.
 pub(super) struct Accepted<'a> {
     sql: &'a str,
     pub columns: Vec<Column>,
@@ -61,8 +61,7 @@ impl<'a> Accepted<'a> {
 
     /// Runs it over the simple protocol, the only one on which the driver gives values as text.
     pub(super) async fn start(&self, session: &Session) -> Result<Rows, Failure> {
-        let stream = session.client().simple_query_raw(self.sql).await.map_err(|error| failure(&error))?;
-        Ok(Rows { stream: Box::pin(stream), count: 0 })
+        Rows::of(session, self.sql).await.map_err(|error| failure(&error))
     }
 }
 
@@ -78,6 +77,21 @@ pub(super) struct Rows {
 }
 
 impl Rows {
+    /// For text that is known to hold no second statement of an agent's.
+    pub(super) async fn of(session: &Session, sql: &str) -> Result<Self, tokio_postgres::Error> {
+        Ok(Self { stream: Box::pin(session.client().simple_query_raw(sql).await?), count: 0 })
+    }
+
+    /// Waits for the result to begin, and compares the names of its columns.
+    pub(super) async fn has_columns(&mut self, expected: &[Column]) -> Result<bool, tokio_postgres::Error> {
+        while let Some(message) = self.stream.try_next().await? {
+            if let SimpleQueryMessage::RowDescription(found) = message {
+                return Ok(found.iter().map(|column| column.name()).eq(expected.iter().map(|column| &column.name)));
+            }
+        }
+        Ok(false)
+    }
+
     pub(super) async fn next(&mut self) -> Result<Option<SimpleQueryRow>, Failure> {
         while let Some(message) = self.stream.try_next().await.map_err(|error| failure(&error))? {
             match message {

@@ -1,0 +1,61 @@
+//! Recognising a query that differs from an earlier one only in the values that it compares with.
+
+use super::{TokenKind, lex};
+
+const MAX_BYTES: usize = 4 << 10;
+/// More digits may make a constant `bigint` rather than `integer`.
+const INTEGER_DIGITS: usize = 9;
+
+/// Text that is one statement however it is lexed, because it has no semicolon.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Shape<'a> {
+    pub statement: &'a str,
+    /// Equal for statements whose results have the same columns, as long as the catalog is the same.
+    pub key: String,
+}
+
+/// `None` for long text, and for text with an inner semicolon or with a backslash, whose meaning is a setting.
+pub fn shape(sql: &str) -> Option<Shape<'_>> {
+    let statement = sql.trim_end_matches([';', ' ', '\t', '\r', '\n']);
+    if statement.len() > MAX_BYTES || statement.contains([';', '\\']) {
+        return None;
+    }
+    let (mut key, mut is_compared) = (String::with_capacity(statement.len()), false);
+    for token in lex(statement) {
+        let text = &statement[token.start..token.end];
+        let is_integer = || text.len() <= INTEGER_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit());
+        key += match token.kind {
+            TokenKind::Number if is_compared && is_integer() => "0",
+            TokenKind::String if is_compared && text.starts_with('\'') => "''",
+            _ => text,
+        };
+        if !token.is_trivia() {
+            is_compared = token.kind == TokenKind::Operator && matches!(text, "=" | "<>" | "<" | "<=" | ">" | ">=");
+        }
+    }
+    Some(Shape { statement, key })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(sql: &str) -> Option<String> {
+        shape(sql).map(|shape| shape.key)
+    }
+
+    #[test]
+    fn only_compared_values_are_left_out() {
+        assert_eq!(key("TABLE t WHERE a = 17 AND b >= 'x';\n").unwrap(), "TABLE t WHERE a = 0 AND b >= ''");
+        for kept in ["SELECT 1, 'a', 1::float(24)", "SELECT a = 3000000000, a = 1.5, a = B'1', f(a => 1)"] {
+            assert_eq!(key(kept).unwrap(), kept);
+        }
+    }
+
+    #[test]
+    fn text_that_a_lexer_could_split_has_no_shape() {
+        for sql in ["SELECT ';'", "SELECT 1 -- ;\n + 1", r"SELECT 'a\'", "SELECT 1; SELECT 2"] {
+            assert_eq!(key(sql), None, "{sql}");
+        }
+    }
+}
