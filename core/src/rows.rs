@@ -106,7 +106,7 @@ impl RowsWriter {
         let more_rows = self.full || row_count < self.ends.len();
         let truncated = more_rows || cut_at.is_some();
         let rest = if truncated { self.continuation(row_count, more_rows, cut_at) } else { String::new() };
-        let (columns, rows) = (&self.columns, String::from_utf8_lossy(&self.json));
+        let (columns, rows) = (&self.columns, str::from_utf8(&self.json).unwrap_or_default());
         format!(
             r#"{{"truncated":{truncated},"row_count":{row_count},{rest}{extra}"columns":{columns},"rows":[{rows}]}}"#
         )

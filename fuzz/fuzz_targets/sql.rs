@@ -2,7 +2,9 @@
 #![no_main]
 
 use ide99_core::Tier;
-use ide99_core::sql::{classify, classify_script, lex, lock_advice, mask_passwords, removals, row_changes, split};
+use ide99_core::sql::{
+    classify, classify_script, lex, lock_advice, mask_passwords, removals, row_changes, shape, split,
+};
 
 libfuzzer_sys::fuzz_target!(|sql: &str| {
     assert_eq!(lex(sql).map(|token| &sql[token.start..token.end]).collect::<String>(), sql);
@@ -10,4 +12,7 @@ libfuzzer_sys::fuzz_target!(|sql: &str| {
     let tier = classify(sql).verdict().tier();
     assert!(split(sql).len() == 1 || tier == Tier::Refuse);
     assert_eq!(classify(&format!("/* a */\r\n{sql}")).verdict().tier(), tier);
+    if let Some(shape) = shape(sql).filter(|shape| classify(&shape.key).verdict().tier() == Tier::Read) {
+        assert_eq!(classify(&shape.key), classify(sql));
+    }
 });

@@ -1,6 +1,7 @@
 use ide99_core::Tier;
 use ide99_core::sql::{
-    MAX_SQL_BYTES, classify, classify_script, lex, lock_advice, mask_passwords, removals, row_changes, split,
+    KnownReads, MAX_SQL_BYTES, TokenKind, classify, classify_script, lex, lock_advice, mask_passwords, removals,
+    row_changes, split,
 };
 use proptest::prelude::*;
 
@@ -60,8 +61,8 @@ proptest! {
         let respelled: String = lex(&sql).map(|token| {
             let (text, (gap, upper)) = (&sql[token.start..token.end], noise.next().unwrap());
             match token.kind {
-                ide99_core::sql::TokenKind::Word if upper => format!("{gap}{}", text.to_ascii_uppercase()),
-                ide99_core::sql::TokenKind::Word => format!("{gap}{}", text.to_ascii_lowercase()),
+                TokenKind::Word if upper => format!("{gap}{}", text.to_ascii_uppercase()),
+                TokenKind::Word => format!("{gap}{}", text.to_ascii_lowercase()),
                 _ if token.is_trivia() => text.to_owned(),
                 _ => format!("{gap}{text}"),
             }
@@ -86,6 +87,21 @@ proptest! {
         prop_assume!(!(outer.starts_with("CREATE") && wrapped.ends_with(write) && !write.starts_with("SELECT")));
         prop_assert!(tier(write) > Tier::Read);
         prop_assert!(tier(&format!("{outer}{wrapped}")) >= tier(write), "{}{}", outer, wrapped);
+    }
+
+    #[test]
+    fn a_remembered_verdict_is_the_one_that_classifying_gives(
+        sql in prop_oneof![any_case(), Just("EXPLAIN DELETE FROM t WHERE 1 = 1".to_owned()), Just("SELECT 1 = 1".to_owned())],
+        values in prop::collection::vec(prop::sample::select(vec!["1", "2", "'a'", "'", "'\0'", "'a'\n'b'", "1e", "'';"]), 2..6),
+    ) {
+        let mut known = KnownReads::default();
+        for value in values {
+            let is_constant = |kind| matches!(kind, TokenKind::Number | TokenKind::String);
+            let varied: String = lex(&sql).map(|token| if is_constant(token.kind) { value } else { &sql[token.start..token.end] }).collect();
+            for text in [varied, format!("{sql} = {value}")] {
+                prop_assert_eq!(known.classify(&text), classify(&text), "{}", text);
+            }
+        }
     }
 
     #[test]

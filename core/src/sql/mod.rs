@@ -35,5 +35,5 @@ pub use query::Change;
 pub use references::Events;
 pub use removal::{Removal, removals};
 pub use script::{ScriptStatement, classify_script, sets_search_path};
-pub use shape::{Shape, shape};
+pub use shape::{KnownReads, Shape, shape};
 pub use split::{split, statement_at};

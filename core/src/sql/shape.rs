@@ -1,7 +1,11 @@
 //! Recognising a query that differs from an earlier one only in the values that it compares with.
 
-use super::{TokenKind, lex};
+use std::collections::HashMap;
 
+use super::{Classification, TokenKind, classify, lex};
+use crate::Tier;
+
+const MAX_KNOWN_READS: usize = 64;
 const MAX_BYTES: usize = 4 << 10;
 /// More digits may make a constant `bigint` rather than `integer`.
 const INTEGER_DIGITS: usize = 9;
@@ -17,7 +21,7 @@ pub struct Shape<'a> {
 /// `None` for long text, and for text with an inner semicolon or with a backslash, whose meaning is a setting.
 pub fn shape(sql: &str) -> Option<Shape<'_>> {
     let statement = sql.trim_end_matches([';', ' ', '\t', '\r', '\n']);
-    if statement.len() > MAX_BYTES || statement.contains([';', '\\']) {
+    if sql.len() > MAX_BYTES || statement.contains([';', '\\', '\0']) {
         return None;
     }
     let (mut key, mut is_compared) = (String::with_capacity(statement.len()), false);
@@ -27,6 +31,7 @@ pub fn shape(sql: &str) -> Option<Shape<'_>> {
         key += match token.kind {
             TokenKind::Number if is_compared && is_integer() => "0",
             TokenKind::String if is_compared && text.starts_with('\'') => "''",
+            TokenKind::Unterminated => return None,
             _ => text,
         };
         if !token.is_trivia() {
@@ -34,6 +39,28 @@ pub fn shape(sql: &str) -> Option<Shape<'_>> {
         }
     }
     Some(Shape { statement, key })
+}
+
+/// The text's verdicts on recent reads, by shape. A compared value never decides whether a statement is a read.
+#[derive(Debug, Default)]
+pub struct KnownReads(HashMap<String, Classification>);
+
+impl KnownReads {
+    /// Always equal to [`classify`].
+    pub fn classify(&mut self, sql: &str) -> Classification {
+        let Some(Shape { key, .. }) = shape(sql) else { return classify(sql) };
+        if let Some(known) = self.0.get(&key) {
+            return known.clone();
+        }
+        let found = classify(sql);
+        if found.verdict.tier() == Tier::Read {
+            if self.0.len() >= MAX_KNOWN_READS {
+                self.0.clear();
+            }
+            self.0.insert(key, found.clone());
+        }
+        found
+    }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::arguments::{Arguments, for_log};
 use super::{EditorWork, Output, SqlWork, Tool, ToolSpec, Transaction, Work, build};
 use crate::sql::phrase::Lexemes;
-use crate::sql::{self, Classification, Name};
+use crate::sql::{self, Classification, KnownReads, Name};
 use crate::{ErrorCode, Failure, Page, Report, Tier, clip};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -40,10 +40,16 @@ pub(crate) struct Plan {
 impl Request {
     /// Never fails: a bad call is a request too, which the core logs and turns down.
     pub fn parse(tool: &str, arguments: Value) -> Self {
+        Self::parse_with(&mut KnownReads::default(), tool, arguments)
+    }
+
+    /// The same, but quicker for a read like one that `known` has seen.
+    pub fn parse_with(known: &mut KnownReads, tool: &str, arguments: Value) -> Self {
         let logged = if arguments.is_null() { "{}".to_owned() } else { for_log(&arguments).to_string() };
         let spec = ToolSpec::named(tool);
         let tool = clip(tool, MAX_NAME_CHARS).into_owned();
-        let plan = spec.ok_or_else(|| format!("There is no tool \"{tool}\"")).and_then(|spec| plan(spec, arguments));
+        let plan =
+            spec.ok_or_else(|| format!("There is no tool \"{tool}\"")).and_then(|spec| plan(known, spec, arguments));
         let judged = plan.as_ref().map_or(Tier::Read, |plan| plan.classification.verdict.tier());
         let plan = plan
             .map_err(|problem| Failure::new(ErrorCode::InvalidArguments, problem))
@@ -154,7 +160,7 @@ fn starts_with_explain(sql: &str) -> bool {
     first.is_some_and(|token| sql[token.start..token.end].eq_ignore_ascii_case("explain"))
 }
 
-fn plan(spec: &ToolSpec, arguments: Value) -> Result<Plan, String> {
+fn plan(known: &mut KnownReads, spec: &ToolSpec, arguments: Value) -> Result<Plan, String> {
     let arguments = Arguments::check(spec, arguments)?;
     let page = arguments.page();
     let owned = |name| arguments.filled(name).map(str::to_owned);
@@ -163,7 +169,7 @@ fn plan(spec: &ToolSpec, arguments: Value) -> Result<Plan, String> {
     let editor = |work| Plan::new(Work::Editor(work));
     let plan = match spec.tool {
         Tool::DbQueryReadonly => {
-            Plan::statement(sql.into(), sql::classify(sql), Transaction::ReadOnly, Output::Rows(page))
+            Plan::statement(sql.into(), known.classify(sql), Transaction::ReadOnly, Output::Rows(page))
         }
         Tool::DbExplain => explain("EXPLAIN (FORMAT JSON) ", sql, &arguments)?,
         Tool::DbExplainAnalyze => explain("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ", sql, &arguments)?,

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use ide99_core::sql::KnownReads;
 use ide99_core::tool::{Request, ToolSpec};
 use ide99_core::{AgentEvent, ClientId, ErrorCode, Failure};
 use rmcp::model::{
@@ -24,12 +25,13 @@ pub(crate) struct Handler {
     gateway: Gateway,
     client: ClientId,
     name: Mutex<String>,
+    known_reads: Mutex<KnownReads>,
     unseen: UnseenCalls,
 }
 
 impl Handler {
     pub(crate) fn new(gateway: Gateway, client: ClientId, unseen: UnseenCalls) -> Self {
-        Self { gateway, client, name: Mutex::default(), unseen }
+        Self { gateway, client, name: Mutex::default(), known_reads: Mutex::default(), unseen }
     }
 
     fn introduce(&self, info: Option<Implementation>) {
@@ -56,7 +58,7 @@ impl Handler {
         let request = if arguments["sql"].as_str().is_some_and(|sql| sql.len() > INLINE_SQL_BYTES) {
             tokio::task::spawn_blocking(move || Request::parse(&tool, arguments)).await.map_err(|_| lost())?
         } else {
-            Request::parse(&tool, arguments)
+            Request::parse_with(&mut self.known_reads.lock().unwrap_or_else(PoisonError::into_inner), &tool, arguments)
         };
         let (call, mut updates) = self.gateway.call(self.client, request);
         let token = context.meta.get_progress_token();

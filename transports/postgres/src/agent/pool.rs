@@ -51,7 +51,10 @@ impl Pool {
     async fn lease_within(self: &Arc<Self>, limits: Vec<Arc<Semaphore>>) -> Result<Lease, Failure> {
         let mut slots = Vec::new();
         for limit in limits.into_iter().chain([self.connections.clone()]) {
-            let slot = tokio::time::timeout(MAX_WAIT, limit.acquire_owned()).await.ok().and_then(Result::ok);
+            let slot = match limit.clone().try_acquire_owned() {
+                Ok(free) => Some(free),
+                Err(_) => tokio::time::timeout(MAX_WAIT, limit.acquire_owned()).await.ok().and_then(Result::ok),
+            };
             let busy =
                 || Failure::new(ErrorCode::Busy, "The agents' database connections are all in use. Try again shortly.");
             slots.push(slot.ok_or_else(busy)?);

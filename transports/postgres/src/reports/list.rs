@@ -1,13 +1,16 @@
 //! `schema_list`: one page of a database's objects.
 
+use std::collections::HashMap;
+
 use ide99_core::{Column, ErrorCode, Failure, Page, RowsWriter};
 use serde_json::json;
+use tokio_postgres::SimpleQueryRow;
 
 use super::describe::nearest;
 use super::row::{Cells, rows};
 use crate::connect::Session;
 
-/// Each source gives `namespace`, `name`, `kind`, `estimated_rows`, `detail`, and the `class` and `oid` of its comment.
+/// Each source gives `namespace`, `name`, `kind`, `estimated_rows`, `detail` and `oid`.
 /// Partitions are folded into their root.
 const RELATIONS: &str = "
 SELECT c.relnamespace, c.relname,
@@ -22,7 +25,7 @@ SELECT c.relnamespace, c.relname,
             WHEN c.relkind IN ('i', 'I') THEN (
                 SELECT 'on ' || indrelid::regclass || CASE WHEN indisvalid THEN '' ELSE ', invalid' END
                 FROM pg_index WHERE indexrelid = c.oid) END,
-       'pg_class'::regclass, c.oid
+       c.oid
 FROM pg_class c WHERE c.relkind IN ({kinds}) AND NOT c.relispartition";
 
 /// An extension can bring a thousand functions, so they are listed only when searched for.
@@ -30,7 +33,7 @@ const FUNCTIONS: &str = "
 SELECT pronamespace, proname,
        CASE prokind WHEN 'p' THEN 'procedure' WHEN 'a' THEN 'aggregate' ELSE 'function' END, NULL,
        '(' || pg_get_function_identity_arguments(p.oid) || ')' || coalesce(' returns ' || pg_get_function_result(p.oid), ''),
-       'pg_proc'::regclass, p.oid
+       p.oid
 FROM pg_proc p
 WHERE $2::text IS NOT NULL
    OR NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')";
@@ -39,28 +42,29 @@ const TYPES: &str = "
 SELECT typnamespace, typname, 'type', NULL,
        CASE typtype WHEN 'e' THEN 'enum' WHEN 'd' THEN 'domain over ' || format_type(typbasetype, typtypmod)
                     WHEN 'c' THEN 'composite' WHEN 'r' THEN 'range' ELSE 'base' END,
-       'pg_type'::regclass, t.oid
+       t.oid
 FROM pg_type t
 WHERE typtype IN ('e', 'd', 'r') OR typtype = 'b' AND typarray <> 0
    OR typtype = 'c' AND typrelid IN (SELECT oid FROM pg_class WHERE relkind = 'c')";
 
 const SCHEMAS: &str = "
-SELECT oid, nspname, 'schema', NULL, 'owned by ' || pg_get_userbyid(nspowner), 'pg_namespace'::regclass, oid
+SELECT oid, nspname, 'schema', NULL, 'owned by ' || pg_get_userbyid(nspowner), oid
 FROM pg_namespace";
 
 const EXTENSIONS: &str = "
-SELECT extnamespace, extname, 'extension', NULL, 'version ' || extversion, 'pg_extension'::regclass, oid
+SELECT extnamespace, extname, 'extension', NULL, 'version ' || extversion, oid
 FROM pg_extension";
 
+/// The catalog's statistics are often far off, and a join planned on them can be quadratic. So the server only scans
+/// (`IS TRUE` makes the subquery a hash table), and joining, sorting and paging happen here.
+///
 /// Names have the "C" collation, under which ILIKE would fold only ASCII.
-const PAGE: &str = r#"
-SELECT n.nspname, o.name, o.kind, o.estimated_rows, o.detail, d.description, count(*) OVER () AS total
-FROM ({source}) AS o (namespace, name, kind, estimated_rows, detail, class, oid)
-JOIN pg_namespace n ON n.oid = o.namespace
-LEFT JOIN pg_description d ON d.objoid = o.oid AND d.classoid = o.class AND d.objsubid = 0
-WHERE coalesce(n.nspname = $1::name, {by_default})
-  AND coalesce(o.name COLLATE "default" ILIKE $2::text, true)
-ORDER BY n.nspname, o.name, o.oid OFFSET $3::bigint LIMIT $4::bigint"#;
+const OBJECTS: &str = r#"
+SELECT * FROM ({source}) AS o (namespace, name, kind, estimated_rows, detail, oid)
+WHERE (o.namespace IN (SELECT oid FROM pg_namespace n WHERE coalesce(n.nspname = $1::name, {by_default}))) IS TRUE
+  AND ($2::text IS NULL OR o.name COLLATE "default" ILIKE $2)"#;
+const SCHEMA_NAMES: &str = "SELECT oid, nspname FROM pg_namespace";
+const COMMENTS: &str = "SELECT objoid, description FROM pg_description WHERE classoid = $1::regclass AND objsubid = 0";
 
 const USER_SCHEMAS: &str = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
 
@@ -80,30 +84,41 @@ pub(super) async fn list(
     pattern: Option<&str>,
     page: Page,
 ) -> Result<String, Failure> {
-    let (sql, pattern) = (query(kind)?, pattern.map(like_pattern));
-    let (offset, limit) = (page.offset.min(i32::MAX as usize).to_string(), (page.max_rows + 1).to_string());
+    let ((sql, catalog), pattern) = (query(kind)?, pattern.map(like_pattern));
     let fetch = async |schema: Option<&str>| {
-        rows(session, &sql, &[schema, pattern.as_deref(), Some(&offset), Some(&limit)]).await
+        let queries =
+            [(SCHEMA_NAMES, &[][..]), (COMMENTS, &[Some(catalog)]), (sql.as_str(), &[schema, pattern.as_deref()])];
+        Ok::<[Vec<SimpleQueryRow>; 3], Failure>(session.catalog(&queries).await?.try_into().unwrap_or_default())
     };
     let mut found = fetch(schema).await?;
-    if let (Some(schema), true) = (schema, found.is_empty()) {
+    if let (Some(schema), [_, _, objects]) = (schema, &found)
+        && objects.is_empty()
+    {
         let real = real_schema(session, schema).await?;
         if real != schema {
             found = fetch(Some(&real)).await?;
         }
     }
+    let [schemas, comments, objects] = &found;
+    let (schemas, comments) = (by_oid(schemas), by_oid(comments));
+    let mut sorted: Vec<_> =
+        objects.iter().map(|row| ((schemas.get(&row.get(0)).copied(), row.get(1), row.get(5)), row)).collect();
+    sorted.sort_unstable_by_key(|(key, _)| *key);
     let mut writer = RowsWriter::new(page, &COLUMNS.map(|(name, type_name)| Column::new(name, type_name)));
-    // The server has skipped the rows before the offset; the writer counts them to name the next one.
-    let skipped = if found.is_empty() { 0 } else { page.offset };
-    (0..skipped).for_each(|_| _ = writer.push(std::iter::empty()));
-    let _ = found.iter().all(|row| writer.push((0..COLUMNS.len()).map(|column| row.get(column))));
-    let total = found.first().and_then(|row| row.number::<u64>("total")).or((page.offset == 0).then_some(0));
-    Ok(writer.finish(total.map(|total| ("total", json!(total))).as_slice()))
+    let _ = sorted.iter().all(|((schema, name, oid), row)| {
+        writer.push([*schema, *name, row.get(2), row.get(3), row.get(4), comments.get(oid).copied()].into_iter())
+    });
+    Ok(writer.finish(&[("total", json!(objects.len()))]))
 }
 
-fn query(kind: Option<&str>) -> Result<String, Failure> {
-    let relations = |kinds| RELATIONS.replace("{kinds}", kinds);
-    let source = match kind {
+fn by_oid(rows: &[SimpleQueryRow]) -> HashMap<Option<&str>, &str> {
+    rows.iter().map(|row| (row.get(0), row.get(1).unwrap_or_default())).collect()
+}
+
+/// The query for objects of this kind, and the catalog that holds them.
+fn query(kind: Option<&str>) -> Result<(String, &'static str), Failure> {
+    let relations = |kinds| (RELATIONS.replace("{kinds}", kinds), "pg_class");
+    let (source, catalog) = match kind {
         None => relations("'r', 'p', 'v', 'm', 'f'"),
         Some("table") => relations("'r', 'p'"),
         Some("view") => relations("'v'"),
@@ -111,16 +126,16 @@ fn query(kind: Option<&str>) -> Result<String, Failure> {
         Some("foreign_table") => relations("'f'"),
         Some("sequence") => relations("'S'"),
         Some("index") => relations("'i', 'I'"),
-        Some("function") => FUNCTIONS.to_owned(),
-        Some("type") => TYPES.to_owned(),
-        Some("schema") => SCHEMAS.to_owned(),
-        Some("extension") => EXTENSIONS.to_owned(),
+        Some("function") => (FUNCTIONS.to_owned(), "pg_proc"),
+        Some("type") => (TYPES.to_owned(), "pg_type"),
+        Some("schema") => (SCHEMAS.to_owned(), "pg_namespace"),
+        Some("extension") => (EXTENSIONS.to_owned(), "pg_extension"),
         Some(other) => {
             return Err(Failure::new(ErrorCode::InvalidArguments, format!("{other} is not a kind of object.")));
         }
     };
     let by_default = if kind == Some("extension") { "true" } else { USER_SCHEMAS };
-    Ok(PAGE.replace("{source}", &source).replace("{by_default}", by_default))
+    Ok((OBJECTS.replace("{source}", &source).replace("{by_default}", by_default), catalog))
 }
 
 /// Text with `%` or `*` is a pattern for the whole name; any other is a part of it.
