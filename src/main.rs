@@ -6,8 +6,9 @@ mod cli;
 mod headless;
 mod setup;
 mod stdio;
+#[cfg(feature = "desktop")]
+mod window;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -46,11 +47,10 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         }
         None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?)?,
         None if cli.headless => headless::run()?,
-        None => open_window(profile()?, socket()?, cli.demo, cli.connection)?,
+        #[cfg(feature = "desktop")]
+        None => window::open(profile()?, socket()?, &cli)?,
+        #[cfg(not(feature = "desktop"))]
+        None => anyhow::bail!("this build has no window; use `ide99 serve --read-only`, or `ide99 --demo --headless`"),
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn open_window(_: Profile, _: PathBuf, _: bool, _: Option<String>) -> anyhow::Result<()> {
-    anyhow::bail!("this build has no window; use `ide99 serve --read-only`, or `ide99 --demo --headless`")
 }

@@ -1,1 +1,26 @@
-//! The person's own database and file work, off the UI thread.
+//! The person's own database and file work, on threads of its own so that the window never waits.
+//!
+//! The window sends a [`Job`] and later receives [`Update`]s. This crate knows nothing of druid, and no agent's call
+//! passes through it.
+
+mod export;
+mod link;
+mod notify;
+mod outbox;
+mod protocol;
+mod service;
+mod session;
+mod sql_file;
+mod store;
+mod table;
+
+pub use export::Format;
+pub use ide99_postgres::ConnectionSpec;
+pub use ide99_postgres::console::{
+    Batch, Completions, Done, Index, Relation, RelationColumn, RelationKind, Routine, Transaction,
+};
+pub use ide99_postgres::reports::{Backend, Indicator, Status, plan};
+pub use protocol::{Health, Job, LinkState, Purpose, RunEvent, SessionJob, StoreJob, TabId, Update};
+pub use service::{Start, Startup, Workbench};
+pub use sql_file::SqlFile;
+pub use table::Table;

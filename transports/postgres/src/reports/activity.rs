@@ -38,7 +38,7 @@ const HIDDEN: &str = "<insufficient privilege>";
 const PREPARED_TRANSACTION: i32 = 0;
 
 /// One server process. Text that this role may not see is empty.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Backend {
     pub pid: i32,
     pub user: String,

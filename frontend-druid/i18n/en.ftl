@@ -1,0 +1,328 @@
+## Numbers
+
+unit-ms = { $value } ms
+unit-s = { $value } s
+unit-min = { $value } min
+unit-h = { $value } h
+unit-kb = { $value } kB
+unit-mb = { $value } MB
+unit-gb = { $value } GB
+unit-tb = { $value } TB
+unit-percent = { $value }%
+unit-thousand = { $value }k
+unit-million = { $value }M
+count-rows =
+    { $n ->
+        [one] { $count } row
+       *[other] { $count } rows
+    }
+count-at-most = at most { count-rows }
+count-at-least = at least { count-rows }
+count-estimate = about { count-rows } (estimate)
+count-unknown = rows unknown: { $reason }
+count-not-known = an unknown number of rows
+count-bytes =
+    { $n ->
+        [one] { $count } byte
+       *[other] { $count } bytes
+    }
+
+## The approval dialog
+
+approval-needed = Approval needed
+approval-notification = An agent is waiting for your answer in ide99.
+approval-title-read = An agent asks to read
+approval-title-write = An agent asks to change the database
+approval-title-dangerous = An agent asks for a dangerous operation
+approval-deny-all = Deny all { $count }
+approval-rolls-back = ROLLED BACK AFTERWARDS
+approval-not-waiting = The agent has stopped waiting and nothing ran. You can approve once it repeats the call.
+approval-exception = An exception: you allowed this session only to read.
+approval-repeat = The same statement already ran { $ago } ago. Agents repeat writes after a timeout.
+approval-calls-itself = It calls itself
+approval-unverified = The agent's own words, not verified
+approval-quote = “{ $text }”
+approval-lines-below =
+    { $n ->
+        [one] ↓ { $count } more line of SQL
+       *[other] ↓ { $count } more lines of SQL
+    }
+approval-lines-above =
+    { $n ->
+        [one] ↑ { $count } line above
+       *[other] ↑ { $count } lines above
+    }
+approval-more-facts = ↓ More below
+approval-type-name = To allow this, type
+approval-limit = Roll back if rows changed exceed
+approval-no-limit = No limit on rows: there is no count
+approval-note = Note to the agent if you deny (optional)
+answer-once = Allow once
+answer-once-effect = this call only
+answer-read-only = Allow read-only session
+answer-read-only-effect = reads run unasked
+answer-read-only-declines = declines this call
+answer-confirm-each = Allow with confirm for each
+answer-confirm-each-effect = only writes will ask
+answer-deny = Deny
+answer-deny-effect = nothing runs
+change-insert = Inserts { $rows } into { $table }
+change-update = Updates { $rows } in { $table }
+change-delete = Deletes { $rows } from { $table }
+change-merge = Merges { $rows } into { $table }
+change-share = { $share } of { $total }
+change-share-about = about { $share } of { $total }
+change-every-row = every row of the table
+change-computed = (computed when run)
+cascade-deleted = Also deletes { $rows } from { $table }
+cascade-updated = Also updates { $rows } in { $table }
+cascade-null = Also sets a reference to NULL in { $rows } of { $table }
+cascade-default = Also resets a reference to its default in { $rows } of { $table }
+cascade-blocks = Will fail: these rows are referred to by { $rows } of { $table }
+fact-triggers = Fires triggers: { $names }
+fact-read = This call changes no data. What it reads is sent to the agent.
+fact-looking = Finding out what this would do, without running it…
+fact-gap = Not known: { $reason }
+fact-why = Why it asks
+fact-loses = What is lost
+fact-dependents = What depends on it: lost with CASCADE, an error without
+lock-blocks-ddl = { $lock } lock on { $table }: blocks only other schema changes and vacuum
+lock-blocks-writes = { $lock } lock on { $table }: blocks writes
+lock-blocks-all = { $lock } lock on { $table }: blocks reads and writes
+lock-work-none = Neither scans nor rewrites the table
+lock-work-scans = Scans the whole table under that lock
+lock-work-may-rewrite = May rewrite the whole table under that lock
+lock-work-rewrites = Rewrites the whole table under that lock
+lock-holder = Must wait for { $backend }: { $query }
+lock-safer-concurrently = Safer: add CONCURRENTLY, and run it outside a transaction
+lock-safer-not-valid = Safer: add the constraint NOT VALID, then VALIDATE CONSTRAINT in a later transaction
+lock-safer-index-first = Safer: CREATE UNIQUE INDEX CONCURRENTLY, then ADD CONSTRAINT … USING INDEX
+lock-safer-check-first = Safer: add CHECK (… IS NOT NULL) NOT VALID and validate it first
+lock-safer-backfill = Safer: add a plain nullable column and fill it in batches
+backend-ends = The session that would end
+backend-transaction = in a transaction for { $age }
+backend-blocks = It blocks PID { $pids }
+backend-blocks-nobody = It blocks nobody
+
+## The window
+
+window-second = second window
+window-second-text = Another ide99 window already has this profile. It keeps its agents, and tabs opened here are not saved.
+window-audit-problem = Agents are refused, because their calls cannot be logged: { $reason }
+window-not-listening = Agents cannot reach this window: { $reason }
+window-demo-failed = The demo could not start: { $reason }
+screen-editor = Editor
+screen-history = History
+screen-health = Health
+screen-agents = Agents
+button-cancel = Cancel
+button-close = Close
+button-close-tab = Close tab
+button-connect = Connect
+button-continue = Roll back and continue
+button-delete = Delete
+button-reconnect = Try again
+button-refresh = Refresh
+button-run-anyway = Run on production
+list-loading = Loading…
+list-empty = Empty
+list-no-match = Nothing matches
+list-open-hint = Enter or a double click opens the SQL
+menu-title = Menu
+menu-open = Open file…
+menu-save = Save
+menu-save-as = Save as…
+menu-find = Find and replace
+menu-disconnect = Disconnect
+menu-larger = Larger text
+menu-smaller = Smaller text
+menu-light = Light theme
+menu-dark = Dark theme
+menu-system-language = System language
+menu-english = English
+menu-russian = Русский
+menu-quit = Quit
+status-connecting = Connecting…
+status-unreachable = Not connected
+status-agents-off = Agents off
+status-no-agents = No agents
+status-agents =
+    { $n ->
+        [one] { $count } agent
+       *[other] { $count } agents
+    }
+question-quit = Quit ide99?
+question-switch = Leave this connection?
+question-close-tab = Close this tab?
+question-live-work = “{ $tab }” has an open transaction or a running statement. It will be rolled back.
+question-unsaved = “{ $tab }” has text that is not saved to a file.
+question-production = { $name } is production. Run this?
+question-delete = Delete “{ $name }”?
+question-delete-text = The saved connection and its password are removed. The database is not touched.
+
+## Connections
+
+sidebar-connections = Connections
+sidebar-no-connections = None saved yet
+sidebar-schema = Schema
+sidebar-filter = Filter tables
+sidebar-ddl = Show DDL
+connection-new = New connection
+connection-edit = Edit connection
+connection-none = No connection
+connection-none-text = Pick a saved connection, or add one by pasting its URL.
+connection-demo-starting = Starting the demo…
+connection-demo-text = A private PostgreSQL with a sample shop. It is removed when you quit.
+connection-no-keyring = No keyring is available, so the password was not saved. You will be asked for it each time.
+environment-local = Local
+environment-dev = Dev
+environment-stage = Stage
+environment-prod = Prod
+form-url = Paste a URL, or fill in the fields
+form-name = Name
+form-database = Database
+form-host = Host
+form-port = Port
+form-user = User
+form-password = Password
+form-password-hint = Kept in the system keyring
+form-password-kept = Unchanged
+form-password-for = Password for { $name }
+form-tls = TLS mode
+form-ssh = SSH tunnel
+form-environment = Environment
+form-read-only = Read-only
+form-test = Test
+form-save = Save and connect
+form-works = Connected to PostgreSQL { $version }
+
+## The editor
+
+editor-hint = Write SQL; { $keys } runs it
+tab-query = Query { $n }
+tab-new = New tab
+tab-proposal = Proposal
+tab-proposed = “{ $client }” put SQL in a new tab. Nothing ran.
+tab-from-agent = This SQL came from the agent “{ $client }”. If you run it, it runs as your own.
+find-title = Find
+find-replacement = Replace with
+find-replace = Replace
+find-replace-all = Replace all
+find-previous = Previous match
+find-next = Next match
+find-matches =
+    { $n ->
+        [one] { $count } match
+       *[other] { $count } matches
+    }
+find-replaced = Replaced: { $count }
+run-statement = Run
+run-script = Run the whole script
+run-explain = Explain
+run-analyze = Analyze and roll back
+run-cancel = Cancel
+run-running = Running…
+run-busy = This tab is still running a statement. Cancel it, or open another tab.
+transaction-idle = Autocommit
+transaction-open = Transaction open
+transaction-failed = Transaction failed
+transaction-elsewhere = Transaction in another tab
+transaction-commit = Commit
+transaction-rollback = Roll back
+
+## Results
+
+results-none = No results yet
+results-none-text = Run a statement, or double-click a table to see its rows.
+results-rows = Result
+results-messages = Messages
+results-no-rows = No rows
+results-inspector = Cell inspector
+results-copy = Copy the selection with column names
+results-partial = Stopped early: not all rows
+results-notices =
+    { $n ->
+        [one] { $count } notice
+       *[other] { $count } notices
+    }
+results-paused = Paused at the limit of { $size }. The statement is still open.
+results-fetch-more = Fetch more
+results-stop = Stop
+failure-detail = Detail: { $text }
+failure-hint = Hint: { $text }
+export-title = Export
+export-spreadsheet = CSV for spreadsheets…
+export-csv = CSV with exact values…
+export-json = JSON…
+export-markdown = Markdown…
+export-done = Exported to { $path }
+plan-title = Plan
+plan-time = Own time
+plan-cost = Own cost
+plan-rows = Expected rows
+plan-rows-actual = Rows / expected
+plan-measured = Ran in { $run }, planned in { $planned }, rolled back
+plan-estimated = Estimates only: nothing ran
+history-search = Search statements
+history-empty = No history yet
+history-empty-text = Statements that you run are kept here, with passwords masked.
+
+## Health
+
+health-checking = Checking the database…
+health-failed = The checks could not run
+health-summary =
+    { $n ->
+        [0] No problems found
+        [one] 1 needs attention
+       *[other] { $count } need attention
+    }
+health-blocking-tree = Who blocks whom
+health-open-fix = Open the fix
+health-fix-tab = Suggested fix
+check-size = Size
+check-cache-hit = Cache hits
+check-connections = Connections
+check-long-queries = Long queries
+check-idle-transactions = Idle transactions
+check-blocking = Blocking
+check-bloat = Bloat
+check-vacuum = Vacuum
+check-wraparound = Transaction ID wraparound
+check-sequences = Sequences
+check-unused-indexes = Unused indexes
+check-duplicate-indexes = Duplicate indexes
+check-invalid-indexes = Invalid indexes
+check-replication-lag = Replication lag
+check-replication-slots = Replication slots
+
+## Agents
+
+agents-accept = Accept agents
+agents-stop-all = Stop all agents
+agents-stopped = Every agent's calls were stopped, and their grants ended.
+agents-connected = Connected
+agents-none = No agent is connected. Copy a configuration below into your client.
+agents-off = This window accepts no agents.
+agents-revoke = Revoke
+agents-seen = since { $first } · active { $last }
+agents-configuration = Copy a client's configuration
+agents-copied = The configuration for { $client } is on the clipboard.
+grant-ask = Asks for everything
+grant-read-only = Read-only session
+grant-confirm-each = Reads freely, writes ask
+log-title = Audit log
+log-filter = Filter by client, tool or SQL
+log-empty = No calls yet
+log-empty-text = Every call that an agent makes is recorded here before it runs.
+log-unreadable = The log cannot be read
+log-note = Note
+log-denied = Denied
+log-running = Running
+log-succeeded = Done
+log-failed = Failed
+log-cancelled = Cancelled
+log-unknown = Unknown
+sample-try = Try a sample agent
+sample-title = Sample agent
+sample-text = A fixed script that connects like any MCP client. It reads, then asks to update some orders and to drop a table.

@@ -1,0 +1,334 @@
+## Numbers
+
+unit-ms = { $value } мс
+unit-s = { $value } с
+unit-min = { $value } мин
+unit-h = { $value } ч
+unit-kb = { $value } КБ
+unit-mb = { $value } МБ
+unit-gb = { $value } ГБ
+unit-tb = { $value } ТБ
+unit-percent = { $value } %
+unit-thousand = { $value } тыс.
+unit-million = { $value } млн
+count-rows =
+    { $n ->
+        [one] { $count } строка
+        [few] { $count } строки
+       *[many] { $count } строк
+    }
+count-at-most = максимум { count-rows }
+count-at-least = минимум { count-rows }
+count-estimate = примерно { count-rows } (оценка)
+count-unknown = число строк неизвестно: { $reason }
+count-not-known = число строк неизвестно
+count-bytes =
+    { $n ->
+        [one] { $count } байт
+        [few] { $count } байта
+       *[many] { $count } байт
+    }
+
+## The approval dialog
+
+approval-needed = Требуется подтверждение
+approval-notification = Агент ждёт вашего ответа в ide99.
+approval-title-read = Агент просит разрешить чтение
+approval-title-write = Агент просит изменить базу данных
+approval-title-dangerous = Агент просит выполнить опасную операцию
+approval-deny-all = Отклонить все ({ $count })
+approval-rolls-back = БУДЕТ ОТКАЧЕНО
+approval-not-waiting = Агент перестал ждать, ничего не выполнено. Подтвердить можно, когда он повторит вызов.
+approval-exception = Исключение: этому сеансу вы разрешили только чтение.
+approval-repeat = Такой же запрос уже выполнен { $ago } назад. После тайм-аута агенты повторяют запись.
+approval-calls-itself = Он называет себя
+approval-unverified = Со слов агента, не проверено
+approval-quote = «{ $text }»
+approval-lines-below =
+    { $n ->
+        [one] ↓ ещё { $count } строка SQL
+        [few] ↓ ещё { $count } строки SQL
+       *[many] ↓ ещё { $count } строк SQL
+    }
+approval-lines-above =
+    { $n ->
+        [one] ↑ { $count } строка выше
+        [few] ↑ { $count } строки выше
+       *[many] ↑ { $count } строк выше
+    }
+approval-more-facts = ↓ Ниже есть ещё
+approval-type-name = Чтобы разрешить, введите
+approval-limit = Откатить, если строк больше
+approval-no-limit = Строки не подсчитаны, лимита нет
+approval-note = Пояснение агенту при отказе (необязательно)
+answer-once = Разрешить один раз
+answer-once-effect = только этот вызов
+answer-read-only = Сеанс только для чтения
+answer-read-only-effect = чтение без вопросов
+answer-read-only-declines = отклонит этот вызов
+answer-confirm-each = Разрешить с контролем
+answer-confirm-each-effect = спросим о каждой записи
+answer-deny = Отклонить
+answer-deny-effect = ничего не выполнится
+change-insert = Вставка в { $table }: { $rows }
+change-update = Изменение { $table }: { $rows }
+change-delete = Удаление из { $table }: { $rows }
+change-merge = Слияние в { $table }: { $rows }
+change-share = { $share } из { $total }
+change-share-about = примерно { $share } из { $total }
+change-every-row = все строки таблицы
+change-computed = (вычислится при запуске)
+cascade-deleted = Каскадно удалит из { $table }: { $rows }
+cascade-updated = Каскадно изменит { $table }: { $rows }
+cascade-null = Заменит ссылку на NULL в { $table }: { $rows }
+cascade-default = Сбросит ссылку к значению по умолчанию в { $table }: { $rows }
+cascade-blocks = Завершится ошибкой: на эти строки ссылается { $table } ({ $rows })
+fact-triggers = Сработают триггеры: { $names }
+fact-read = Этот вызов не меняет данные. Прочитанное получит агент.
+fact-looking = Выясняем последствия, не выполняя запрос…
+fact-gap = Неизвестно: { $reason }
+fact-why = Почему нужен ваш ответ
+fact-loses = Что будет потеряно
+fact-dependents = Зависимые объекты: с CASCADE будут потеряны, без него — ошибка
+lock-blocks-ddl = Блокировка { $lock } на { $table }: мешает только другим изменениям схемы и очистке
+lock-blocks-writes = Блокировка { $lock } на { $table }: останавливает запись
+lock-blocks-all = Блокировка { $lock } на { $table }: останавливает чтение и запись
+lock-work-none = Таблица не сканируется и не перезаписывается
+lock-work-scans = Под этой блокировкой сканируется вся таблица
+lock-work-may-rewrite = Под этой блокировкой может быть перезаписана вся таблица
+lock-work-rewrites = Под этой блокировкой перезаписывается вся таблица
+lock-holder = Придётся ждать { $backend }: { $query }
+lock-safer-concurrently = Безопаснее: добавить CONCURRENTLY и выполнить вне транзакции
+lock-safer-not-valid = Безопаснее: добавить ограничение как NOT VALID, затем отдельно выполнить VALIDATE CONSTRAINT
+lock-safer-index-first = Безопаснее: CREATE UNIQUE INDEX CONCURRENTLY, затем ADD CONSTRAINT … USING INDEX
+lock-safer-check-first = Безопаснее: сначала добавить CHECK (… IS NOT NULL) NOT VALID и проверить его
+lock-safer-backfill = Безопаснее: добавить обычный столбец с NULL и заполнить его порциями
+backend-ends = Какой сеанс будет завершён
+backend-transaction = в транзакции { $age }
+backend-blocks = Он блокирует PID { $pids }
+backend-blocks-nobody = Он никого не блокирует
+
+## The window
+
+window-second = второе окно
+window-second-text = Этот профиль уже открыт в другом окне ide99. Агенты остаются с ним, а вкладки этого окна не сохраняются.
+window-audit-problem = Агентам отказано, потому что их вызовы нельзя записать в журнал: { $reason }
+window-not-listening = Агенты не могут подключиться к этому окну: { $reason }
+window-demo-failed = Не удалось запустить демо: { $reason }
+screen-editor = Редактор
+screen-history = История
+screen-health = Состояние
+screen-agents = Агенты
+button-cancel = Отмена
+button-close = Закрыть
+button-close-tab = Закрыть вкладку
+button-connect = Подключиться
+button-continue = Откатить и продолжить
+button-delete = Удалить
+button-reconnect = Повторить
+button-refresh = Обновить
+button-run-anyway = Выполнить на prod
+list-loading = Загрузка…
+list-empty = Пусто
+list-no-match = Ничего не найдено
+list-open-hint = Enter или двойной щелчок открывает SQL
+menu-title = Меню
+menu-open = Открыть файл…
+menu-save = Сохранить
+menu-save-as = Сохранить как…
+menu-find = Найти и заменить
+menu-disconnect = Отключиться
+menu-larger = Крупнее шрифт
+menu-smaller = Мельче шрифт
+menu-light = Светлая тема
+menu-dark = Тёмная тема
+menu-system-language = Язык системы
+menu-english = English
+menu-russian = Русский
+menu-quit = Выйти
+status-connecting = Подключение…
+status-unreachable = Нет связи
+status-agents-off = Агенты отключены
+status-no-agents = Нет агентов
+status-agents =
+    { $n ->
+        [one] { $count } агент
+        [few] { $count } агента
+       *[many] { $count } агентов
+    }
+question-quit = Выйти из ide99?
+question-switch = Закрыть это подключение?
+question-close-tab = Закрыть вкладку?
+question-live-work = Во вкладке «{ $tab }» открыта транзакция или выполняется запрос. Изменения будут откачены.
+question-unsaved = Текст вкладки «{ $tab }» не сохранён в файл.
+question-production = { $name } — боевая база. Выполнить?
+question-delete = Удалить «{ $name }»?
+question-delete-text = Подключение и его пароль будут удалены. Сама база данных не изменится.
+
+## Connections
+
+sidebar-connections = Подключения
+sidebar-no-connections = Пока нет сохранённых
+sidebar-schema = Схема
+sidebar-filter = Фильтр таблиц
+sidebar-ddl = Показать DDL
+connection-new = Новое подключение
+connection-edit = Изменить подключение
+connection-none = Нет подключения
+connection-none-text = Выберите сохранённое подключение или добавьте новое, вставив его URL.
+connection-demo-starting = Запускаем демо…
+connection-demo-text = Отдельный PostgreSQL с учебным магазином. При выходе он будет удалён.
+connection-no-keyring = Хранилище паролей недоступно, поэтому пароль не сохранён. Его придётся вводить каждый раз.
+environment-local = Local
+environment-dev = Dev
+environment-stage = Stage
+environment-prod = Prod
+form-url = Вставьте URL или заполните поля
+form-name = Название
+form-database = База данных
+form-host = Сервер
+form-port = Порт
+form-user = Пользователь
+form-password = Пароль
+form-password-hint = В хранилище паролей системы
+form-password-kept = Без изменений
+form-password-for = Пароль для { $name }
+form-tls = Режим TLS
+form-ssh = Туннель SSH
+form-environment = Окружение
+form-read-only = Только чтение
+form-test = Проверить
+form-save = Сохранить и открыть
+form-works = Есть связь с PostgreSQL { $version }
+
+## The editor
+
+editor-hint = Введите SQL; { $keys } выполнит его
+tab-query = Запрос { $n }
+tab-new = Новая вкладка
+tab-proposal = Предложение
+tab-proposed = «{ $client }» предложил SQL в новой вкладке. Ничего не выполнено.
+tab-from-agent = Этот SQL написал агент «{ $client }». Если вы его запустите, он выполнится как ваш.
+find-title = Найти
+find-replacement = Заменить на
+find-replace = Заменить
+find-replace-all = Заменить все
+find-previous = Предыдущее совпадение
+find-next = Следующее совпадение
+find-matches =
+    { $n ->
+        [one] { $count } совпадение
+        [few] { $count } совпадения
+       *[many] { $count } совпадений
+    }
+find-replaced = Заменено: { $count }
+run-statement = Выполнить
+run-script = Выполнить весь скрипт
+run-explain = План запроса
+run-analyze = Измерить и откатить
+run-cancel = Прервать
+run-running = Выполняется…
+run-busy = В этой вкладке ещё выполняется запрос. Прервите его или откройте другую вкладку.
+transaction-idle = Автофиксация
+transaction-open = Транзакция открыта
+transaction-failed = Ошибка в транзакции
+transaction-elsewhere = Транзакция в другой вкладке
+transaction-commit = Зафиксировать
+transaction-rollback = Откатить
+
+## Results
+
+results-none = Результатов пока нет
+results-none-text = Выполните запрос или дважды щёлкните таблицу, чтобы увидеть её строки.
+results-rows = Результат
+results-messages = Сообщения
+results-no-rows = Нет строк
+results-inspector = Просмотр ячейки
+results-copy = Копировать выделенное с заголовками
+results-partial = Прервано: получены не все строки
+results-notices =
+    { $n ->
+        [one] { $count } замечание
+        [few] { $count } замечания
+       *[many] { $count } замечаний
+    }
+results-paused = Пауза: достигнут лимит { $size }. Запрос ещё открыт.
+results-fetch-more = Получить ещё
+results-stop = Остановить
+failure-detail = Подробности: { $text }
+failure-hint = Подсказка: { $text }
+export-title = Экспорт
+export-spreadsheet = CSV для электронных таблиц…
+export-csv = CSV с точными значениями…
+export-json = JSON…
+export-markdown = Markdown…
+export-done = Сохранено в { $path }
+plan-title = План
+plan-time = Своё время
+plan-cost = Своя стоимость
+plan-rows = Ожидается строк
+plan-rows-actual = Строк / ожидалось
+plan-measured = Выполнение { $run }, планирование { $planned }, откачено
+plan-estimated = Только оценки: запрос не выполнялся
+history-search = Поиск по запросам
+history-empty = История пока пуста
+history-empty-text = Здесь хранятся выполненные вами запросы; пароли в них скрыты.
+
+## Health
+
+health-checking = Проверяем базу данных…
+health-failed = Не удалось выполнить проверки
+health-summary =
+    { $n ->
+        [0] Проблем не найдено
+       *[other] Требуют внимания: { $count }
+    }
+health-blocking-tree = Кто кого блокирует
+health-open-fix = Открыть исправление
+health-fix-tab = Исправление
+check-size = Размер
+check-cache-hit = Попадания в кеш
+check-connections = Соединения
+check-long-queries = Долгие запросы
+check-idle-transactions = Простаивающие транзакции
+check-blocking = Блокировки
+check-bloat = Раздувание
+check-vacuum = Очистка
+check-wraparound = Зацикливание номеров транзакций
+check-sequences = Последовательности
+check-unused-indexes = Неиспользуемые индексы
+check-duplicate-indexes = Повторяющиеся индексы
+check-invalid-indexes = Нерабочие индексы
+check-replication-lag = Отставание реплик
+check-replication-slots = Слоты репликации
+
+## Agents
+
+agents-accept = Принимать агентов
+agents-stop-all = Остановить всех
+agents-stopped = Вызовы всех агентов остановлены, разрешения отозваны.
+agents-connected = Подключены
+agents-none = Агентов нет. Скопируйте настройки ниже в свой клиент.
+agents-off = Это окно не принимает агентов.
+agents-revoke = Отозвать
+agents-seen = с { $first } · активен { $last }
+agents-configuration = Скопировать настройки клиента
+agents-copied = Настройки для { $client } скопированы.
+grant-ask = Спрашивает обо всём
+grant-read-only = Только чтение
+grant-confirm-each = Запись с подтверждением
+log-title = Журнал аудита
+log-filter = Клиент, инструмент или SQL
+log-empty = Вызовов пока не было
+log-empty-text = Каждый вызов агента записывается сюда до выполнения.
+log-unreadable = Не удалось прочитать журнал
+log-note = Заметка
+log-denied = Отклонён
+log-running = Идёт
+log-succeeded = Выполнен
+log-failed = Ошибка
+log-cancelled = Прерван
+log-unknown = Неизвестно
+sample-try = Запустить демо-агента
+sample-title = Демо-агент
+sample-text = Готовый сценарий, который подключается как обычный клиент MCP: читает, затем просит изменить заказы и удалить таблицу.

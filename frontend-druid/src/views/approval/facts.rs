@@ -1,0 +1,131 @@
+//! What ide99 found out about a call: rows, locks, losses, or the backend that it would end.
+
+use std::time::Duration;
+
+use druid::Rect;
+use ide99_core::impact::{Backend, LockImpact, Loss, StatementImpact};
+use ide99_core::sql::{Blocks, Safer, TableWork};
+use ide99_core::{Dialog, Tier, visible};
+
+use super::rows;
+use crate::paint::theme::{DATA, Font, ICON, ROW, S, Tone, XS};
+use crate::paint::{Cut, Icon, Ui};
+
+pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
+    if let Some(impact) = &dialog.impact {
+        for statement in &impact.statements {
+            if impact.statements.len() > 1 {
+                ui.sql_line(column.cut_top(ROW), &statement.summary);
+            }
+            statement_facts(ui, column, statement);
+        }
+        if let Some(backend) = &impact.backend {
+            ended_backend(ui, column, backend);
+        }
+    }
+    if dialog.tier == Tier::Read {
+        fact(ui, column, Icon::SHIELD, Tone::Good, &ui.tr("fact-read"));
+    } else if dialog.impact.as_ref().is_none_or(|impact| !impact.complete) {
+        fact(ui, column, Icon::CLOCK, Tone::Neutral, &ui.tr("fact-looking"));
+    }
+    if !dialog.reasons.is_empty() {
+        ui.heading(column, "fact-why");
+        for reason in &dialog.reasons {
+            ui.paragraph(column, &visible(reason), Font::Small, ui.theme.muted);
+            column.cut_top(2.0);
+        }
+    }
+    column.cut_top(XS);
+}
+
+/// A sentence beside an icon.
+pub(super) fn fact(ui: &mut Ui, column: &mut Rect, icon: Icon, tone: Tone, text: &str) {
+    column.cut_top(XS);
+    let mut beside = *column;
+    ui.icon(beside.cut_left(ICON).cut_top(ICON), icon, ui.theme.ink(tone));
+    beside.cut_left(S);
+    ui.paragraph(&mut beside, &visible(text), Font::Body, ui.theme.text);
+    column.y0 = beside.y0 + XS;
+}
+
+fn statement_facts(ui: &mut Ui, column: &mut Rect, statement: &StatementImpact) {
+    if let Some(changed) = &statement.rows {
+        rows::show(ui, column, changed);
+    }
+    for (id, dependent) in [("fact-loses", false), ("fact-dependents", true)] {
+        let mut losses = statement.losses.iter().filter(|loss| loss.dependent == dependent).peekable();
+        if losses.peek().is_some() {
+            ui.heading(column, id);
+            losses.for_each(|lost| loss(ui, column, lost));
+            column.cut_top(XS);
+        }
+    }
+    statement.locks.iter().for_each(|taken| lock(ui, column, taken, !statement.losses.is_empty()));
+    if let Some(gap) = &statement.gap {
+        fact(ui, column, Icon::WARNING, Tone::Warning, &ui.strings.with("fact-gap", &[("reason", gap)]));
+    }
+    column.cut_top(XS);
+}
+
+fn loss(ui: &mut Ui, column: &mut Rect, loss: &Loss) {
+    let mut row = column.cut_top(ROW);
+    ui.rule_below(row, ui.theme.hairline);
+    let size = loss.size_bytes.map(|bytes| ui.strings.bytes(bytes));
+    let amounts: Vec<_> = loss.rows.iter().map(|count| rows::counted(ui.strings, count)).chain(size).collect();
+    ui.label_right(&mut row, &ide99_core::clip(&amounts.join(" · "), 70), Font::Strong, ui.theme.text, S);
+    ui.icon_left(&mut row, Icon::CLOSE, ui.theme.danger);
+    ui.label(row, &visible(&loss.object), DATA, ui.theme.text);
+}
+
+fn lock(ui: &mut Ui, column: &mut Rect, lock: &LockImpact, removes: bool) {
+    let (advice, strings) = (&lock.advice, ui.strings);
+    let (blocks, tone) = match advice.lock.blocks() {
+        Blocks::OtherDdl => ("lock-blocks-ddl", Tone::Neutral),
+        Blocks::Writes => ("lock-blocks-writes", Tone::Warning),
+        Blocks::ReadsAndWrites => ("lock-blocks-all", Tone::Danger),
+    };
+    let size = lock.size_bytes.map(|bytes| format!(" ({})", strings.bytes(bytes))).unwrap_or_default();
+    let table = format!("{}{size}", advice.table);
+    fact(ui, column, Icon::LOCK, tone, &strings.with(blocks, &[("lock", advice.lock.as_str()), ("table", &table)]));
+    let (work, tone) = match advice.work {
+        TableWork::None => ("lock-work-none", Tone::Neutral),
+        TableWork::Scans => ("lock-work-scans", Tone::Warning),
+        TableWork::MayRewrite => ("lock-work-may-rewrite", Tone::Warning),
+        TableWork::Rewrites => ("lock-work-rewrites", Tone::Danger),
+    };
+    if !removes || advice.work != TableWork::None {
+        fact(ui, column, Icon::TABLE, tone, &strings.get(work));
+    }
+    for holder in &lock.holders {
+        let values = [("backend", &*describe(ui, holder)), ("query", &ide99_core::clip(&holder.query, 120))];
+        fact(ui, column, Icon::CLOCK, Tone::Warning, &strings.with("lock-holder", &values));
+    }
+    if let Some(safer) = advice.safer {
+        let id = match safer {
+            Safer::Concurrently => "lock-safer-concurrently",
+            Safer::NotValid => "lock-safer-not-valid",
+            Safer::UniqueIndexFirst => "lock-safer-index-first",
+            Safer::CheckFirst => "lock-safer-check-first",
+            Safer::Backfill => "lock-safer-backfill",
+        };
+        fact(ui, column, Icon::SHIELD, Tone::Good, &strings.get(id));
+    }
+}
+
+fn describe(ui: &Ui, backend: &Backend) -> String {
+    let age = backend.transaction_seconds.map(|seconds| {
+        ui.strings.with("backend-transaction", &[("age", &ui.strings.duration(Duration::from_secs(seconds.max(1))))])
+    });
+    let parts = [&backend.user, &backend.application, &backend.state].into_iter().chain(&age);
+    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).map(String::as_str).collect();
+    format!("PID {} ({})", backend.pid, parts.join(", "))
+}
+
+fn ended_backend(ui: &mut Ui, column: &mut Rect, backend: &Backend) {
+    ui.heading(column, "backend-ends");
+    fact(ui, column, Icon::STOP, Tone::Danger, &describe(ui, backend));
+    fact(ui, column, Icon::CODE, Tone::Neutral, &backend.query);
+    let pids: Vec<_> = backend.blocks.iter().map(i32::to_string).collect();
+    let id = if pids.is_empty() { "backend-blocks-nobody" } else { "backend-blocks" };
+    fact(ui, column, Icon::LOCK, Tone::Neutral, &ui.strings.with(id, &[("pids", &pids.join(", "))]));
+}

@@ -1,0 +1,220 @@
+//! The approval dialog. It grows upwards as facts arrive, so that no button moves under the mouse.
+
+mod facts;
+mod rows;
+
+use std::time::Duration;
+
+use druid::{Color, Rect};
+use ide99_core::{Answer, Dialog, Tier, clip, visible};
+
+use crate::app::approval::{ANSWERS, Approval};
+use crate::app::{Action, Area, Field};
+use crate::paint::theme::{CONTROL, DATA, Font, L, M, RADIUS, ROW, S, Tone, XL, XS};
+use crate::paint::{Button, Cut, Icon, Look, Ui, line_height};
+
+const WIDTH: f64 = 860.0;
+const BUTTON_HEIGHT: f64 = 48.0;
+const SQL: Font = Font::Code(13);
+
+pub(super) fn show(ui: &mut Ui, window: Rect, approval: &mut Approval) {
+    ui.modal(Action::Nothing);
+    ui.fill(window, ui.theme.scrim);
+    let dialog = approval.dialog.clone();
+    approval.listing.wrap(((WIDTH - 2.0 * (XL + M)) / ui.fonts.cell(SQL)) as usize);
+    let sql_height = approval.listing.rows.len() as f64 * line_height(SQL) + L;
+    let is_brief = dialog.tier == Tier::Read && dialog.reasons.is_empty() && sql_height < 140.0;
+    let usual = if is_brief { 400.0 } else { 600.0 };
+    let footer_height = if dialog.name_to_type.is_some() { 160.0 } else { 124.0 };
+    let facts = |ui: &mut Ui, column: &mut Rect| facts::show(ui, column, &dialog);
+    let column = Rect::new(0.0, 0.0, WIDTH - 2.0 * XL, 0.0);
+    let facts_height = ui.measure(column, facts);
+    let wanted = ui.measure(column, |ui, column| warnings(ui, column, &dialog)) + sql_height + facts_height;
+    let bottom = (window.center().y + usual / 2.0 + if is_brief { 0.0 } else { 20.0 }).min(window.y1 - M);
+    let top = (bottom - (wanted + footer_height + 104.0).max(usual - 80.0)).max(M);
+    let card = Rect { y0: top, y1: bottom, ..window }.padded((window.width() - WIDTH) / 2.0, 0.0).round();
+    ui.popup(card, M, ui.theme.surface);
+
+    let mut body = card.padded(XL, 0.0);
+    body.cut_top(20.0);
+    header(ui, &mut body, &dialog);
+    let mut footer = body.cut_bottom(footer_height);
+    ui.fill(Rect { y0: footer.y0, y1: footer.y0 + 1.0, ..card }.padded(1.0, 0.0), ui.theme.hairline);
+    footer.cut_top(M + 2.0);
+    inputs(ui, &mut footer, approval);
+    buttons(ui, footer.cut_top(BUTTON_HEIGHT), approval);
+
+    warnings(ui, &mut body, &dialog);
+    let room = (body.height() - facts_height - ROW).max(body.height() * 0.36);
+    sql(ui, &mut body, approval, sql_height.min(room));
+    let pane = body.inflate(M, 0.0);
+    ui.flowing(pane, Area::ApprovalFacts, &mut approval.facts_scroll, |ui, column| {
+        *column = column.padded(M, 0.0);
+        facts(ui, column);
+    });
+    if approval.facts_scroll.y.limit() - approval.facts_scroll.y.offset > M {
+        let mut corner = Rect { y0: body.y1 - ROW, ..body };
+        ui.flag(&mut corner, &ui.tr("approval-more-facts"));
+    }
+}
+
+fn header(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
+    let (tone, title, icon) = match dialog.tier {
+        Tier::Read => (Tone::Accent, "approval-title-read", Icon::VIEW),
+        Tier::Write => (Tone::Warning, "approval-title-write", Icon::EDIT),
+        Tier::Dangerous | Tier::Refuse => (Tone::Danger, "approval-title-dangerous", Icon::WARNING),
+    };
+    let mut head = body.cut_top(44.0);
+    let disc = head.cut_left(44.0).padded(2.0, 2.0);
+    ui.rounded(disc, 20.0, ui.theme.wash(tone));
+    ui.icon(disc, icon, ui.theme.ink(tone));
+    head.cut_left(M);
+    let mut top = head.cut_top(XL);
+    if dialog.queued > 0 {
+        let label = ui.strings.counted("approval-deny-all", dialog.queued as u64 + 1);
+        ui.button_right(&mut top, Button::new(label, Action::DenyAll));
+    }
+    ui.label_left(&mut top, &ui.tr(title), Font::Title, ui.theme.text, S);
+    ui.label_left(&mut head, dialog.request.tool(), DATA, ui.theme.text, L);
+    ui.icon_left(&mut head, Icon::DATABASE, ui.theme.muted);
+    ui.label_left(&mut head, &clip(&dialog.target.name, 48), Font::Strong, ui.theme.text, S);
+    super::environment_badge(ui, &mut head, dialog.target.environment);
+    if dialog.rolls_back {
+        ui.badge_left(&mut head, &ui.tr("approval-rolls-back"), Tone::Neutral);
+    }
+    body.cut_top(M);
+}
+
+fn warnings(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
+    if !dialog.caller_waits {
+        ui.notice(body, &ui.tr("approval-not-waiting"), Tone::Accent);
+    }
+    if dialog.is_exception {
+        ui.notice(body, &ui.tr("approval-exception"), Tone::Warning);
+    }
+    if let Some(seconds) = dialog.ran_seconds_ago {
+        let ago = ui.strings.duration(Duration::from_secs(seconds.max(1)));
+        ui.notice(body, &ui.strings.with("approval-repeat", &[("ago", &ago)]), Tone::Warning);
+    }
+    claims(ui, body, dialog);
+}
+
+/// What the agent says of itself, kept apart from what ide99 found out.
+fn claims(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
+    let mut quote = body.cut_top(if dialog.reason.is_some() { 42.0 } else { 22.0 });
+    ui.rounded(quote.cut_left(3.0), 1.5, ui.theme.border);
+    quote.cut_left(M);
+    let mut line = quote.cut_top(22.0);
+    ui.label_right(&mut line, &ui.tr("approval-unverified"), Font::Small, ui.theme.faint, S);
+    ui.label_left(&mut line, &ui.tr("approval-calls-itself"), Font::Body, ui.theme.muted, XS);
+    ui.label(line, &visible(&dialog.client_name), Font::Strong, ui.theme.text);
+    if let Some(reason) = &dialog.reason {
+        let reason = ui.strings.with("approval-quote", &[("text", &visible(reason))]);
+        if ui.width(&reason, Font::Body) > quote.width() {
+            ui.hit(quote, Action::Hint(0));
+            ui.tip(reason.clone());
+        }
+        ui.label(quote, &reason, Font::Body, ui.theme.muted);
+    }
+    body.cut_top(M);
+}
+
+fn sql(ui: &mut Ui, body: &mut Rect, approval: &mut Approval, height: f64) {
+    if approval.dialog.request.sql().is_none() && approval.dialog.request.logged_arguments() == "{}" {
+        ui.focusable(Action::Focus(Area::ApprovalSql));
+        return;
+    }
+    let rect = body.cut_top(height.round());
+    ui.panel(rect, ui.theme.chrome);
+    ui.flowing(rect.padded(1.0, 1.0), Area::ApprovalSql, &mut approval.sql_scroll, |ui, column| {
+        *column = column.padded(M - 1.0, 0.0);
+        column.cut_top(S - 1.0);
+        ui.listing(column, &mut approval.listing, SQL);
+        column.cut_top(S - 1.0);
+    });
+    let axis = approval.sql_scroll.y;
+    if axis.limit() > 0.0 {
+        ui.outline(rect, RADIUS, ui.theme.warning, 1.5);
+        let lines = |height: f64| ((height - S) / line_height(SQL)).ceil().max(0.0) as u64;
+        let mut line = body.cut_top(ROW);
+        for (id, count) in
+            [("approval-lines-below", lines(axis.limit() - axis.offset)), ("approval-lines-above", lines(axis.offset))]
+        {
+            if count > 0 {
+                ui.flag(&mut line, &ui.strings.counted(id, count));
+            }
+        }
+    } else {
+        body.cut_top(S);
+    }
+}
+
+fn inputs(ui: &mut Ui, footer: &mut Rect, approval: &mut Approval) {
+    let dialog = &approval.dialog;
+    if let Some(name) = &dialog.name_to_type {
+        let mut row = footer.cut_top(CONTROL);
+        ui.label_left(&mut row, &ui.tr("approval-type-name"), Font::Body, ui.theme.text, S);
+        let width = ui.label(Rect { x1: row.x1 - 160.0, ..row }, &visible(name.label()), SQL, ui.theme.danger);
+        row.cut_left(width + M);
+        let mut field = row;
+        ui.field(field, Field::TypedName, &mut approval.typed_name, "");
+        if approval.name_matches() {
+            ui.icon(field.cut_right(CONTROL), Icon::CHECK, ui.theme.good);
+        }
+        footer.cut_top(S);
+    }
+    let mut row = footer.cut_top(CONTROL);
+    let changes_rows =
+        |impact: &ide99_core::impact::Impact| !impact.complete || impact.statements.iter().any(|it| it.rows.is_some());
+    if let Some(limit) = dialog.row_limit {
+        ui.icon_left(&mut row, Icon::SHIELD, ui.theme.good);
+        ui.label_left(&mut row, &ui.tr("approval-limit"), Font::Body, ui.theme.text, S);
+        let field = row.cut_left(88.0);
+        ui.field(field, Field::RowLimit, &mut approval.row_limit, &ui.strings.number(limit));
+        if approval.raised_limit().is_err() {
+            ui.outline(field, RADIUS, ui.theme.danger, 1.5);
+        }
+        row.cut_left(XL);
+    } else if dialog.tier > Tier::Read && !dialog.rolls_back && dialog.impact.as_deref().is_none_or(changes_rows) {
+        ui.icon_left(&mut row, Icon::WARNING, ui.theme.warning);
+        ui.label_left(&mut row, &ui.tr("approval-no-limit"), Font::Body, ui.theme.text, XL);
+    }
+    ui.field(row, Field::Note, &mut approval.note, &ui.tr("approval-note"));
+    footer.cut_top(M + 2.0);
+}
+
+fn buttons(ui: &mut Ui, mut row: Rect, approval: &Approval) {
+    let width = (row.width() - 3.0 * S) / 4.0;
+    let is_read = approval.dialog.tier == Tier::Read;
+    for (answer, keys) in ANSWERS {
+        let (label, effect) = match answer {
+            Answer::AllowOnce => ("answer-once", "answer-once-effect"),
+            Answer::AllowReadOnlySession if is_read => ("answer-read-only", "answer-read-only-effect"),
+            Answer::AllowReadOnlySession => ("answer-read-only", "answer-read-only-declines"),
+            Answer::AllowConfirmEach => ("answer-confirm-each", "answer-confirm-each-effect"),
+            Answer::Deny => ("answer-deny", "answer-deny-effect"),
+        };
+        let look = match answer {
+            Answer::AllowOnce if approval.dialog.tier > Tier::Write => Look::Danger,
+            Answer::AllowOnce => Look::Primary,
+            _ => Look::Plain,
+        };
+        let (rect, action) = (row.cut_left(width), Action::Answer(approval.dialog.prompt, answer));
+        row.cut_left(S);
+        let ready = approval.is_ready(answer);
+        let ink = ui.button_face(rect, look, ready.then_some(action));
+        if ready {
+            ui.focus_ring(rect, action);
+        }
+        let mut inner = rect.padded(XS, 6.0);
+        ui.label_centered(inner.cut_top(20.0), &ui.tr(label), Font::Strong, ink);
+        let quiet = if ink == Color::WHITE {
+            ink.with_alpha(0.85)
+        } else if ready {
+            ui.theme.muted
+        } else {
+            ink
+        };
+        ui.label_centered(inner, &format!("{keys} · {}", ui.tr(effect)), Font::Tiny, quiet);
+    }
+}

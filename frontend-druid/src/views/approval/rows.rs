@@ -1,0 +1,168 @@
+//! The rows that a write would change: how many, a few of them, and what follows from it.
+
+use druid::{Color, Rect};
+use ide99_core::impact::{CascadeAction, Count, RowImpact, Sample, SampleCell};
+use ide99_core::sql::Change;
+use ide99_core::visible;
+
+use super::facts::fact;
+use crate::editor::cells;
+use crate::paint::theme::{DATA, Font, L, M, RADIUS, S, Tone, XL, XS};
+use crate::paint::{Cut, Icon, Ui};
+use crate::strings::Strings;
+
+const SAMPLE_ROW: f64 = 24.0;
+
+/// A number of rows in words that say how far it can be trusted.
+pub(super) fn counted(strings: &Strings, count: &Count) -> String {
+    match count {
+        Count::Exact(rows) => strings.counted("count-rows", *rows),
+        Count::AtMost(rows) => strings.counted("count-at-most", *rows),
+        Count::AtLeast(rows) => strings.counted("count-at-least", *rows),
+        Count::Estimate(rows) => strings.counted("count-estimate", *rows),
+        Count::Unknown(reason) => strings.with("count-unknown", &[("reason", reason)]),
+    }
+}
+
+pub(super) fn show(ui: &mut Ui, column: &mut Rect, rows: &RowImpact) {
+    headline(ui, column, rows);
+    if !rows.sample.rows.is_empty() {
+        sample(ui, column, &rows.sample);
+    }
+    for cascade in &rows.cascades {
+        let (id, tone) = match cascade.action {
+            CascadeAction::Deleted => ("cascade-deleted", Tone::Danger),
+            CascadeAction::Updated => ("cascade-updated", Tone::Warning),
+            CascadeAction::SetToNull => ("cascade-null", Tone::Warning),
+            CascadeAction::SetToDefault => ("cascade-default", Tone::Warning),
+            CascadeAction::Blocks => ("cascade-blocks", Tone::Warning),
+        };
+        let text = ui.strings.with(id, &[("table", &cascade.table), ("rows", &counted(ui.strings, &cascade.count))]);
+        fact(ui, column, Icon::PLAN, tone, &text);
+    }
+    if !rows.triggers.is_empty() {
+        let text = ui.strings.with("fact-triggers", &[("names", &rows.triggers.join(", "))]);
+        fact(ui, column, Icon::INDEX, Tone::Warning, &text);
+    }
+}
+
+fn headline(ui: &mut Ui, column: &mut Rect, rows: &RowImpact) {
+    let strings = ui.strings;
+    let id = match rows.change {
+        Change::Insert => "change-insert",
+        Change::Update => "change-update",
+        Change::Delete => "change-delete",
+        Change::Merge => "change-merge",
+    };
+    let amount =
+        if rows.count.number().is_some() { counted(strings, &rows.count) } else { strings.get("count-not-known") };
+    let text = strings.with(id, &[("table", &visible(&rows.table.to_string())), ("rows", &amount)]);
+    let mut line = column.cut_top(36.0);
+    let tone = if rows.every_row { Tone::Danger } else { Tone::Accent };
+    let whole = rows.table_rows.as_ref().filter(|_| rows.change != Change::Insert);
+    if let Some((count, total)) = rows.count.number().zip(whole.and_then(Count::number)).filter(|(_, total)| *total > 0)
+    {
+        let share = if rows.every_row { 1.0 } else { (count as f64 / total as f64).min(1.0) };
+        let exact = matches!((&rows.count, whole), (Count::Exact(_), Some(Count::Exact(_))));
+        let id = if rows.every_row {
+            "change-every-row"
+        } else if exact {
+            "change-share"
+        } else {
+            "change-share-about"
+        };
+        ui.meter(line.cut_right(96.0), share, tone);
+        line.cut_right(S);
+        let share = strings.with(id, &[("share", &strings.percent(share)), ("total", &strings.number(total))]);
+        ui.label_right(&mut line, &share, Font::Body, if rows.every_row { ui.theme.danger } else { ui.theme.muted }, L);
+    }
+    ui.label(line, &text, Font::Title, ui.theme.text);
+    if let Count::Unknown(reason) = &rows.count {
+        fact(ui, column, Icon::WARNING, Tone::Warning, &strings.with("fact-gap", &[("reason", reason)]));
+    }
+}
+
+/// A cell as runs of coloured text.
+fn runs(ui: &Ui, cell: &SampleCell) -> Vec<(String, Color)> {
+    let value = |text: &Option<String>, color| match text {
+        Some(text) if text.is_empty() => ("''".to_owned(), color),
+        Some(text) => (visible(text).into_owned(), color),
+        None => ("NULL".to_owned(), ui.theme.faint),
+    };
+    let arrow = (" → ".to_owned(), ui.theme.faint);
+    match cell {
+        SampleCell::Kept(text) => vec![value(text, ui.theme.text)],
+        SampleCell::Changed { old, new } => vec![value(old, ui.theme.danger), arrow, value(new, ui.theme.good)],
+        SampleCell::Replaced { old } => {
+            vec![value(old, ui.theme.danger), arrow, (ui.tr("change-computed"), ui.theme.faint)]
+        }
+    }
+}
+
+fn sample(ui: &mut Ui, column: &mut Rect, sample: &Sample) {
+    let mut table = column.cut_top((sample.rows.len() + 1) as f64 * SAMPLE_ROW + 2.0);
+    column.cut_top(XS);
+    ui.outline(table, RADIUS, ui.theme.border, 1.0);
+    table = table.padded(1.0, 1.0);
+    let cell = ui.fonts.cell(DATA);
+    let width_of = |text: &str| cells::width(text.chars()) as f64 * cell;
+    let texts: Vec<Vec<_>> = sample.rows.iter().map(|row| row.iter().map(|cell| runs(ui, cell)).collect()).collect();
+    let wanted = |(index, name): (usize, &String)| {
+        let cells = texts.iter().filter_map(|row| row.get(index));
+        cells.map(|runs| runs.iter().map(|(text, _)| width_of(text)).sum()).fold(width_of(name), f64::max) + XL
+    };
+    let widths = share_out(&sample.columns.iter().enumerate().map(wanted).collect::<Vec<_>>(), table.width());
+    let mut head = table.cut_top(SAMPLE_ROW);
+    ui.rounded(head, RADIUS - 1.0, ui.theme.chrome);
+    for (name, width) in sample.columns.iter().zip(&widths) {
+        ui.label(head.cut_left(*width).padded(M, 0.0), name, Font::Caption, ui.theme.muted);
+    }
+    for row in &texts {
+        let mut line = table.cut_top(SAMPLE_ROW);
+        ui.fill(Rect { y1: line.y0 + 1.0, ..line }, ui.theme.hairline);
+        for (runs, width) in row.iter().zip(&widths) {
+            let mut rect = line.cut_left(*width).padded(M, 0.0);
+            let parts = share_out(&runs.iter().map(|(text, _)| width_of(text)).collect::<Vec<_>>(), rect.width());
+            for ((text, color), width) in runs.iter().zip(parts) {
+                ui.label(rect.cut_left(width.min(width_of(text))), text, DATA, *color);
+            }
+        }
+    }
+}
+
+/// Widths that fill `total`. Where it is too little, the widest give way first.
+fn share_out(wanted: &[f64], total: f64) -> Vec<f64> {
+    let mut sorted = wanted.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let mut left = total;
+    for (index, width) in sorted.iter().enumerate() {
+        let fair = left / (sorted.len() - index) as f64;
+        if *width > fair {
+            return wanted.iter().map(|width| width.min(fair)).collect();
+        }
+        left -= width;
+    }
+    wanted.iter().map(|width| width + left / wanted.len() as f64).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use ide99_profile::Language;
+
+    use super::*;
+
+    #[test]
+    fn a_long_old_value_cannot_push_the_new_one_out_of_view() {
+        assert_eq!(share_out(&[900.0, 20.0, 60.0], 200.0), [120.0, 20.0, 60.0]);
+        assert_eq!(share_out(&[40.0, 60.0], 200.0), [90.0, 110.0]);
+    }
+
+    #[test]
+    fn a_guess_never_reads_like_a_fact() {
+        let strings = Strings::new(Language::En, "");
+        let counts =
+            [Count::Exact(2), Count::AtMost(2), Count::AtLeast(2), Count::Estimate(2), Count::Unknown("slow".into())];
+        let expected = ["2 rows", "at most 2 rows", "at least 2 rows", "about 2 rows (estimate)", "rows unknown: slow"];
+        assert_eq!(counts.map(|count| counted(&strings, &count)), expected);
+    }
+}

@@ -1,0 +1,108 @@
+//! The indicators that `health_status` gives, and who blocks whom.
+
+use std::time::Duration;
+
+use druid::Rect;
+use ide99_workbench::{Backend, Indicator, Status};
+
+use crate::app::{Action, App, Area, blocking};
+use crate::paint::theme::{CONTROL, DATA, Font, L, M, ROW, S, Tone, XL, XS};
+use crate::paint::{Button, Cut, Icon, Ui, tone_icon};
+
+pub(super) fn show(ui: &mut Ui, mut rect: Rect, app: &mut App) {
+    let mut head = super::screen_header(ui, &mut rect, "screen-health");
+    if app.link.is_none() {
+        return super::not_connected(ui, rect, app);
+    }
+    ui.button_right(&mut head, Button::new(ui.tr("button-refresh"), Action::Refresh).icon(Icon::REFRESH));
+    ui.focusable(Action::Focus(Area::Health));
+    let health = match &app.health {
+        None => {
+            ui.placeholder(rect, Icon::PULSE, &ui.tr("health-checking"), "");
+            return;
+        }
+        Some(Err(failure)) => {
+            ui.placeholder(rect, Icon::WARNING, &ui.tr("health-failed"), &failure.message);
+            return;
+        }
+        Some(Ok(health)) => health,
+    };
+    let unwell = health.indicators.iter().filter(|indicator| indicator.status > Status::Unavailable).count();
+    let worst = health.indicators.iter().map(|indicator| indicator.status).max().unwrap_or(Status::Ok);
+    ui.badge_left(&mut head, &ui.strings.counted("health-summary", unwell as u64), tone(worst));
+    ui.flowing(rect, Area::Health, &mut app.lists.entry(Area::Health).or_default().scroll, |ui, column| {
+        *column = column.padded(XL, 0.0);
+        column.cut_top(L);
+        let blocked = blocking::tree(&health.backends);
+        if !blocked.is_empty() {
+            ui.heading(column, "health-blocking-tree");
+            blocked.into_iter().for_each(|(depth, backend)| blocked_row(ui, column.cut_top(46.0), depth, backend));
+            column.cut_top(L);
+        }
+        let (well, rest): (Vec<_>, Vec<_>) =
+            health.indicators.iter().enumerate().partition(|(_, it)| it.status == Status::Ok);
+        for row in rest.chunks(1).chain(well.chunks(2)) {
+            let width = if row[0].1.status == Status::Ok { (column.width() - M) / 2.0 } else { column.width() };
+            let inner = Rect { x1: column.x0 + width - 2.0 * L, ..*column };
+            let heights = row.iter().map(|(index, it)| ui.measure(inner, |ui, column| card(ui, column, *index, it)));
+            let mut strip = column.cut_top(heights.fold(0.0, f64::max) + XL - XS);
+            for (index, indicator) in row {
+                let rect = strip.cut_left(width).round();
+                ui.panel(rect, ui.theme.surface);
+                card(ui, &mut rect.padded(L, S).endless(), *index, indicator);
+                strip.cut_left(M);
+            }
+            column.cut_top(M);
+        }
+    });
+}
+
+fn tone(status: Status) -> Tone {
+    match status {
+        Status::Ok => Tone::Good,
+        Status::Unavailable => Tone::Neutral,
+        Status::Warning => Tone::Warning,
+        Status::Critical => Tone::Danger,
+    }
+}
+
+fn card(ui: &mut Ui, column: &mut Rect, index: usize, indicator: &Indicator) {
+    let (theme, tone) = (ui.theme, tone(indicator.status));
+    let mut head = column.cut_top(CONTROL);
+    if !indicator.fix_sql.is_empty() {
+        let mut corner = head + druid::Vec2::new(0.0, XS);
+        ui.button_right(&mut corner, Button::new(ui.tr("health-open-fix"), Action::OpenFix(index)).icon(Icon::CODE));
+    }
+    ui.icon_left(&mut head, tone_icon(tone), theme.ink(tone));
+    ui.label(head, &ui.tr(&format!("check-{}", indicator.name.replace('_', "-"))), Font::Strong, theme.text);
+    column.cut_left(22.0);
+    ui.paragraph(column, &indicator.summary, Font::Small, theme.muted);
+    for evidence in &indicator.evidence {
+        column.cut_top(XS);
+        ui.paragraph(column, evidence, DATA, if tone == Tone::Good { theme.muted } else { theme.text });
+    }
+    if let Some(fix) = &indicator.fix {
+        column.cut_top(S);
+        ui.paragraph(column, fix, Font::Body, theme.text);
+    }
+}
+
+fn blocked_row(ui: &mut Ui, mut rect: Rect, depth: usize, backend: &Backend) {
+    let theme = ui.theme;
+    ui.rule_below(rect, theme.hairline);
+    rect.cut_left(depth.min(12) as f64 * XL);
+    let mut row = rect.cut_top(ROW);
+    let (icon, color) =
+        if backend.blocked_by.is_empty() { (Icon::LOCK, theme.danger) } else { (Icon::CLOCK, theme.warning) };
+    ui.icon_left(&mut row, icon, color);
+    if let Some(age) = backend.transaction_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
+        let age = ui.strings.with("backend-transaction", &[("age", &ui.strings.duration(age))]);
+        ui.label_right(&mut row, &age, Font::Small, theme.muted, L);
+    }
+    ui.label_left(&mut row, &format!("PID {}", backend.pid), Font::Strong, theme.text, S);
+    let facts = [&backend.user, &backend.application, backend.wait.as_ref().unwrap_or(&backend.state)];
+    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).map(String::as_str).collect();
+    ui.label(row, &facts.join(" · "), Font::Small, theme.muted);
+    rect.cut_left(22.0);
+    ui.sql_line(rect.cut_top(L), &backend.query);
+}

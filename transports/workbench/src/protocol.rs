@@ -1,0 +1,175 @@
+//! What the window asks for, and what it is told.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ide99_audit::Record;
+use ide99_core::{ConnectionId, Failure};
+use ide99_host::Snapshot;
+use ide99_profile::{History, HistoryEntry, SavedConnection, SavedTabs, Settings};
+
+use crate::plan::Plan;
+use crate::{
+    Backend, Completions, Done, Format, Index, Indicator, Relation, RelationColumn, SqlFile, Table, Transaction,
+};
+
+/// An editor tab. Each has a database session of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TabId(pub u64);
+
+pub enum Job {
+    /// Closes every session and ends every grant. `remember` puts the password in the keyring.
+    Connect {
+        saved: SavedConnection,
+        password: Option<String>,
+        remember: bool,
+    },
+    Disconnect,
+    Test {
+        saved: SavedConnection,
+        password: Option<String>,
+    },
+    Session(TabId, SessionJob),
+    CloseSession(TabId),
+    /// The schemas and the names to complete.
+    Catalog,
+    Relations(String),
+    Members(Relation),
+    Ddl(Relation),
+    Health,
+    Sort {
+        tab: TabId,
+        statement: usize,
+        table: Table,
+        column: usize,
+        descending: bool,
+    },
+    Copy {
+        table: Table,
+        header: bool,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    },
+    Export {
+        table: Table,
+        format: Format,
+        path: PathBuf,
+    },
+    Listen(bool),
+    WatchLog(bool),
+    /// A desktop notification.
+    Notify {
+        title: String,
+        body: String,
+    },
+    Store(StoreJob),
+}
+
+pub enum SessionJob {
+    Run(String, Purpose),
+    /// Answers [`RunEvent::Confirm`]. To decline, cancel.
+    Confirm,
+    FetchMore,
+    Cancel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Execute,
+    Explain,
+    /// Runs the statement for its plan, then rolls it back.
+    Analyze,
+}
+
+/// Done in the order of asking.
+pub enum StoreJob {
+    KeepTabs(SavedTabs),
+    Remember(HistoryEntry),
+    ChangeSettings(Box<dyn FnOnce(&mut Settings) + Send>),
+    SaveConnection { replaces: Option<SavedConnection>, saved: SavedConnection, password: Option<String> },
+    DeleteConnection(SavedConnection),
+    Open(PathBuf),
+    Save { tab: TabId, file: SqlFile, text: String, revision: u64 },
+}
+
+pub enum Update {
+    Agents(Snapshot),
+    /// Another window has the profile. This one neither restores nor keeps tabs.
+    SecondWindow,
+    ListenFailed(String),
+    Log(Result<Vec<Record>, String>),
+    /// Each MCP client's name, and the configuration that connects it to this window.
+    ClientSnippets(Vec<(String, String)>),
+    StartingDemo,
+    DemoFailed(String),
+    /// All that follows, up to the next of these, is about this connection.
+    Switched(Option<(ConnectionId, SavedConnection)>),
+    Link(LinkState),
+    Tested(Result<String, String>),
+    NoKeyring,
+    Run(TabId, RunEvent),
+    Schemas(Result<Vec<String>, Failure>),
+    Completions(Completions),
+    Relations(String, Result<Vec<Relation>, Failure>),
+    Members(Relation, Result<(Vec<RelationColumn>, Vec<Index>), Failure>),
+    Ddl(Relation, String),
+    Health(Result<Health, Failure>),
+    Sorted {
+        tab: TabId,
+        statement: usize,
+        table: Table,
+        column: usize,
+        descending: bool,
+    },
+    Clipboard(String),
+    Exported(PathBuf),
+    Tabs(SavedTabs),
+    History(Arc<History>),
+    Connections(Vec<SavedConnection>),
+    ConnectionSaved(Result<(), String>),
+    Opened(SqlFile, String),
+    Saved {
+        tab: TabId,
+        file: SqlFile,
+        revision: u64,
+    },
+    Problem(String),
+    /// The process was told to end.
+    Terminated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LinkState {
+    /// With the server's version.
+    Connected(String),
+    NeedsPassword(String),
+    Failed(String),
+}
+
+/// A run is any number of these, then `Ended`.
+pub enum RunEvent {
+    Confirm {
+        sql: String,
+        reasons: Vec<String>,
+    },
+    /// The rows so far of the statement with this number.
+    Rows(usize, Table),
+    Paused,
+    Notice(String),
+    /// With the start of the statement.
+    Done(String, Done),
+    /// With the bytes of the script that the server points at, or else the statement's.
+    Failed(Range<usize>, Failure),
+    Plan(Box<Plan>),
+    Ended {
+        transaction: Transaction,
+        elapsed: Duration,
+    },
+}
+
+pub struct Health {
+    pub indicators: Vec<Indicator>,
+    pub backends: Vec<Backend>,
+}
