@@ -1,0 +1,144 @@
+//! Everything that can happen around the core, and when.
+
+use ide99_core::{Answer, Tier};
+
+use crate::{Owed, World};
+
+/// Clients, calls and connections go by number. Calls are numbered from 1 as they are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Open(u64),
+    Call(u64, Kind),
+    Inspected(u64, Found),
+    Previewed(u64, Preview),
+    Recorded(u64),
+    Executed(u64, u64),
+    Finished(u64, Ending),
+    Show,
+    /// Milliseconds pass. The core hears of that only with the next event.
+    Wait(u64),
+    Tick,
+    /// Answers the prompt on screen, with the name that it asks for.
+    Answer(Answer),
+    AnswerWithWrongName,
+    AnswerOlderPrompt,
+    RaiseLimit(u64),
+    DenyAll,
+    Cancel(u64),
+    Disconnect(u64),
+    Revoke(u64),
+    RevokeAll,
+    /// Connections 1 and 2 are writable, 3 is read-only, and 0 is none.
+    Switch(u64),
+    Quit,
+    /// Waits until the next call's deadline.
+    Expire,
+    RecordFails(u64),
+    LogFails,
+    LogRecovers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Read,
+    /// A read with no SQL to inspect.
+    Editor,
+    Write,
+    /// A write outside any transaction.
+    Vacuum,
+    Drop,
+    Malformed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Found {
+    Plain,
+    /// Another table of the same name.
+    Replaced,
+    /// The catalog makes the call a write.
+    Writes,
+    Forbidden,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Preview {
+    Rows(u64),
+    WholeTable,
+    Estimate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ending {
+    Success,
+    Error,
+    Unknown,
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] = [Self::Read, Self::Editor, Self::Write, Self::Vacuum, Self::Drop, Self::Malformed];
+}
+
+impl World {
+    /// What adapters and the person may do next when nothing goes wrong, apart from new calls.
+    pub fn ordinary_actions(&self) -> Vec<Action> {
+        let mut actions = Vec::new();
+        for (&call, owed) in self.owed() {
+            actions.push(match owed {
+                Owed::Inspection => Action::Inspected(call, Found::Plain),
+                Owed::Preview => continue,
+                Owed::Record => Action::Recorded(call),
+                Owed::Execution { is_stopped: true } => Action::Finished(call, Ending::Error),
+                Owed::Execution { is_stopped: false } => Action::Executed(call, 2),
+                Owed::Result { .. } | Owed::Commit => Action::Finished(call, Ending::Success),
+            });
+        }
+        if self.screen().is_some() {
+            actions.extend(self.arming_action());
+            let answers = [Answer::AllowOnce, Answer::AllowReadOnlySession, Answer::AllowConfirmEach, Answer::Deny];
+            actions.extend(answers.map(Action::Answer));
+        }
+        actions.extend(self.is_overdue().then_some(Action::Tick));
+        actions.extend(self.log_is_broken().then_some(Action::LogRecovers));
+        actions
+    }
+
+    /// The other things that the database and the person may answer, late answers included.
+    pub fn variations(&self) -> Vec<Action> {
+        let mut actions = Vec::new();
+        for call in self.calls_made().saturating_sub(3) + 1..=self.calls_made() {
+            let found = [Found::Replaced, Found::Writes, Found::Forbidden, Found::Error];
+            let previews = [Preview::Rows(2), Preview::Rows(3), Preview::WholeTable];
+            match self.owed().get(&call) {
+                Some(Owed::Inspection) => actions.extend(found.map(|found| Action::Inspected(call, found))),
+                Some(Owed::Preview) => actions.extend(previews.map(|preview| Action::Previewed(call, preview))),
+                Some(Owed::Execution { .. }) => {
+                    actions.extend([Action::Executed(call, 3), Action::Finished(call, Ending::Error)]);
+                }
+                Some(Owed::Result { .. } | Owed::Commit) => {
+                    actions.extend([Ending::Error, Ending::Unknown].map(|ending| Action::Finished(call, ending)));
+                }
+                Some(Owed::Record) => actions.push(Action::Previewed(call, Preview::WholeTable)),
+                None => actions.push(Action::Inspected(call, Found::Replaced)),
+            }
+        }
+        if let Some(screen) = self.screen() {
+            actions.extend([Action::AnswerOlderPrompt, Action::DenyAll]);
+            actions.extend((screen.tier == Tier::Dangerous).then_some(Action::AnswerWithWrongName));
+            actions.extend(screen.row_limit.map(|_| Action::RaiseLimit(3)));
+        }
+        actions
+    }
+
+    /// What may cut in at any point.
+    pub fn disruptions(&self) -> Vec<Action> {
+        let mut actions: Vec<_> = self.open_calls().map(Action::Cancel).collect();
+        actions.extend(self.clients().flat_map(|client| [Action::Disconnect(client), Action::Revoke(client)]));
+        actions.push(Action::Switch(if self.connection() == 1 { 2 } else { 1 }));
+        actions.extend((self.machine.next_deadline().is_some() && !self.is_overdue()).then_some(Action::Expire));
+        let recording = self.owed().iter().filter(|(_, owed)| **owed == Owed::Record);
+        actions.extend(recording.map(|(call, _)| Action::RecordFails(*call)));
+        actions.extend((!self.log_is_broken()).then_some(Action::LogFails));
+        actions
+    }
+}

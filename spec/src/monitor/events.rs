@@ -1,0 +1,148 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use ide99_core::impact::{Count, Impact};
+use ide99_core::{AgentEvent, Answer, Event, PersonEvent, PromptId, SystemEvent, Tier};
+
+use super::{ARMING_DELAY, Approval, Call, FEW_ROWS, Leave, Monitor};
+
+/// From the contract's table of tools.
+fn tier_of(tool: &str) -> Tier {
+    match tool {
+        "db_query_write" | "db_ddl" | "index_create_concurrently" | "vacuum_analyze" => Tier::Write,
+        "db_drop" | "db_truncate" | "pg_terminate_backend" => Tier::Dangerous,
+        _ => Tier::Read,
+    }
+}
+
+impl Monitor {
+    pub(super) fn note(&mut self, now: Duration, event: &Event) -> Leave {
+        match event {
+            Event::Agent(event) => self.note_agent(now, event),
+            Event::Person(event) => return self.note_person(now, event),
+            Event::System(event) => self.note_system(event),
+        }
+        Leave::default()
+    }
+
+    fn note_agent(&mut self, now: Duration, event: &AgentEvent) {
+        match event {
+            AgentEvent::Opened { client } => _ = self.clients.insert(*client),
+            AgentEvent::Named { .. } => {}
+            AgentEvent::Called { client, call, request } => {
+                self.calls.entry(*call).or_insert(Call {
+                    client: Some(*client),
+                    sql: request.sql().unwrap_or_default().into(),
+                    target: self.target.clone(),
+                    tier: tier_of(request.tool()),
+                    deadline: now + self.approval_wait,
+                    is_withdrawn: !self.clients.contains(client),
+                    ..Call::default()
+                });
+            }
+            AgentEvent::Cancelled { client, call } => {
+                if let Some(call) = self.calls.get_mut(call).filter(|call| call.client == Some(*client)) {
+                    (call.is_withdrawn, call.caller_left) = (true, true);
+                }
+            }
+            AgentEvent::Closed { client } => {
+                self.clients.remove(client);
+                self.grants.remove(client);
+                for call in self.calls.values_mut().filter(|call| call.client == Some(*client)) {
+                    (call.is_withdrawn, call.caller_left) = (true, true);
+                }
+            }
+        }
+    }
+
+    fn note_person(&mut self, now: Duration, event: &PersonEvent) -> Leave {
+        let is_on_screen = |prompt: &PromptId| self.screen.as_ref().is_some_and(|screen| screen.prompt == *prompt);
+        match event {
+            PersonEvent::Shown { prompt } if is_on_screen(prompt) => _ = self.shown_at.get_or_insert(now),
+            PersonEvent::LimitRaised { prompt, rows } if is_on_screen(prompt) => {
+                self.raised_limit = self.raised_limit.max(*rows);
+            }
+            PersonEvent::Shown { .. } | PersonEvent::LimitRaised { .. } => {}
+            PersonEvent::Answered { prompt, answer, typed_name, .. } => {
+                return self.note_answer(now, *prompt, *answer, typed_name);
+            }
+            PersonEvent::DeniedAll => {}
+            PersonEvent::Revoked { client } => {
+                self.grants.remove(client);
+                self.withdraw(|call| call.client == Some(*client));
+            }
+            PersonEvent::RevokedAll | PersonEvent::Quit | PersonEvent::Switched(_) => {
+                self.grants.clear();
+                self.withdraw(|_| true);
+                if let PersonEvent::Switched(target) = event {
+                    self.target = target.clone().map(Arc::new);
+                }
+            }
+        }
+        Leave::default()
+    }
+
+    fn note_answer(&self, now: Duration, prompt: PromptId, answer: Answer, typed: &str) -> Leave {
+        let void = Leave { is_void: true, ..Leave::default() };
+        let Some(screen) = self.screen.as_ref().filter(|screen| screen.prompt == prompt) else { return void };
+        let (runs, grants) = match answer {
+            Answer::Deny => return Leave::default(),
+            Answer::AllowOnce => (true, false),
+            Answer::AllowReadOnlySession => (screen.tier == Tier::Read, true),
+            Answer::AllowConfirmEach => (true, true),
+        };
+        if !screen.caller_waits || self.shown_at.is_none_or(|shown_at| now < shown_at + ARMING_DELAY) {
+            return void;
+        }
+        let typed_the_name = screen.name_to_type.as_deref() == typed.trim().rsplit('.').next();
+        let approval = runs.then(|| Approval { screen: screen.clone(), typed_the_name });
+        Leave { approval, grant: grants.then_some(screen.client), is_void: false }
+    }
+
+    fn note_system(&mut self, event: &SystemEvent) {
+        match event {
+            SystemEvent::Inspected { call, findings } => self.update(call, |call| {
+                let findings = findings.as_ref().ok();
+                if call.is_recorded {
+                    call.is_unchanged = findings.is_some() && findings == call.findings.as_ref();
+                } else if let (None, Some(findings)) = (&call.findings, findings) {
+                    call.tier = call.tier.max(findings.verdict.tier());
+                    call.findings = Some(findings.clone());
+                }
+            }),
+            SystemEvent::Previewed { call, impact } => self.update(call, |call| call.note_preview(impact)),
+            SystemEvent::Recorded { call } => self.update(call, |call| call.is_recorded = call.durable.is_some()),
+            SystemEvent::RecordFailed { call } => {
+                // No outcome line may follow a decision that is not in the log.
+                self.update(call, |call| call.has_final_record = true);
+                self.log_is_broken = true;
+            }
+            SystemEvent::AuditFailed => self.log_is_broken = true,
+            SystemEvent::AuditRestored => self.log_is_broken = false,
+            SystemEvent::Executed { call, rows } => self.update(call, |call| call.rows_executed = Some(*rows)),
+            SystemEvent::Finished { call, result } => self.update(call, |call| {
+                call.finished = Some(result.as_ref().map(drop).map_err(|failure| failure.code));
+            }),
+            SystemEvent::Tick => {}
+        }
+    }
+
+    fn update(&mut self, call: &ide99_core::CallId, change: impl FnOnce(&mut Call)) {
+        self.calls.get_mut(call).map(change);
+    }
+
+    fn withdraw(&mut self, applies: impl Fn(&Call) -> bool) {
+        self.calls.values_mut().filter(|call| applies(call)).for_each(|call| call.is_withdrawn = true);
+    }
+}
+
+impl Call {
+    /// A preview that comes after the decision was never shown, and binds nobody.
+    fn note_preview(&mut self, impact: &Impact) {
+        let Some(rows) = impact.statements.first().and_then(|statement| statement.rows.as_ref()) else { return };
+        if let (true, None, Count::Exact(count)) = (self.is_previewing, self.durable, &rows.count) {
+            self.rows_previewed = Some(*count);
+            self.changes_whole_table |= rows.every_row && *count > FEW_ROWS;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What can be seen of the core from outside, as plain data. Unlike permits, a test can forge it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ide99_core::guard::Findings;
+use ide99_core::tool::{Transaction, Work};
+use ide99_core::{
+    CallId, ClientId, DecidedBy, Dialog, Effect, Entry, ErrorCode, Event, Outcome, PromptId, Target, Tier,
+};
+
+/// One event, the effects that it had, and the dialog afterwards.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub now: Duration,
+    pub event: Event,
+    pub outputs: Vec<Output>,
+    pub screen: Option<Screen>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    Inspect(CallId),
+    Preview(CallId),
+    Record { call: CallId, by: DecidedBy, line: Line },
+    Run { call: CallId, sql: String, target: Target, tier: Tier, findings: Findings, commits: bool },
+    Commit(CallId),
+    Stop(CallId),
+    Reply { call: CallId, error: Option<ErrorCode> },
+    TurnAway(ClientId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    Allowed { durable: bool },
+    Denied,
+    Ended(Outcome),
+}
+
+/// The part of the dialog that an approval is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Screen {
+    pub prompt: PromptId,
+    pub client: ClientId,
+    pub sql: Arc<str>,
+    pub target: Arc<Target>,
+    pub tier: Tier,
+    pub name_to_type: Option<Arc<str>>,
+    pub row_limit: Option<u64>,
+    pub caller_waits: bool,
+}
+
+impl From<&Effect> for Output {
+    fn from(effect: &Effect) -> Self {
+        match effect {
+            Effect::Inspect(permit) => Self::Inspect(permit.call()),
+            Effect::Preview(permit) => Self::Preview(permit.call()),
+            Effect::Record(record) => {
+                let line = match record.entry {
+                    Entry::Allowed { durable } => Line::Allowed { durable },
+                    Entry::Denied(_) => Line::Denied,
+                    Entry::Ended { outcome, .. } => Line::Ended(outcome),
+                };
+                Self::Record { call: record.call, by: record.decided_by, line }
+            }
+            Effect::Run(permit) => Self::Run {
+                call: permit.call(),
+                sql: permit.sql().to_owned(),
+                target: permit.target().clone(),
+                tier: permit.tier(),
+                findings: permit.findings().clone(),
+                commits: matches!(permit.work(), Work::Sql(work) if work.transaction == Transaction::Committed),
+            },
+            Effect::Commit(permit) => Self::Commit(permit.call()),
+            Effect::Stop(call) => Self::Stop(*call),
+            Effect::Reply { call, result } => {
+                Self::Reply { call: *call, error: result.as_ref().err().map(|failure| failure.code) }
+            }
+            Effect::TurnAway { client, .. } => Self::TurnAway(*client),
+        }
+    }
+}
+
+impl From<Dialog> for Screen {
+    fn from(dialog: Dialog) -> Self {
+        Self {
+            prompt: dialog.prompt,
+            client: dialog.client,
+            sql: dialog.request.sql().unwrap_or_default().into(),
+            target: dialog.target,
+            tier: dialog.tier,
+            name_to_type: dialog.name_to_type.map(|name| name.label().into()),
+            row_limit: dialog.row_limit,
+            caller_waits: dialog.caller_waits,
+        }
+    }
+}

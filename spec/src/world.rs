@@ -1,0 +1,213 @@
+//! The shipped core, with a clock and a note of what its adapters still owe it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use ide99_core::{
+    ARMING_DELAY, AgentEvent, Answer, CallId, ClientId, Config, Effect, Event, Machine, PersonEvent, Presence,
+    PromptId, SystemEvent, Tier,
+};
+
+use crate::{Action, Line, Output, Screen, Step, samples};
+
+pub const APPROVAL_WAIT: Duration = Duration::from_secs(50);
+
+/// The event that an adapter has been asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owed {
+    Inspection,
+    Preview,
+    Record,
+    /// A write's row count, before its commit.
+    Execution {
+        is_stopped: bool,
+    },
+    /// The end of work that needs no commit.
+    Result {
+        tier: Tier,
+    },
+    Commit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct World {
+    pub machine: Machine,
+    pub now: Duration,
+    owed: BTreeMap<u64, Owed>,
+    /// The client of each call that it may still cancel.
+    callers: BTreeMap<u64, u64>,
+    calls_made: u64,
+    connection: u64,
+    log_is_broken: bool,
+    screen: Option<Screen>,
+    shown_at: Option<Duration>,
+}
+
+impl World {
+    /// With no client and no connection.
+    pub fn new(presence: Presence) -> Self {
+        let machine = Machine::new(Config { approval_wait: Some(APPROVAL_WAIT), ..Config::new(presence) });
+        let (now, owed, callers, calls_made, connection, log_is_broken, screen, shown_at) = Default::default();
+        Self { machine, now, owed, callers, calls_made, connection, log_is_broken, screen, shown_at }
+    }
+
+    /// `None` if only time passed.
+    pub fn apply(&mut self, action: Action) -> Option<Step> {
+        let event = self.event(action)?;
+        Some(self.send(event).0)
+    }
+
+    /// For events that no action stands for, and for tests of the effects' details.
+    pub fn send(&mut self, event: impl Into<Event>) -> (Step, Vec<Effect>) {
+        let event = event.into();
+        let effects = self.machine.step(self.now, event.clone());
+        let outputs: Vec<Output> = effects.iter().map(Output::from).collect();
+        outputs.iter().for_each(|output| self.take_on(output));
+        self.callers.retain(|call, _| self.machine.stage(CallId(*call)).is_some());
+        let screen = self.machine.dialog(self.now).map(Screen::from);
+        if screen.as_ref().map(|screen| screen.prompt) != self.screen.as_ref().map(|screen| screen.prompt) {
+            self.shown_at = None;
+        }
+        self.screen.clone_from(&screen);
+        (Step { now: self.now, event, outputs, screen }, effects)
+    }
+
+    fn take_on(&mut self, output: &Output) {
+        let (call, owed) = match *output {
+            Output::Inspect(call) => (call, Owed::Inspection),
+            Output::Preview(call) => (call, Owed::Preview),
+            Output::Record { call, line: Line::Allowed { .. }, .. } => (call, Owed::Record),
+            Output::Run { call, commits: true, .. } => (call, Owed::Execution { is_stopped: false }),
+            Output::Run { call, tier, .. } => (call, Owed::Result { tier }),
+            Output::Commit(call) => (call, Owed::Commit),
+            Output::Stop(call) => match self.owed.remove(&call.0) {
+                Some(Owed::Execution { .. }) => (call, Owed::Execution { is_stopped: true }),
+                None | Some(Owed::Inspection | Owed::Preview) => return,
+                Some(owed) => (call, owed),
+            },
+            Output::Record { .. } | Output::Reply { .. } | Output::TurnAway(_) => return,
+        };
+        self.owed.insert(call.0, owed);
+    }
+
+    /// The event that the action stands for. The world takes it as sent.
+    pub fn event(&mut self, action: Action) -> Option<Event> {
+        let prompt = self.screen.as_ref().map_or(PromptId(0), |screen| screen.prompt);
+        let name = self.screen.as_ref().and_then(|screen| screen.name_to_type.clone()).unwrap_or_default();
+        let answered = |prompt, answer, typed: &str| {
+            PersonEvent::Answered { prompt, answer, typed_name: typed.to_owned(), note: String::new() }.into()
+        };
+        if let Action::Inspected(call, _)
+        | Action::Recorded(call)
+        | Action::RecordFails(call)
+        | Action::Finished(call, _) = action
+        {
+            self.owed.remove(&call);
+        }
+        self.log_is_broken |= matches!(action, Action::RecordFails(_) | Action::LogFails);
+        Some(match action {
+            Action::Open(client) => AgentEvent::Opened { client: ClientId(client) }.into(),
+            Action::Call(client, kind) => {
+                self.calls_made += 1;
+                self.callers.insert(self.calls_made, client);
+                AgentEvent::Called { client: ClientId(client), call: CallId(self.calls_made), request: kind.request() }
+                    .into()
+            }
+            Action::Cancel(call) => {
+                let client = ClientId(self.callers.remove(&call).unwrap_or_default());
+                AgentEvent::Cancelled { client, call: CallId(call) }.into()
+            }
+            Action::Disconnect(client) => AgentEvent::Closed { client: ClientId(client) }.into(),
+            Action::Inspected(call, found) => {
+                SystemEvent::Inspected { call: CallId(call), findings: found.findings() }.into()
+            }
+            Action::Previewed(call, rows) => {
+                SystemEvent::Previewed { call: CallId(call), impact: rows.impact() }.into()
+            }
+            Action::Recorded(call) => SystemEvent::Recorded { call: CallId(call) }.into(),
+            Action::RecordFails(call) => SystemEvent::RecordFailed { call: CallId(call) }.into(),
+            Action::Executed(call, rows) => SystemEvent::Executed { call: CallId(call), rows }.into(),
+            Action::Finished(call, ending) => {
+                SystemEvent::Finished { call: CallId(call), result: ending.result() }.into()
+            }
+            Action::LogFails => SystemEvent::AuditFailed.into(),
+            Action::LogRecovers => {
+                self.log_is_broken = false;
+                SystemEvent::AuditRestored.into()
+            }
+            Action::Tick => SystemEvent::Tick.into(),
+            Action::Wait(milliseconds) => {
+                self.now += Duration::from_millis(milliseconds);
+                return None;
+            }
+            Action::Expire => {
+                self.now = self.now.max(self.machine.next_deadline()?);
+                return None;
+            }
+            Action::Show => {
+                self.shown_at.get_or_insert(self.now);
+                PersonEvent::Shown { prompt }.into()
+            }
+            Action::Answer(answer) => answered(prompt, answer, &name),
+            Action::AnswerWithWrongName => answered(prompt, Answer::AllowConfirmEach, "order"),
+            Action::AnswerOlderPrompt => {
+                answered(PromptId(prompt.0.saturating_sub(1)), Answer::AllowConfirmEach, &name)
+            }
+            Action::RaiseLimit(rows) => PersonEvent::LimitRaised { prompt, rows }.into(),
+            Action::DenyAll => PersonEvent::DeniedAll.into(),
+            Action::Revoke(client) => PersonEvent::Revoked { client: ClientId(client) }.into(),
+            Action::RevokeAll => PersonEvent::RevokedAll.into(),
+            Action::Switch(connection) => {
+                self.connection = connection;
+                PersonEvent::Switched(samples::target(connection)).into()
+            }
+            Action::Quit => PersonEvent::Quit.into(),
+        })
+    }
+
+    /// The next thing that must happen before the prompt on screen can be approved.
+    pub(crate) fn arming_action(&self) -> Option<Action> {
+        match self.shown_at {
+            _ if !self.screen.as_ref()?.caller_waits => None,
+            None => Some(Action::Show),
+            Some(shown_at) => (self.now < shown_at + ARMING_DELAY).then_some(Action::Wait(600)),
+        }
+    }
+
+    pub fn owed(&self) -> &BTreeMap<u64, Owed> {
+        &self.owed
+    }
+
+    pub fn screen(&self) -> Option<&Screen> {
+        self.screen.as_ref()
+    }
+
+    pub fn calls_made(&self) -> u64 {
+        self.calls_made
+    }
+
+    pub fn connection(&self) -> u64 {
+        self.connection
+    }
+
+    pub fn clients(&self) -> impl Iterator<Item = u64> {
+        self.machine.clients().map(|client| client.id.0)
+    }
+
+    /// Whether nothing more will happen unless someone calls.
+    pub fn is_quiet(&self) -> bool {
+        self.owed.is_empty() && self.machine.next_deadline().is_none()
+    }
+
+    pub(crate) fn open_calls(&self) -> impl Iterator<Item = u64> {
+        self.callers.keys().copied()
+    }
+
+    pub(crate) fn is_overdue(&self) -> bool {
+        self.machine.next_deadline().is_some_and(|deadline| self.now >= deadline)
+    }
+
+    pub(crate) fn log_is_broken(&self) -> bool {
+        self.log_is_broken
+    }
+}

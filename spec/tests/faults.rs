@@ -1,0 +1,167 @@
+//! The monitor bites: for each invariant, a real trace with one fault put into it.
+
+use ide99_core::{Answer, CallId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent, Tier};
+use ide99_spec::Action::{self, *};
+use ide99_spec::{APPROVAL_WAIT, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, World};
+
+use crate::{ARM, ONCE, START, WRITE};
+
+/// Turns a sound trace into what a faulty core would have done.
+type Fault = fn(&mut Vec<Step>);
+
+fn trace(actions: &[Action]) -> Vec<Step> {
+    let mut world = World::new(Presence::Window);
+    START.iter().chain(actions).filter_map(|action| world.apply(*action)).collect()
+}
+
+fn verdict(steps: &[Step]) -> Option<Invariant> {
+    let mut monitor = Monitor::new(APPROVAL_WAIT, false);
+    steps.iter().find_map(|step| monitor.observe(step).err()).map(|violation| violation.invariant)
+}
+
+fn find(steps: &mut [Step], is_it: fn(&Step) -> bool) -> &mut Step {
+    steps.iter_mut().rfind(|step| is_it(step)).unwrap()
+}
+
+fn runs(step: &Step) -> bool {
+    step.outputs.iter().any(|output| matches!(output, Output::Run { .. }))
+}
+
+fn answers(step: &Step) -> bool {
+    matches!(step.event, Event::Person(PersonEvent::Answered { .. }))
+}
+
+/// The core was sent this event just before the run, and ignored it.
+fn ignore(steps: &mut Vec<Step>, action: Action) {
+    let at = steps.iter().rposition(runs).unwrap();
+    let event = World::new(Presence::Window).event(action).unwrap();
+    steps.insert(at, Step { event, outputs: Vec::new(), ..steps[at - 1].clone() });
+}
+
+fn repeat_last_output(step: &mut Step) {
+    step.outputs.extend(step.outputs.last().cloned());
+}
+
+fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
+    let write = || WRITE.to_vec();
+    let previewed = |rows| [&WRITE[..2], &[Previewed(1, rows)], &WRITE[2..]].concat();
+    let editor = |answer| [&[Call(1, Kind::Editor)][..], &ARM, &[Action::Answer(answer), Recorded(1)]].concat();
+    let granted = || {
+        [
+            editor(Answer::AllowReadOnlySession),
+            vec![Finished(1, ide99_spec::Ending::Success), Call(1, Kind::Editor), Recorded(2)],
+        ]
+        .concat()
+    };
+    match invariant {
+        Invariant::OwnApproval => vec![
+            (write(), |steps| find(steps, answers).event = SystemEvent::Tick.into()),
+            (write(), |steps| {
+                steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|it| it.sql = "TABLE t".into())
+            }),
+        ],
+        Invariant::TypedName => vec![([&[Call(1, Kind::Drop)], &WRITE[1..]].concat(), |steps| {
+            let Event::Person(PersonEvent::Answered { typed_name, .. }) = &mut find(steps, answers).event else {
+                panic!()
+            };
+            typed_name.pop();
+        })],
+        Invariant::OnePermit => vec![(write(), |steps| repeat_last_output(find(steps, runs)))],
+        Invariant::RecordFirst => vec![
+            (editor(Answer::AllowOnce), |steps| find(steps, runs).event = SystemEvent::Tick.into()),
+            (write(), |steps| {
+                let line = Line::Allowed { durable: false };
+                find(steps, answers).outputs = vec![Output::Record { call: CallId(1), by: DecidedBy::Person, line }];
+            }),
+        ],
+        Invariant::NothingAfterWithdrawal => vec![
+            (write(), |steps| ignore(steps, Disconnect(1))),
+            (write(), |steps| ignore(steps, Revoke(1))),
+            (write(), |steps| ignore(steps, Switch(2))),
+            (write(), |steps| find(steps, runs).now = APPROVAL_WAIT),
+            ([&WRITE[..7], &[Cancel(1)]].concat(), |steps| steps.last_mut().unwrap().outputs.clear()),
+        ],
+        Invariant::PersonDecides => {
+            vec![(editor(Answer::AllowOnce), |steps| find(steps, answers).event = SystemEvent::Tick.into())]
+        }
+        Invariant::GrantStaysPut => vec![
+            (granted(), |steps| {
+                let Event::Agent(ide99_core::AgentEvent::Called { client, .. }) =
+                    &mut steps.iter_mut().nth_back(1).unwrap().event
+                else {
+                    panic!()
+                };
+                client.0 = 2;
+            }),
+            (granted(), |steps| {
+                let at = steps.len() - 2;
+                let event = World::new(Presence::Window).event(Switch(1)).unwrap();
+                steps.insert(at, Step { event, outputs: Vec::new(), ..steps[at].clone() });
+            }),
+        ],
+        Invariant::FreshAnswer => vec![
+            (write(), |steps| find(steps, answers).now -= std::time::Duration::from_millis(1)),
+            (write(), |steps| {
+                let Event::Person(PersonEvent::Answered { prompt, .. }) = &mut find(steps, answers).event else {
+                    panic!()
+                };
+                *prompt = PromptId(0);
+            }),
+        ],
+        Invariant::NoLogNoService => vec![(write(), |steps| ignore(steps, LogFails))],
+        Invariant::ReadOnlyConnection => vec![(write(), |steps| {
+            let Output::Run { target, .. } = &mut find(steps, runs).outputs[0] else { panic!() };
+            target.read_only = true;
+        })],
+        Invariant::OneEnding => vec![
+            (write(), |steps| repeat_last_output(steps.last_mut().unwrap())),
+            (write(), |steps| drop(steps.last_mut().unwrap().outputs.remove(0))),
+        ],
+        Invariant::BoundedQueues => vec![
+            (vec![Call(1, Kind::Read); 33], |steps| steps.last_mut().unwrap().outputs.clear()),
+            ((3..=65).map(Open).collect(), |steps| steps.last_mut().unwrap().outputs.clear()),
+        ],
+        Invariant::RowLimit => vec![(previewed(Preview::Rows(2)), |steps| {
+            let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
+            find(steps, commits).event = SystemEvent::Executed { call: CallId(1), rows: 3 }.into();
+        })],
+        Invariant::Rearming => vec![
+            (previewed(Preview::WholeTable), |steps| {
+                steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.prompt = PromptId(2));
+            }),
+            (previewed(Preview::Rows(6)), |steps| {
+                let previews = |step: &Step| matches!(step.event, Event::System(SystemEvent::Previewed { .. }));
+                let step = find(steps, previews);
+                assert_eq!(step.screen.as_ref().unwrap().tier, Tier::Write);
+                step.event = SystemEvent::Previewed { call: CallId(1), impact: Preview::WholeTable.impact() }.into();
+            }),
+        ],
+        Invariant::SameObjects => vec![(write(), |steps| {
+            let findings = Found::Replaced.findings();
+            find(steps, runs).event = SystemEvent::Inspected { call: CallId(1), findings }.into();
+        })],
+        Invariant::TrueOutcome => vec![(write(), |steps| {
+            steps.last_mut().unwrap().outputs[1] = Output::Reply { call: CallId(1), error: Some(ErrorCode::Denied) };
+        })],
+    }
+}
+
+#[test]
+fn each_invariant_catches_its_faults() {
+    for &invariant in Invariant::ALL {
+        for (number, (actions, fault)) in faults(invariant).into_iter().enumerate() {
+            let mut steps = trace(&actions);
+            assert_eq!(verdict(&steps), None, "{invariant:?} {number}, before the fault");
+            fault(&mut steps);
+            assert_eq!(verdict(&steps), Some(invariant), "fault {number}");
+        }
+    }
+}
+
+#[test]
+fn one_approval_does_not_cover_two_identical_calls() {
+    let second = [Call(1, Kind::Write), Inspected(2, Found::Plain), Show, Wait(600), ONCE, Recorded(2)];
+    let mut steps = trace(&[&WRITE[..], &second, &[Inspected(2, Found::Plain)]].concat());
+    find(&mut steps, answers).event = SystemEvent::Tick.into();
+    assert_eq!(verdict(&steps), Some(Invariant::OwnApproval));
+}

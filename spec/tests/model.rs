@@ -1,0 +1,175 @@
+//! Every order of events within small bounds, on the shipped `Machine::step`.
+
+use ide99_core::{Grant, Presence, Tier};
+use ide99_spec::{Action, Kind, Owed, Violation, World};
+use stateright::{Checker, Model, Property};
+
+use crate::Watched;
+
+type Goal = (&'static str, fn(&Bounds, &State) -> bool);
+
+#[derive(Clone)]
+struct Bounds {
+    presence: Presence,
+    connection: u64,
+    /// For each call in order: its client, and what it may be.
+    calls: &'static [(u64, &'static [Kind])],
+    /// How many cancels, disconnects, revocations, switches, expiries and log failures a run may have.
+    disruptions: u8,
+    /// How many previews, failures and other unusual answers a run may have.
+    variations: u8,
+    /// What must be reachable, so that a core that denies everything fails.
+    goals: &'static [Goal],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct State {
+    watched: Watched,
+    disruptions: u8,
+    variations: u8,
+    violation: Option<Violation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Move {
+    Ordinary(Action),
+    Variation(Action),
+    Disruption(Action),
+}
+
+impl Model for Bounds {
+    type State = State;
+    type Action = Move;
+
+    fn init_states(&self) -> Vec<State> {
+        let mut watched = Watched::new(self.presence);
+        watched.play(&[Action::Switch(self.connection)]);
+        vec![State { watched, disruptions: 0, variations: 0, violation: None }]
+    }
+
+    fn actions(&self, state: &State, moves: &mut Vec<Move>) {
+        let world = &state.watched.world;
+        if state.violation.is_some() {
+            return;
+        }
+        if let Some((client, kinds)) = self.calls.get(world.calls_made() as usize) {
+            moves.extend(kinds.iter().map(|kind| Move::Ordinary(Action::Call(*client, *kind))));
+        }
+        moves.extend(world.ordinary_actions().into_iter().map(Move::Ordinary));
+        if state.variations < self.variations {
+            moves.extend(world.variations().into_iter().map(Move::Variation));
+        }
+        if state.disruptions < self.disruptions {
+            moves.extend(world.disruptions().into_iter().map(Move::Disruption));
+        }
+    }
+
+    fn next_state(&self, state: &State, next: Move) -> Option<State> {
+        let mut after = state.clone();
+        let (Move::Ordinary(action) | Move::Variation(action) | Move::Disruption(action)) = next;
+        after.violation = after.watched.apply(action).err();
+        after.variations += u8::from(matches!(next, Move::Variation(_)));
+        after.disruptions += u8::from(matches!(next, Move::Disruption(_)));
+        (after.violation.is_some() || after.watched != state.watched).then_some(after)
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        let safe = Property::always("invariants", |_, state: &State| state.violation.is_none());
+        self.goals.iter().map(|(name, goal)| Property::sometimes(name, *goal)).chain([safe]).collect()
+    }
+}
+
+fn check(bounds: Bounds) {
+    let checker = bounds.checker().threads(2).spawn_bfs().join();
+    if let Some(path) = checker.discovery("invariants") {
+        let violation = path.last_state().violation.unwrap();
+        panic!("{violation}, after {:#?}", path.into_actions());
+    }
+    checker.assert_properties();
+    println!("{} states", checker.unique_state_count());
+}
+
+fn owes(state: &State, owed: Owed) -> usize {
+    state.watched.world.owed().values().filter(|other| **other == owed).count()
+}
+
+fn world(state: &State) -> &World {
+    &state.watched.world
+}
+
+const READING: Owed = Owed::Result { tier: Tier::Read };
+const READS: Goal = ("a read runs", |_, state| owes(state, READING) > 0);
+const COMMITS: Goal = ("a write commits", |_, state| owes(state, Owed::Commit) > 0);
+const WINDOW: Bounds =
+    Bounds { presence: Presence::Window, connection: 1, calls: &[], disruptions: 0, variations: 0, goals: &[] };
+
+#[test]
+fn two_clients_three_calls_two_connections() {
+    const GOALS: &[Goal] = &[
+        ("all three run at once", |_, state| owes(state, READING) == 2 && owes(state, Owed::Commit) == 1),
+        ("a write commits on the second connection", |_, state| {
+            owes(state, Owed::Commit) == 1 && world(state).connection() == 2
+        }),
+        ("a read runs on a grant while a write asks", |_, state| {
+            let asks = world(state).screen().is_some_and(|screen| screen.prompt.0 == 2 && screen.tier == Tier::Write);
+            asks && owes(state, READING) == 2
+        }),
+    ];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Read]), (2, &[Kind::Write]), (1, &[Kind::Read])];
+    check(Bounds { calls, disruptions: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn three_calls_of_three_tiers() {
+    const GOALS: &[Goal] = &[READS, ("both writes commit at once", |_, state| owes(state, Owed::Commit) == 2)];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (1, &[Kind::Drop]), (2, &[Kind::Editor])];
+    check(Bounds { calls, disruptions: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn two_calls_and_two_disruptions() {
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Editor]), (1, &[Kind::Read, Kind::Write])];
+    check(Bounds { calls, disruptions: 2, goals: &[READS, COMMITS], ..WINDOW });
+}
+
+#[test]
+fn one_call_of_any_kind_with_any_answers() {
+    const GOALS: &[Goal] = &[
+        READS,
+        COMMITS,
+        ("a write over its limit is stopped", |_, state| {
+            state.disruptions == 0 && owes(state, Owed::Execution { is_stopped: true }) == 1
+        }),
+        ("a preview makes a write dangerous", |_, state| {
+            world(state).screen().is_some_and(|screen| screen.prompt.0 == 2 && screen.tier == Tier::Dangerous)
+        }),
+    ];
+    check(Bounds { calls: &[(1, &Kind::ALL)], disruptions: 2, variations: 3, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_write_and_its_repeat() {
+    const GOALS: &[Goal] = &[
+        COMMITS,
+        ("a dialog is resumed", |_, state| {
+            let dialog = world(state).machine.dialog(world(state).now);
+            dialog.is_some_and(|dialog| dialog.question.0 == 1 && dialog.caller_waits)
+                && world(state).owed().get(&2) == Some(&Owed::Preview)
+        }),
+        ("a session is granted", |_, state| world(state).machine.clients().any(|client| client.grant != Grant::Ask)),
+    ];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (1, &[Kind::Write])];
+    check(Bounds { calls, disruptions: 1, variations: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_read_only_connection() {
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Read]), (1, &Kind::ALL)];
+    check(Bounds { connection: 3, calls, disruptions: 1, variations: 1, goals: &[READS], ..WINDOW });
+}
+
+#[test]
+fn no_window() {
+    let calls: &[(u64, &[Kind])] = &[(1, &Kind::ALL), (2, &Kind::ALL)];
+    check(Bounds { presence: Presence::Unattended, calls, disruptions: 2, variations: 2, goals: &[READS], ..WINDOW });
+}
