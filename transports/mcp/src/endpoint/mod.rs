@@ -2,6 +2,10 @@
 
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+mod windows_security;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,6 +15,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 #[cfg(unix)]
 use unix as platform;
+#[cfg(windows)]
+use windows as platform;
 
 use crate::{AtEnd, Gateway, serve};
 

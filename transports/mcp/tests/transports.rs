@@ -1,0 +1,213 @@
+//! One suite for every transport: stdio, the bridge, and the endpoint, which is a socket or on Windows a named pipe.
+//!
+//! A stand-in for the core echoes reads, leaves writes waiting, and notes in a file what it is told.
+#![cfg(test)]
+
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use ide99_core::AgentEvent;
+use ide99_mcp::{AtEnd, Envelope, Gateway, ListenError, Listener, Update};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, Lines};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const CHILD_DIR: &str = "IDE99_TEST_STDIO_DIR";
+
+fn stand_in(dir: &Path) -> Gateway {
+    let (gateway, mut events) = Gateway::new();
+    let mut notes = std::fs::File::options().create(true).append(true).open(dir.join("notes")).unwrap();
+    tokio::spawn(async move {
+        let mut kept_open = Vec::new();
+        while let Some(Envelope { event, updates }) = events.recv().await {
+            let update = match event {
+                AgentEvent::Called { request, .. } if request.tool() == "db_query_write" => {
+                    Update::Progress("asking".into())
+                }
+                AgentEvent::Called { request, .. } => Update::Done(Ok(request.sql().unwrap_or_default().into())),
+                AgentEvent::Opened { .. } => Update::Done(Ok(String::new())),
+                other => {
+                    notes.write_all(format!("{other:?}\n").as_bytes()).unwrap();
+                    continue;
+                }
+            };
+            kept_open.extend(updates.filter(|updates| updates.send(update).is_ok()));
+        }
+    });
+    gateway
+}
+
+#[tokio::test]
+#[ignore = "the server half of the stdio tests, which start it"]
+async fn stdio_server() {
+    let (input, output) = ide99_mcp::stdio();
+    ide99_mcp::serve(stand_in(Path::new(&std::env::var(CHILD_DIR).unwrap())), input, output, AtEnd::Cancel).await;
+    tokio::task::yield_now().await;
+    std::process::exit(0);
+}
+
+struct Client {
+    input: Lines<BufReader<Box<dyn AsyncRead + Unpin>>>,
+    output: Box<dyn AsyncWrite + Unpin>,
+}
+
+impl Client {
+    async fn new(input: impl AsyncRead + Unpin + 'static, output: impl AsyncWrite + Unpin + 'static) -> Self {
+        let mut client = Self { input: BufReader::new(Box::new(input) as Box<_>).lines(), output: Box::new(output) };
+        let info = json!({"name": "suite", "version": "1"});
+        client
+            .request(0, "initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info}))
+            .await;
+        assert_eq!(client.receive().await["result"]["serverInfo"]["name"], "ide99");
+        client
+    }
+
+    async fn write(&mut self, text: &str) {
+        self.output.write_all(text.as_bytes()).await.unwrap();
+        self.output.flush().await.unwrap();
+    }
+
+    async fn request(&mut self, id: u64, method: &str, params: Value) {
+        self.write(&format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}))).await;
+    }
+
+    /// Passes over what the test harness prints in a child.
+    async fn receive(&mut self) -> Value {
+        loop {
+            let line = tokio::time::timeout(PATIENCE, self.input.next_line()).await.unwrap().unwrap().unwrap();
+            if line.starts_with('{') {
+                return serde_json::from_str(&line).unwrap();
+            }
+        }
+    }
+
+    async fn echo(&mut self, id: u64, sql: &str) {
+        self.request(id, "tools/call", json!({"name": "db_query_readonly", "arguments": {"sql": sql}})).await;
+        let reply = self.receive().await;
+        assert!(reply["id"] == id && reply["result"]["content"][0]["text"] == sql);
+    }
+
+    async fn start_write(&mut self, id: u64) {
+        let call =
+            json!({"name": "db_query_write", "arguments": {"sql": "DELETE FROM t"}, "_meta": {"progressToken": 7}});
+        self.request(id, "tools/call", call).await;
+        assert_eq!(self.receive().await["params"]["message"], "asking");
+    }
+}
+
+fn listen(dir: &Path) -> tokio::task::JoinHandle<()> {
+    tokio::spawn(Listener::bind(&dir.join("mcp.sock")).unwrap().run(stand_in(dir)))
+}
+
+async fn dial(dir: &Path) -> Client {
+    let (input, output) = ide99_mcp::connect(&dir.join("mcp.sock")).await.unwrap();
+    Client::new(input, output).await
+}
+
+async fn over_endpoint(dir: &Path) -> Client {
+    listen(dir);
+    dial(dir).await
+}
+
+async fn over_bridge(dir: &Path) -> Client {
+    listen(dir);
+    let (address, (near, far)) = (dir.join("mcp.sock"), tokio::io::duplex(4096));
+    let ((input, output), (far_input, far_output)) = (tokio::io::split(near), tokio::io::split(far));
+    tokio::spawn(async move { ide99_mcp::bridge(&address, Gateway::new().0, far_input, far_output).await });
+    Client::new(input, output).await
+}
+
+async fn over_stdio(dir: &Path) -> Client {
+    let mut command = tokio::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--ignored", "--quiet", "stdio_server"]).env(CHILD_DIR, dir);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    Client::new(child.stdout.take().unwrap(), child.stdin.take().unwrap()).await
+}
+
+async fn core_hears(dir: &TempDir, event: &str) {
+    let wait = async {
+        while !std::fs::read_to_string(dir.path().join("notes")).unwrap().contains(event) {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, wait).await.expect(event);
+}
+
+macro_rules! suite {
+    ($($transport:ident: $open:ident,)*) => {$(
+        mod $transport {
+            use super::*;
+
+            async fn open() -> (Client, TempDir) {
+                let dir = tempfile::tempdir().unwrap();
+                ($open(dir.path()).await, dir)
+            }
+
+            #[tokio::test]
+            async fn lists_the_tools_and_carries_large_text_whole() {
+                let (mut client, _dir) = open().await;
+                client.request(1, "tools/list", json!({})).await;
+                assert_eq!(client.receive().await["result"]["tools"].as_array().unwrap().len(), 20);
+                client.echo(2, &format!("SELECT '{}'", "я\r\n\u{1a}".repeat(100_000))).await;
+            }
+
+            #[tokio::test]
+            async fn survives_split_joined_and_malformed_lines() {
+                let (mut client, _dir) = open().await;
+                client.write("\r\nnot json\n{\"jsonrpc\":\"2.0\",\"id\":1,").await;
+                assert_eq!(client.receive().await["error"]["code"], -32700);
+                client.write("\"method\":\"ping\"}\r\n").await;
+                assert_eq!(client.receive().await, json!({"jsonrpc": "2.0", "id": 1, "result": {}}));
+            }
+
+            #[tokio::test]
+            async fn a_waiting_call_holds_up_no_other_and_can_be_cancelled() {
+                let (mut client, dir) = open().await;
+                client.start_write(1).await;
+                client.write("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":1}}\n").await;
+                core_hears(&dir, "Cancelled").await;
+                client.request(2, "tools/call", json!({"name": "db_query_write", "arguments": {"sql": "DELETE FROM t"}})).await;
+                client.echo(3, "SELECT 1").await;
+            }
+
+            #[tokio::test]
+            async fn the_core_hears_when_a_client_stops_sending() {
+                let (mut client, dir) = open().await;
+                client.start_write(1).await;
+                client.output.shutdown().await.unwrap();
+                drop(client.output);
+                core_hears(&dir, "Closed").await;
+            }
+        }
+    )*};
+}
+
+suite! {
+    endpoint: over_endpoint,
+    bridge: over_bridge,
+    stdio: over_stdio,
+}
+
+#[tokio::test]
+async fn clients_that_arrive_together_are_all_served() {
+    let dir = tempfile::tempdir().unwrap();
+    listen(dir.path());
+    let (mut a, mut b, mut c) = tokio::join!(dial(dir.path()), dial(dir.path()), dial(dir.path()));
+    tokio::join!(a.echo(1, "SELECT 'a'"), b.echo(1, "SELECT 'b'"), c.echo(1, "SELECT 'c'"));
+}
+
+#[tokio::test]
+async fn an_address_has_one_listener_and_is_free_again_afterwards() {
+    let dir = tempfile::tempdir().unwrap();
+    let address = dir.path().join("mcp.sock");
+    assert!(ide99_mcp::connect(&address).await.is_err());
+    let first = Listener::bind(&address).unwrap();
+    assert!(matches!(Listener::bind(&address), Err(ListenError::AlreadyRunning(_))));
+    drop(first);
+    // Windows closes a pipe only once its cancelled operations have come back.
+    tokio::time::sleep(Duration::from_millis(50)).await;
+    over_endpoint(dir.path()).await.echo(1, "SELECT 1").await;
+}
