@@ -8,13 +8,15 @@ use crate::{ONCE, WRITE, Watched};
 
 const README: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/README.md");
 
+type Named = (&'static str, Vec<Action>);
+
 fn invariants() -> String {
     let rows = Invariant::ALL.iter().map(|invariant| format!("| `{invariant:?}` | {} |\n", invariant.definition()));
     format!("| Invariant | Definition |\n|---|---|\n{}", rows.collect::<String>())
 }
 
 /// Each state of a write, the actions that lead to it, and the events that only it can get.
-fn states() -> Vec<(&'static str, Vec<Action>, Vec<(&'static str, Vec<Action>)>)> {
+fn states() -> Vec<(&'static str, Vec<Action>, Vec<Named>)> {
     let after = |count: usize, more: &[Action]| [&WRITE[..count], more].concat();
     let found = |name, found| (name, vec![Inspected(1, found)]);
     let answer = |name, answer| (name, vec![Action::Answer(answer)]);
