@@ -53,4 +53,12 @@ pub(crate) enum Command {
     Audit(crate::audit::Action),
     /// Print the configuration that makes an MCP client launch ide99
     Setup(crate::setup::Args),
+    /// Print completions for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Write the manual pages into a directory
+    #[command(hide = true)]
+    Manual { dir: PathBuf },
 }

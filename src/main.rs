@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod cli;
 mod headless;
+mod manual;
 mod setup;
 mod stdio;
 #[cfg(feature = "desktop")]
@@ -45,6 +46,8 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Some(Command::Setup(arguments)) => {
             return setup::run(&arguments, cli.profile.as_deref(), cli.socket.as_deref());
         }
+        Some(Command::Completions { shell }) => manual::print_completions(shell)?,
+        Some(Command::Manual { dir }) => manual::write_pages(&dir)?,
         None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?)?,
         None if cli.headless => headless::run()?,
         #[cfg(feature = "desktop")]
