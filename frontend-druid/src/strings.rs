@@ -31,6 +31,10 @@ impl Strings {
         self.with(id, &[])
     }
 
+    pub(crate) fn optional(&self, id: &str) -> Option<String> {
+        self.bundle.has_message(id).then(|| self.get(id))
+    }
+
     pub(crate) fn with(&self, id: &str, values: &[(&str, &str)]) -> String {
         self.format(id, &values.iter().copied().collect())
     }
@@ -76,6 +80,7 @@ impl Strings {
 
     pub(crate) fn duration(&self, duration: Duration) -> String {
         match duration.as_secs_f64() {
+            ..0.0001 => format!("<{}", self.amount("unit-ms", 0.1)),
             seconds @ ..1.0 => self.amount("unit-ms", seconds * 1000.0),
             seconds @ ..120.0 => self.amount("unit-s", seconds),
             seconds @ ..7200.0 => self.amount("unit-min", seconds / 60.0),

@@ -1,14 +1,18 @@
 //! What each action does.
 
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
-use ide99_core::{PersonEvent, PromptId};
+use ide99_core::{Answer, PersonEvent, PromptId, Tier};
 use ide99_profile::{HistoryEntry, Settings};
 use ide99_workbench::{Job, SessionJob, StoreJob};
 
 use super::run::Pane;
 use super::{Action, App, Area, Effect, Field, Menu, Overlay, Pending, Screen};
 use crate::strings::Strings;
+
+/// Most changes of schema have been made this long after their approval, so the tree is read again then.
+const AGENT_CHANGE_TIME: Duration = Duration::from_secs(1);
 
 impl App {
     /// The mouse went down. Buttons wait for [`App::act`] when it comes up.
@@ -117,14 +121,21 @@ impl App {
             Action::Rollback => self.run_aside("ROLLBACK"),
             Action::Pane(pane) => self.tab_mut().run.pane = pane,
             Action::Sort(column) => self.sort(column),
-            Action::CopyCells { header } => self.copy_cells(header),
-            Action::ToggleInspector => self.inspecting ^= true,
+            Action::CopyCells { header } => self.copy_result(header),
+            Action::ToggleInspector => {
+                self.inspecting ^= true;
+                self.tab_mut().run.grid_mut().into_iter().for_each(|grid| grid.scroll.follow = true);
+            }
             Action::Export(format) => self.choose_to_export(format),
             Action::OpenFix(index) => self.open_fix(index),
 
             Action::Answer(prompt, answer) => {
                 let events = self.approvals.current.iter().flat_map(|approval| approval.answer(prompt, answer));
                 self.effects.extend(events.map(Effect::Person));
+                let changes = self.approvals.current.as_ref().is_some_and(|it| it.dialog.tier > Tier::Read);
+                if changes && answer != Answer::Deny {
+                    self.catalog_due = Some(Instant::now() + AGENT_CHANGE_TIME);
+                }
             }
             Action::DenyAll => self.effects.push(Effect::Person(PersonEvent::DeniedAll)),
             Action::ToggleListening => {
@@ -232,7 +243,7 @@ impl App {
 
     pub(super) fn go_ahead(&mut self, pending: Pending) {
         match pending {
-            Pending::Run(tab) => self.job(Job::Session(tab, SessionJob::Confirm)),
+            Pending::Run(tab) => self.confirm_run(tab),
             Pending::CloseTab(id) => self.close_tab(id),
             Pending::Connect(Some(saved), password) => self.job(Job::Connect { saved, password, remember: false }),
             Pending::Connect(None, _) => self.job(Job::Disconnect),

@@ -67,6 +67,7 @@ impl App {
             Area::Editor => self.editor_key(chord, clipboard),
             Area::Field(field) => self.field_key(field, chord, clipboard),
             Area::Grid => self.grid_key(chord),
+            Area::Inspector | Area::Messages | Area::Plan if chord.is("ctrl+c") => self.copy_result(false),
             Area::Tree if self.tree_key(chord) => {}
             Area::Connections if chord.key == Key::F(2) => {
                 let index = self.list(area).cursor;

@@ -124,6 +124,7 @@ pub(crate) struct App {
     pub demo: Option<Demo>,
     pub tree: Tree,
     completions: Completions,
+    catalog_due: Option<Instant>,
     pub health: Option<Result<Health, Failure>>,
 
     pub agents: Snapshot,
@@ -171,6 +172,7 @@ impl App {
             demo: None,
             tree: Tree::default(),
             completions: Completions::default(),
+            catalog_due: None,
             health: None,
             agents: Snapshot::default(),
             approvals: Approvals::default(),
@@ -268,13 +270,17 @@ impl App {
 
     /// False when idle, so that an idle window never wakes.
     pub(crate) fn wants_tick(&self) -> bool {
-        self.has_unkept_tabs()
+        self.catalog_due.is_some()
+            || self.has_unkept_tabs()
             || self.tab().run.is_running()
             || self.toast.as_ref().is_some_and(|toast| !toast.is_problem)
     }
 
     pub(crate) fn tick(&mut self) {
         self.keep_tabs();
+        if self.catalog_due.take_if(|due| *due <= Instant::now()).is_some() {
+            self.job(Job::Catalog);
+        }
         self.toast.take_if(|toast| !toast.is_problem && toast.since.elapsed() > TOAST_TIME);
     }
 }

@@ -12,6 +12,7 @@ use ide99_workbench::{Done, Format, Job, Purpose, RunEvent, SessionJob, TabId, T
 use super::{App, Area, Choosing, Effect, Overlay, Pending, Question, Screen};
 use crate::editor::syntax::Listing;
 use crate::grid::Grid;
+use crate::strings::Strings;
 
 /// Of a script's results, the last few are kept.
 const MOST_RESULTS: usize = 5;
@@ -32,6 +33,8 @@ pub(crate) enum Phase {
     #[default]
     Idle,
     Running(Instant),
+    /// The person is being asked whether to run it on production.
+    Asking,
     /// The result has reached its memory limit.
     Paused,
 }
@@ -102,6 +105,17 @@ impl Run {
     }
 }
 
+pub(crate) fn describe(strings: &Strings, failure: &Failure) -> String {
+    let line = |id: &str, text: Option<&str>| text.map(|text| strings.with(id, &[("text", text)]));
+    let lines = [
+        Some(failure.message.clone()),
+        line("failure-detail", failure.detail.as_deref()),
+        line("failure-hint", failure.hint.as_deref()),
+        failure.sqlstate.as_ref().map(|code| format!("SQLSTATE {code}")),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
 impl App {
     /// The selection, or else the statement at the caret.
     pub(super) fn run_at_caret(&mut self, purpose: Purpose) {
@@ -134,7 +148,7 @@ impl App {
         self.popup = None;
         let (id, run) = (self.tabs[index].id, &mut self.tabs[index].run);
         match run.phase {
-            Phase::Running(_) => self.say(self.strings.get("run-busy")),
+            Phase::Running(_) | Phase::Asking => self.say(self.strings.get("run-busy")),
             Phase::Paused => {
                 run.next = Some(request);
                 self.job(Job::Session(id, SessionJob::Cancel));
@@ -144,6 +158,13 @@ impl App {
                 (run.phase, run.request, run.stale) = (Phase::Running(Instant::now()), Some(request), true);
                 self.job(Job::Session(id, job));
             }
+        }
+    }
+
+    pub(super) fn confirm_run(&mut self, id: TabId) {
+        if let Some(index) = self.tab_index(id) {
+            self.tabs[index].run.phase = Phase::Running(Instant::now());
+            self.job(Job::Session(id, SessionJob::Confirm));
         }
     }
 
@@ -168,7 +189,10 @@ impl App {
             self.lists.retain(|area, _| !matches!(area, Area::Messages | Area::Plan));
         }
         match event {
-            RunEvent::Confirm { sql, reasons } => return self.confirm_on_production(id, &sql, &reasons),
+            RunEvent::Confirm { sql, reasons } => {
+                run.phase = Phase::Asking;
+                return self.confirm_on_production(id, &sql, &reasons);
+            }
             RunEvent::Rows(number, table) => run.take_rows(number, table),
             RunEvent::Paused => run.phase = Phase::Paused,
             RunEvent::Notice(text) => run.note(Message::Notice(text)),
@@ -250,11 +274,18 @@ impl App {
         }
     }
 
-    pub(super) fn copy_cells(&mut self, header: bool) {
-        if let Some(grid) = self.tab().run.grid() {
+    /// The selected cells, or else the plan or the error that the pane shows.
+    pub(super) fn copy_result(&mut self, header: bool) {
+        let run = &self.tab().run;
+        if let Some(grid) = run.grid() {
             let (rows, columns) = grid.selection();
-            self.job(Job::Copy { table: grid.table.clone(), header, rows, columns });
+            return self.job(Job::Copy { table: grid.table.clone(), header, rows, columns });
         }
+        let text = match run.pane {
+            Pane::Plan => run.outcome.plan.as_ref().map(|plan| plan.text()),
+            _ => run.outcome.failure.as_ref().map(|failure| describe(&self.strings, failure)),
+        };
+        self.effects.extend(text.map(Effect::Copy));
     }
 
     pub(super) fn choose_to_export(&mut self, format: Format) {

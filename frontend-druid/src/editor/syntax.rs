@@ -51,10 +51,21 @@ pub(crate) fn sql_spans(text: &str, base: usize) -> Vec<Span> {
     sql::lex(text).map(span).collect()
 }
 
-/// At most `most` characters of `text`, with each run of blanks as one space.
+/// At most `most` characters of SQL, with each run of blanks as one space. Comments are left out, since on one line
+/// a `--` would seem to swallow the rest.
 pub(crate) fn one_line(text: &str, most: usize) -> String {
-    let words: Vec<_> = text.split_whitespace().take(most + 1).map(|word| clip(word, most + 1)).collect();
-    clip(&words.join(" "), most).into_owned()
+    let mut line = String::new();
+    for token in sql::lex(text) {
+        if !token.is_trivia() {
+            line.push_str(&clip(&text[token.start..token.end], most + 1));
+        } else if !line.is_empty() && !line.ends_with(' ') {
+            line.push(' ');
+        }
+        if line.len() > 4 * most {
+            break;
+        }
+    }
+    clip(line.trim_end(), most).into_owned()
 }
 
 /// Offsets of words at which lexing can start afresh, so that a key press never costs a pass over the whole file.
@@ -218,6 +229,12 @@ mod tests {
         assert_eq!(listing.text, "select 1 -- x<U+000D>drop<U+202E> t -- y\n");
         let hidden = listing.spans.iter().filter(|span| span.hue == Hue::Hidden);
         assert_eq!(hidden.map(|span| &listing.text[span.range.clone()]).collect::<Vec<_>>(), ["<U+000D>", "<U+202E>"]);
+    }
+
+    #[test]
+    fn a_comment_cannot_hide_code_on_a_single_line() {
+        assert_eq!(one_line("-- a\nDELETE  FROM t -- b\rWHERE '--'\n", 40), "DELETE FROM t WHERE '--'");
+        assert_eq!(one_line("SELECT 1", 3), "SEL…");
     }
 
     #[test]

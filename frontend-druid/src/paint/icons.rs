@@ -9,10 +9,11 @@ impl Icon {
     pub(crate) const CLOCK: Self = Self("M2 8a6 6 0 1 0 12 0A6 6 0 1 0 2 8M8 4.8V8l2.2 1.5");
     pub(crate) const CLOSE: Self = Self("M4.5 4.5l7 7M11.5 4.5l-7 7");
     pub(crate) const CODE: Self = Self("M3 4.5L6.5 8 3 11.5M8.5 12H13");
-    pub(crate) const COLUMN: Self = Self("M6.5 4.5h3v7h-3z");
+    pub(crate) const COLUMN: Self = Self("M6 8a2 2 0 1 0 4 0a2 2 0 1 0-4 0");
     pub(crate) const COPY: Self = Self("M5.5 5.5h8v8h-8zM10.5 3.5v-1h-8v8h1");
     pub(crate) const DATABASE: Self = Self("M3 4a5 2 0 1 0 10 0A5 2 0 1 0 3 4v8a5 2 0 0 0 10 0V4M3 8a5 2 0 0 0 10 0");
     pub(crate) const DOWN: Self = Self("M4.5 6.5L8 10l3.5-3.5");
+    pub(crate) const ELBOW: Self = Self("M4.5 3v5.5H12");
     pub(crate) const EDIT: Self = Self("M3 13l.6-3 7.2-7.2 2.4 2.4L6 12.4z");
     pub(crate) const EXPORT: Self = Self("M8 2.5V10M5 7.2l3 3 3-3M3 11.5v2h10v-2");
     pub(crate) const FILE: Self = Self("M3.5 2.5h6l3 3v8h-9zM9.5 2.5v3h3");

@@ -121,7 +121,11 @@ fn log_row(ui: &mut Ui, mut row: Rect, record: &Record) {
         _ => theme.muted,
     };
     ui.label(row.cut_left(156.0), record.tool.as_deref().unwrap_or_default(), DATA, ink);
-    if let Some(note) = record.error.clone().or(record.rows_affected.map(|rows| ui.strings.counted("count-rows", rows)))
+    if let Some(note) = record
+        .error
+        .clone()
+        .filter(|code| code != "denied")
+        .or(record.rows_affected.map(|rows| ui.strings.counted("count-rows", rows)))
     {
         ui.label_right(&mut row, &note, Font::Small, theme.muted, S);
     }

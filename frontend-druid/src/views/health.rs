@@ -74,14 +74,22 @@ fn card(ui: &mut Ui, column: &mut Rect, index: usize, indicator: &Indicator) {
         ui.button_right(&mut corner, Button::new(ui.tr("health-open-fix"), Action::OpenFix(index)).icon(Icon::CODE));
     }
     ui.icon_left(&mut head, tone_icon(tone), theme.ink(tone));
-    ui.label(head, &ui.tr(&format!("check-{}", indicator.name.replace('_', "-"))), Font::Strong, theme.text);
+    // The indicator's own words are for agents: they are English and name tools.
+    let worded = |part: &str| ui.strings.optional(&format!("check-{}{part}", indicator.name.replace('_', "-")));
+    let (title, fix) = (worded(""), worded("-fix"));
+    let summary = match indicator.status {
+        Status::Ok => worded("-well"),
+        Status::Unavailable => None,
+        Status::Warning | Status::Critical => worded("-unwell"),
+    };
+    ui.label(head, title.as_deref().unwrap_or(indicator.name), Font::Strong, theme.text);
     column.cut_left(22.0);
-    ui.paragraph(column, &indicator.summary, Font::Small, theme.muted);
+    ui.paragraph(column, summary.as_ref().unwrap_or(&indicator.summary), Font::Small, theme.muted);
     for evidence in &indicator.evidence {
         column.cut_top(XS);
         ui.paragraph(column, evidence, DATA, if tone == Tone::Good { theme.muted } else { theme.text });
     }
-    if let Some(fix) = &indicator.fix {
+    if let Some(fix) = indicator.fix.as_ref().map(|own| fix.as_ref().unwrap_or(own)) {
         column.cut_top(S);
         ui.paragraph(column, fix, Font::Body, theme.text);
     }

@@ -43,7 +43,7 @@ fn title(ui: &mut Ui, column: &mut Rect, text: &str) {
     column.cut_top(M);
 }
 
-/// Yes and Cancel at the right of `row`, in the order that Tab reaches them.
+/// Yes and Cancel at the right of `row`.
 fn yes_or_cancel(ui: &mut Ui, row: &mut Rect, yes: &str, look: Look) {
     ui.button_right(row, Button::new(ui.tr(yes), Action::Accept).look(look));
     ui.button_right(row, Button::new(ui.tr("button-cancel"), Action::Dismiss));

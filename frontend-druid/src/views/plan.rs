@@ -3,17 +3,26 @@
 use std::time::Duration;
 
 use druid::Rect;
-use ide99_workbench::plan::{FindingKind, Node, Plan};
+use ide99_workbench::plan::{Finding, FindingKind, Node, Plan};
 
-use crate::paint::theme::{DATA, Font, L, ROW, S, Tone, XS};
+use crate::paint::theme::{Font, L, ROW, S, Tone, XS};
 use crate::paint::{Cut, Icon, Ui};
 
 const DEEPEST_INDENT: usize = 14;
 
 pub(super) fn show(ui: &mut Ui, column: &mut Rect, plan: &Plan) {
-    for finding in &plan.findings {
-        let tone = if finding.kind == FindingKind::Costliest { Tone::Neutral } else { Tone::Warning };
-        ui.notice(column, &format!("{}: {}", finding.node, finding.message), tone);
+    let (costliest, problems): (Vec<_>, Vec<_>) =
+        plan.findings.iter().partition(|it| it.kind == FindingKind::Costliest);
+    let sentence = |finding: &Finding| format!("{}: {}", finding.node, finding.message);
+    problems.into_iter().for_each(|finding| ui.notice(column, &sentence(finding), Tone::Warning));
+    if !costliest.is_empty() {
+        ui.paragraph(
+            column,
+            &costliest.into_iter().map(sentence).collect::<Vec<_>>().join("  "),
+            Font::Small,
+            ui.theme.text,
+        );
+        column.cut_top(XS);
     }
     let mut head = column.cut_top(ROW);
     ui.rule_below(head, ui.theme.border);
@@ -38,11 +47,9 @@ fn time(ui: &Ui, ms: f64) -> String {
 
 fn node(ui: &mut Ui, column: &mut Rect, node: &Node, depth: usize) {
     let (theme, strings) = (ui.theme, ui.strings);
-    let mut block =
-        column.cut_top(ROW + XS + node.details.len() as f64 * 18.0 + if node.details.is_empty() { 0.0 } else { XS });
-    ui.rule_below(block, theme.hairline);
-    block.cut_left(depth.min(DEEPEST_INDENT) as f64 * L);
-    let mut row = block.cut_top(ROW + XS);
+    let top = column.y0;
+    let mut block = Rect { x0: column.x0 + depth.min(DEEPEST_INDENT) as f64 * L, ..*column };
+    let mut row = block.cut_top(ROW + 2.0);
     let mut cost = row.cut_right(190.0);
     let amount = node.own_ms.map_or_else(|| strings.number(node.own_cost.round() as u64), |ms| time(ui, ms));
     ui.label_right(&mut cost.cut_right(72.0), &amount, Font::Small, theme.text, 0.0);
@@ -50,12 +57,15 @@ fn node(ui: &mut Ui, column: &mut Rect, node: &Node, depth: usize) {
     let counts =
         node.actual_rows.into_iter().chain([node.estimated_rows]).map(|rows| strings.number(rows.round() as u64));
     ui.label_right(&mut row, &counts.collect::<Vec<_>>().join(" / "), Font::Small, theme.muted, L);
-    ui.icon_left(&mut row, if node.children.is_empty() { Icon::TABLE } else { Icon::DOWN }, theme.faint);
+    ui.icon_left(&mut row, if depth == 0 { Icon::PLAN } else { Icon::ELBOW }, theme.faint);
     ui.label(row, &node.title, Font::Strong, theme.text);
     block.cut_left(L + S - 2.0);
-    block.y0 -= XS;
-    for detail in &node.details {
-        ui.label(block.cut_top(18.0), detail, DATA, theme.muted);
+    if !node.details.is_empty() {
+        block.y0 -= XS;
+        block.cut_right(190.0);
+        ui.paragraph(&mut block, &node.details.join("  ·  "), Font::Small, theme.muted);
+        block.cut_top(6.0);
     }
+    ui.rule_below(column.cut_top(block.y0 - top), theme.hairline);
     node.children.iter().for_each(|child| self::node(ui, column, child, depth + 1));
 }

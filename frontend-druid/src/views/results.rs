@@ -1,10 +1,10 @@
 //! The pane under the editor: rows with their inspector, messages, the plan, or the sample agent's exchange.
 
 use druid::Rect;
-use ide99_core::{ErrorCode, Failure, clip};
+use ide99_core::{ErrorCode, clip};
 use ide99_host::SampleLine;
 
-use crate::app::run::{Message, Outcome, Pane, Phase};
+use crate::app::run::{Message, Outcome, Pane, Phase, describe};
 use crate::app::{Action, App, Area, Menu};
 use crate::grid::Grid;
 use crate::paint::theme::{BAR, DATA, Font, L, M, ROW, S, Tone, XS};
@@ -81,7 +81,10 @@ fn toolbar(ui: &mut Ui, rect: Rect, app: &App) {
         );
         ui.button_right(&mut row, Button::tool(Icon::EXPORT, ui.tr("export-title"), Action::Menu(Menu::Export)));
         ui.button_right(&mut row, Button::tool(Icon::COPY, ui.tr("results-copy"), Action::CopyCells { header: true }));
-    } else if run.pane == Pane::Plan && run.outcome.plan.as_ref().is_some_and(|plan| plan.execution_ms.is_none()) {
+    } else if run.pane == Pane::Plan || run.pane == Pane::Messages && run.outcome.failure.is_some() {
+        ui.button_right(&mut row, Button::tool(Icon::COPY, ui.tr("button-copy"), Action::CopyCells { header: true }));
+    }
+    if run.pane == Pane::Plan && run.outcome.plan.as_ref().is_some_and(|plan| plan.execution_ms.is_none()) {
         let analyze = Action::Run(ide99_workbench::Purpose::Analyze);
         ui.button_right(&mut row, Button::new(ui.tr("run-analyze"), analyze).icon(Icon::CLOCK).chosen(false));
     }
@@ -139,7 +142,7 @@ fn inspector(ui: &mut Ui, mut rect: Rect, grid: &mut Grid, scroll: &mut Scroll) 
 fn messages(ui: &mut Ui, column: &mut Rect, outcome: &Outcome) {
     if let Some(failure) = &outcome.failure {
         let tone = if failure.code == ErrorCode::Cancelled { Tone::Neutral } else { Tone::Danger };
-        ui.notice(column, &describe(ui, failure), tone);
+        ui.notice(column, &describe(ui.strings, failure), tone);
     }
     for message in &outcome.messages {
         match message {
@@ -162,17 +165,6 @@ fn messages(ui: &mut Ui, column: &mut Rect, outcome: &Outcome) {
             }
         }
     }
-}
-
-fn describe(ui: &Ui, failure: &Failure) -> String {
-    let line = |id: &str, text: Option<&str>| text.map(|text| ui.strings.with(id, &[("text", text)]));
-    let lines = [
-        Some(failure.message.clone()),
-        line("failure-detail", failure.detail.as_deref()),
-        line("failure-hint", failure.hint.as_deref()),
-        failure.sqlstate.as_ref().map(|code| format!("SQLSTATE {code}")),
-    ];
-    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
 fn sample(ui: &mut Ui, column: &mut Rect, lines: &[SampleLine]) {

@@ -44,7 +44,7 @@ impl Session {
                 time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
                 duration_ms: elapsed.as_millis() as u64,
                 rows: *result.as_ref().unwrap_or(&None),
-                failed: result.is_err(),
+                failed: result.as_ref().is_err_and(|(_, failure)| failure.code != ErrorCode::Cancelled),
             }));
             if let Err((place, failure)) = result {
                 self.tell(RunEvent::Failed(place, failure));
@@ -210,15 +210,21 @@ impl Session {
     }
 }
 
-/// The token that the server points at, or else the whole statement.
+/// The token or dotted name that the server points at, or else the whole statement.
 fn pointed_at(script: &str, statement: Range<usize>, prefix: &str, failure: &Failure) -> Range<usize> {
     let Some(position) = failure.position.and_then(|position| (position as usize).checked_sub(prefix.len() + 1)) else {
         return statement;
     };
     let text = &script[statement.clone()];
     let offset = text.char_indices().nth(position).map_or(text.len().saturating_sub(1), |(offset, _)| offset);
-    let token = sql::lex(text).find(|token| token.end > offset);
-    token.map_or(statement.clone(), |token| statement.start + token.start..statement.start + token.end)
+    let mut tokens = sql::lex(text).skip_while(|token| token.end <= offset);
+    let Some(mut name) = tokens.next() else { return statement };
+    while let (Some(dot), Some(part)) = (tokens.next(), tokens.next())
+        && &text[dot.start..dot.end] == "."
+    {
+        name.end = part.end;
+    }
+    statement.start + name.start..statement.start + name.end
 }
 
 #[cfg(test)]
@@ -227,12 +233,12 @@ mod tests {
 
     #[test]
     fn the_server_counts_characters_of_the_statement_that_it_was_sent() {
-        let script = "SELECT 1; SELECT 'имя', nope FROM";
+        let script = "SELECT 1; SELECT 'имя', t.no FROM";
         let at = |prefix, position| {
             let failure = Failure { position, ..Failure::new(ErrorCode::SqlError, "") };
             &script[pointed_at(script, 10..script.len(), prefix, &failure)]
         };
-        assert_eq!([at("", Some(15)), at("EXPLAIN ", Some(23)), at("", Some(24))], ["nope", "nope", "FROM"]);
+        assert_eq!([at("", Some(15)), at("EXPLAIN ", Some(23)), at("", Some(24))], ["t.no", "t.no", "FROM"]);
         assert_eq!(at("", None), &script[10..]);
     }
 }

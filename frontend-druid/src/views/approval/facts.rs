@@ -12,9 +12,15 @@ use crate::paint::theme::{DATA, Font, ICON, ROW, S, Tone, XS};
 use crate::paint::{Cut, Icon, Ui};
 
 pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
+    // The gravest reason comes first, where a long preview cannot push it out of view.
+    let (gravest, others) = dialog.reasons.split_at(usize::from(dialog.tier > Tier::Write).min(dialog.reasons.len()));
+    for reason in gravest {
+        fact(ui, column, Icon::WARNING, Tone::Danger, &ui.strings.with("fact-dangerous", &[("reason", reason)]));
+    }
     if let Some(impact) = &dialog.impact {
         for statement in &impact.statements {
             if impact.statements.len() > 1 {
+                ui.fill(column.cut_top(S).middle(1.0), ui.theme.hairline);
                 ui.sql_line(column.cut_top(ROW), &statement.summary);
             }
             statement_facts(ui, column, statement);
@@ -28,9 +34,9 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
     } else if dialog.impact.as_ref().is_none_or(|impact| !impact.complete) {
         fact(ui, column, Icon::CLOCK, Tone::Neutral, &ui.tr("fact-looking"));
     }
-    if !dialog.reasons.is_empty() {
+    if !others.is_empty() {
         ui.heading(column, "fact-why");
-        for reason in &dialog.reasons {
+        for reason in others {
             ui.paragraph(column, &visible(reason), Font::Small, ui.theme.muted);
             column.cut_top(2.0);
         }

@@ -6,7 +6,7 @@ mod rows;
 use std::time::Duration;
 
 use druid::{Color, Rect};
-use ide99_core::{Answer, Dialog, Tier, clip, visible};
+use ide99_core::{Answer, Dialog, Environment, Tier, clip, visible};
 
 use crate::app::approval::{ANSWERS, Approval};
 use crate::app::{Action, Area, Field};
@@ -34,6 +34,9 @@ pub(super) fn show(ui: &mut Ui, window: Rect, approval: &mut Approval) {
     let top = (bottom - (wanted + footer_height + 104.0).max(usual - 80.0)).max(M);
     let card = Rect { y0: top, y1: bottom, ..window }.padded((window.width() - WIDTH) / 2.0, 0.0).round();
     ui.popup(card, M, ui.theme.surface);
+    if dialog.target.environment == Environment::Prod {
+        ui.outline(card, M, ui.theme.danger_fill, 3.0);
+    }
 
     let mut body = card.padded(XL, 0.0);
     body.cut_top(20.0);

@@ -1,0 +1,189 @@
+"""Takes a picture of every screen of the real window.
+
+PYTHONPATH=bench:tests/window target/venv/bin/python scripts/screenshots.py            # retakes docs/images
+PYTHONPATH=bench:tests/window target/venv/bin/python scripts/screenshots.py --all DIR --theme dark --language ru
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from cluster import Cluster
+from desktop import PATIENCE, Desktop, until
+from ide import ROOT, SHOP, Agent, Ide
+
+Shoot = Callable[[str], None]
+
+# The pictures in docs/images, by theme.
+DOCUMENTED = {"light": {"approval", "editor", "plan", "agents"}, "dark": {"health", "production"}}
+
+REPORT = """-- Who spends the most?
+SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent,
+       max(o.created_at) AS last_order, max(o.note) AS note
+FROM customers c
+JOIN orders o ON o.customer_id = c.id
+WHERE o.status = 'delivered'
+GROUP BY c.id
+ORDER BY spent DESC;"""
+CANCEL = "UPDATE orders\nSET status = 'cancelled', note = 'never paid'\nWHERE status = 'pending'"
+MIGRATION = """ALTER TABLE orders ALTER COLUMN customer_id TYPE bigint;
+CREATE INDEX ON order_items (product_id);
+ALTER TABLE products ADD CHECK (price < 1000);"""
+DISGUISED = "DELETE FROM orders -- only\u202e old ones\rWHERE id IN (\n" + ",\n".join(map(str, range(1, 60))) + ")"
+
+
+def replace_text(desktop: Desktop, sql: str) -> None:
+    desktop.key("ctrl+a")
+    desktop.paste(sql)
+
+
+def editor(desktop: Desktop, shoot: Shoot) -> None:
+    shoot("start")
+    desktop.click((34, 354))
+    desktop.key("ctrl+1")
+    replace_text(desktop, REPORT)
+    desktop.key("ctrl+Return")
+    shoot("editor")
+    desktop.key("ctrl+shift+e")
+    shoot("plan")
+    desktop.key("ctrl+t")
+    desktop.type("SELECT * FROM products p WHERE p.")
+    shoot("completion")
+    desktop.type("prize > 10")
+    desktop.key("ctrl+Return", "ctrl+h")
+    desktop.type("pr")
+    shoot("error")
+    desktop.key("Escape")
+    replace_text(desktop, "BEGIN;\nSELECT * FROM products;")
+    desktop.key("ctrl+shift+Return")
+    shoot("transaction")
+    desktop.key("F6", "End", "shift+Down", "Return")
+    shoot("inspector")
+    desktop.key("ctrl+shift+x")
+    shoot("export")
+    desktop.key("Escape", "ctrl+w")
+    shoot("question")
+    desktop.key("shift+Tab", "Return", "ctrl+t")
+    replace_text(desktop, "SELECT n, md5(n::text) FROM generate_series(1, 200000) n")
+    desktop.key("ctrl+Return")
+    shoot("paused")
+    desktop.key("ctrl+period", "ctrl+i", "F10", "Down")
+    shoot("menu")
+    desktop.key("Escape", "ctrl+2")
+    shoot("history")
+    desktop.key("ctrl+1", "ctrl+Tab", "ctrl+Return")
+
+
+def agents(desktop: Desktop, ide: Ide, shoot: Shoot) -> None:
+    def ask(name: str, keys: str, tool: str, /, **arguments: object) -> None:
+        call = agent.start(tool, **arguments)
+        shoot(name)
+        desktop.key(keys)
+        call.result(PATIENCE)
+
+    with Agent(ide, "sample-agent") as agent:
+        ask("approval-read", "alt+3", "db_query_readonly", sql="SELECT status, count(*) FROM orders GROUP BY 1")
+        agent.call("schema_describe", table="orders")
+        ask(
+            "approval",
+            "alt+1",
+            "db_query_write",
+            sql=CANCEL,
+            reason="These orders were never paid, and still hold stock.",
+        )
+        ask("approval-ddl", "Escape", "db_ddl", sql=MIGRATION)
+        ask("approval-drop", "Escape", "db_drop", kind="table", name="orders", cascade=True)
+        ask("approval-long", "Escape", "db_query_write", sql=DISGUISED, reason="Only a few old rows. " * 12)
+        agent.call(
+            "editor_propose", sql="CREATE INDEX CONCURRENTLY ON order_items (product_id);", title="Missing index"
+        )
+        desktop.key("ctrl+shift+Tab")
+        shoot("proposal")
+        desktop.key("Escape", "ctrl+4")
+        shoot("agents")
+
+
+def health(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
+    cluster.sql("\\connect shop\nCREATE INDEX orders_by_customer ON orders (customer_id)")
+    change = "UPDATE products SET stock = stock - 1 WHERE id = 7;\n"
+    sessions = [subprocess.Popen(["psql", "-Xq", "shop"], stdin=subprocess.PIPE, text=True) for _ in range(2)]
+    for count, session in enumerate(sessions, 1):
+        assert session.stdin
+        print("BEGIN;", change, file=session.stdin, flush=True)
+        started = f"SELECT count(*) = {count} FROM pg_stat_activity WHERE query LIKE 'UPDATE products%'"
+        until("the lock", lambda started=started: cluster.sql(started) == "t")  # type: ignore[misc]
+    desktop.key("ctrl+3")
+    shoot("health")
+    for session in sessions:
+        session.communicate()
+
+
+def connections(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
+    desktop.key("ctrl+n")
+    desktop.paste(f"postgres://postgres:secret@127.0.0.1:{cluster.port}/nowhere")
+    desktop.key(*["Tab"] * 13, "Return")
+    shoot("connection")
+    desktop.key("Escape")
+    desktop.click((120, 122))
+    shoot("unreachable")
+    desktop.click((120, 150))
+    desktop.key("ctrl+t")
+    replace_text(desktop, "DELETE FROM order_items;")
+    desktop.key("ctrl+Return")
+    shoot("production")
+
+
+def tour(folder: Path, theme: str, language: str, size: tuple[int, int], wanted: set[str] | None) -> None:
+    def shoot(name: str) -> None:
+        # Longer than the dialog takes to arm, so that a still screen is a finished one.
+        seen, since = b"", time.monotonic()
+        while time.monotonic() - since < 1.2:
+            if (now := desktop.region((0, 0), size)) != seen:
+                seen, since = now, time.monotonic()
+            time.sleep(0.05)
+        if wanted is None or name in wanted:
+            desktop.screenshot(path := folder / f"{name}.png")
+            subprocess.run(["convert", path, "+dither", "-colors", "255", "-strip", f"PNG8:{path}"], check=True)
+
+    with Cluster() as cluster, Desktop(size) as desktop, tempfile.TemporaryDirectory(prefix="ide99-") as profile:
+        cluster.sql(f"CREATE DATABASE shop; \\connect shop\n{SHOP}")
+        shop = f"host=127.0.0.1 port={cluster.port} user=postgres dbname=shop"
+        saved = [
+            {"name": "Demo shop", "connection": shop, "environment": "local"},
+            {"name": "Staging", "connection": f"host={profile} dbname=shop", "environment": "stage", "read_only": True},
+            {"name": "Shop, live", "connection": shop, "environment": "prod"},
+        ]
+        Path(profile, "connections.json").write_text(json.dumps({"connections": saved}))
+        Path(profile, "settings.json").write_text(
+            json.dumps({"theme": theme, "language": language, "result_memory_mib": 4})
+        )
+        with Ide(desktop, Path(profile), "Demo shop") as ide:
+            editor(desktop, shoot)
+            agents(desktop, ide, shoot)
+            health(desktop, cluster, shoot)
+            connections(desktop, cluster, shoot)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--all", type=Path, metavar="DIR", help="put every screen in DIR")
+    parser.add_argument("--theme", choices=["light", "dark"], default="light")
+    parser.add_argument("--language", choices=["en", "ru"], default="en")
+    parser.add_argument("--small", action="store_true", help="at the smallest size, 1024 by 700")
+    options = parser.parse_args()
+    if options.all:
+        options.all.mkdir(parents=True, exist_ok=True)
+        tour(options.all, options.theme, options.language, (1024, 700) if options.small else (1280, 800), None)
+    else:
+        for theme, names in DOCUMENTED.items():
+            tour(ROOT / "docs/images", theme, "en", (1280, 800), names)
+
+
+if __name__ == "__main__":
+    main()
