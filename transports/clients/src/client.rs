@@ -74,7 +74,7 @@ impl Client {
         let Folders { home, config } = folders;
         // These two keep to ~/.config on macOS as well.
         let dot_config = if cfg!(target_os = "macos") { home.join(".config") } else { config.clone() };
-        match self {
+        let file = match self {
             Self::ClaudeCode => home.join(".claude.json"),
             Self::ClaudeDesktop => config.join("Claude/claude_desktop_config.json"),
             Self::Cursor => home.join(".cursor/mcp.json"),
@@ -88,7 +88,9 @@ impl Client {
             Self::Codex => home.join(".codex/config.toml"),
             Self::GeminiCli => home.join(".gemini/settings.json"),
             Self::Zed => dot_config.join("zed/settings.json"),
-        }
+        };
+        // Gives it the system's own separators.
+        file.components().collect()
     }
 
     /// A whole file that holds only our entry.
