@@ -155,6 +155,20 @@ fn deep_and_long_input_gets_its_tier_on_a_small_stack() {
 }
 
 #[test]
+fn the_end_of_a_long_script_is_judged_like_its_start() {
+    let padding = "x".repeat(33 << 10);
+    for line in include_str!("../data/cases.jsonl").lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let tiers = |before: &str| -> Vec<_> {
+            let script = format!("{before}{}", case["sql"].as_str().unwrap());
+            let own = classify_script(&script).into_iter().filter(|statement| statement.span.start >= before.len());
+            own.map(|statement| statement.classification.verdict().tier()).collect()
+        };
+        assert_eq!(tiers(&format!("SELECT '{padding}';")), tiers("SELECT 1;"), "{case}");
+    }
+}
+
+#[test]
 fn the_size_limit_is_exact() {
     let of_size = |bytes: usize| format!("SELECT '{}'", "x".repeat(bytes - 9));
     assert_eq!(tier(&of_size(MAX_SQL_BYTES)), Tier::Read);

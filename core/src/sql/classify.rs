@@ -77,7 +77,7 @@ pub fn classify(sql: &str) -> Classification {
 pub(crate) fn classify_any_size(sql: &str) -> Classification {
     match &split(sql)[..] {
         [] => Classification::refused("there is no statement"),
-        [statement] => classify_statement(&sql[statement.clone()]),
+        [statement] => classify_statement(&sql[statement.clone()], true),
         several => Classification::refused(format!(
             "there are {} statements; send one a call, or a migration to db_ddl",
             several.len()
@@ -90,7 +90,8 @@ pub(super) fn check_size(sql: &str) -> Option<Classification> {
     (sql.len() > MAX_SQL_BYTES).then(|| Classification::refused(reason()))
 }
 
-pub(super) fn classify_statement(sql: &str) -> Classification {
+/// Token rules always judge it, and sqlparser too if `parses`.
+pub(super) fn classify_statement(sql: &str, parses: bool) -> Classification {
     let lexemes = Lexemes::new(sql);
     let whole = lexemes.phrase();
     if sql.contains('\0') {
@@ -108,8 +109,9 @@ pub(super) fn classify_statement(sql: &str) -> Classification {
             _ => format!("no SQL statement starts with \"{start}\""),
         });
     }
-    if let Some((tier, reason)) =
-        tree::classify(statement, lexemes.depth).filter(|(tier, _)| *tier > found.verdict.tier())
+    if parses
+        && let Some((tier, reason)) = tree::classify(statement, lexemes.depth)
+        && tier > found.verdict.tier()
     {
         found.changes = true;
         found.verdict.raise(tier, reason);

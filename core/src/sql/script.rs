@@ -25,6 +25,9 @@ const FREE_SETTINGS: &[&str] = &[
     "timezone",
 ];
 
+/// sqlparser backtracks, and could take seconds over a long script. Token rules alone judge the rest of it.
+const PARSED_BYTES: usize = 32 << 10;
+
 /// One statement of a script.
 #[derive(Clone, Debug)]
 pub struct ScriptStatement {
@@ -59,7 +62,7 @@ pub fn classify_script(script: &str) -> Vec<ScriptStatement> {
         if let Some(schemas) = setting {
             search_path = if schemas.is_empty() { std::mem::take(&mut search_path) } else { schemas };
         } else if !is_wrapper {
-            classification = classify_statement(&script[span.clone()]);
+            classification = classify_statement(&script[span.clone()], span.end <= PARSED_BYTES);
             classification.references.extend(search_path.iter().cloned().map(Reference::SearchPath));
             if at < last {
                 add_defined_code(Lexemes::new(&script[span.clone()]).phrase(), &mut classification);

@@ -18,10 +18,12 @@ const MAX_CACHED: usize = 20_000;
 const VERSION: &str = "SELECT pg_catalog.current_database(), pg_catalog.pg_current_snapshot(), \
     pg_catalog.pg_last_wal_replay_lsn(), pg_catalog.current_schemas(true), pg_catalog.pg_postmaster_start_time()";
 
+/// Each answer with the version at which it was read.
+type Cache = HashMap<Lookup, (Arc<str>, Arc<Facts>)>;
+
 #[derive(Default)]
 pub(super) struct Guard {
-    /// Each answer with the version at which it was read.
-    cache: Mutex<HashMap<Lookup, (Arc<str>, Arc<Facts>)>>,
+    cache: Mutex<Cache>,
     last_version: Mutex<Arc<str>>,
 }
 
@@ -68,7 +70,7 @@ impl Guard {
         self.last_version.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    fn cache(&self) -> MutexGuard<'_, HashMap<Lookup, (Arc<str>, Arc<Facts>)>> {
+    fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -30,8 +30,11 @@ pub(super) fn of_relation(relation: &Relation) -> String {
         is_partition: relation.head.cell("bound").is_some(),
     };
     let serials = || relation.parts("sequence").filter(|row| row.flag("own"));
-    let mut statements: Vec<_> =
-        serials().map(|row| format!("CREATE SEQUENCE {} {}", row.text("other"), row.text("definition"))).collect();
+    let create = |row: &SimpleQueryRow| {
+        let persistence = if row.cell("state") == Some("u") { "UNLOGGED " } else { "" };
+        format!("CREATE {persistence}SEQUENCE {} {}", row.text("other"), row.text("definition"))
+    };
+    let mut statements: Vec<_> = serials().map(create).collect();
     statements.push(writer.create());
     let owned = |row: &SimpleQueryRow| {
         format!("ALTER SEQUENCE {} OWNED BY {}.{}", row.text("other"), writer.name, row.text("quoted"))

@@ -58,7 +58,7 @@ FROM (
     WHERE oid = ANY (ARRAY(SELECT objid FROM dependents WHERE classid = 'pg_rewrite'::regclass))
       AND ev_class <> $1::oid AND rulename = '_RETURN'
   UNION ALL
-    -- Named after its column, with the options that differ from the defaults.
+    -- Named after its column, with the options that differ from the defaults. Its state is its persistence.
     SELECT 'sequence', (SELECT attname FROM pg_attribute WHERE attrelid = $1::oid AND attnum = refobjsubid),
            concat_ws(' ', CASE WHEN deptype = 'a' THEN 'AS ' || seqtypid::regtype END, 'INCREMENT ' || nullif(seqincrement, 1),
                CASE WHEN seqmin <> 1 OR seqincrement < 0 THEN 'MINVALUE ' || seqmin END,
@@ -66,7 +66,7 @@ FROM (
                          WHEN 'int4'::regtype THEN 2147483647 ELSE 9223372036854775807 END THEN 'MAXVALUE ' || seqmax END,
                CASE WHEN seqstart <> seqmin OR seqincrement < 0 THEN 'START ' || seqstart END,
                'CACHE ' || nullif(seqcache, 1), CASE WHEN seqcycle THEN 'CYCLE' END),
-           deptype = 'a', NULL, seqrelid::regclass::text, NULL, NULL, 0
+           deptype = 'a', (SELECT relpersistence::text FROM pg_class WHERE oid = seqrelid), seqrelid::regclass::text, NULL, NULL, 0
     FROM dependents, LATERAL (SELECT * FROM pg_sequence WHERE seqrelid = objid OFFSET 0) s
     WHERE classid = 'pg_class'::regclass AND deptype IN ('a', 'i')
 ) AS p (part, name, definition, own, state, other, class, oid, place)
