@@ -1,6 +1,7 @@
 //! Code is set on a grid of equal cells, as in a terminal. Geometry is then arithmetic, a long line costs only its
 //! visible part, and no character can reorder its neighbours.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_width::UnicodeWidthChar;
@@ -9,9 +10,9 @@ pub(crate) const TAB: usize = 4;
 
 /// A character that would otherwise be invisible, or would change how others are shown.
 fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}')
+    // The core also spells out unusual spaces. Here they take a cell like any other, and numbers are grouped by one.
+    let is_space = c.is_whitespace() && !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}');
+    !is_space && (c.is_control() || matches!(ide99_core::visible(c.encode_utf8(&mut [0; 4])), Cow::Owned(_)))
 }
 
 /// What is drawn for `c`.

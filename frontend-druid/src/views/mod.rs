@@ -13,6 +13,8 @@ mod plan;
 mod results;
 mod sidebar;
 mod tabs;
+#[cfg(test)]
+mod tests;
 
 use druid::{Rect, Size, Vec2};
 use ide99_core::Environment;
