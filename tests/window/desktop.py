@@ -19,7 +19,8 @@ PATIENCE = 60
 # Without decorations, a point in the window is the same point on the screen.
 OPENBOX = """<openbox_config xmlns="http://openbox.org/3.4/rc"><applications>
 <application type="normal"><decor>no</decor><position force="yes"><x>0</x><y>0</y></position></application>
-</applications><keyboard/><theme><keepBorder>no</keepBorder></theme></openbox_config>"""
+</applications><keyboard><keybind key="A-F4"><action name="Close"/></keybind></keyboard>
+<theme><keepBorder>no</keepBorder></theme></openbox_config>"""
 
 
 def until(what: str, probe: Callable[[], T | None]) -> T:

@@ -112,6 +112,25 @@ def test_more_rows_than_previewed_roll_back_unless_the_limit_is_raised(ide, agen
         assert database.sql("SELECT count(*) FROM products WHERE price = 1") == ("3" if raised else "0")
 
 
+def test_a_timed_out_dialog_cannot_approve_until_the_call_returns(desktop, profile, database, configure):
+    configure("settings", approval_wait_ms=3000)
+    drop = {"kind": "table", "name": "orders_backup_2023"}
+    with Ide(desktop, profile, database.url) as ide, Agent(ide) as agent:
+        until("a dialog that outlives its call", lambda: agent.call("db_drop", **drop) and ide.is_asking())
+        desktop.type("orders_backup_2023")
+        desktop.key("alt+1")
+        assert ide.is_asking() and database.sql(HAS_BACKUP) == "t"
+
+        def repeat_and_approve():
+            call = agent.start("db_drop", **drop)
+            until("the call's end", lambda: desktop.key("alt+1") or call.done())
+            return "error" not in call.result()
+
+        until("the drop, with the name typed earlier", repeat_and_approve)
+    assert database.sql(HAS_BACKUP) == "f"
+    assert decisions(ide)[0] == ("db_drop", "deny", "timeout")
+
+
 def test_one_key_dismisses_a_flood(ide, agent, desktop):
     calls = [agent.start("schema_list", pattern=f"{n}%") for n in range(12)]
     # Calls are read in order, so once this one is turned down the others are all waiting.

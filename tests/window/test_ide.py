@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from cluster import BIN
-from desktop import until
+from desktop import PATIENCE, until
 from ide import RED, Agent, Ide
 
 STOCK = "SELECT stock FROM products WHERE id = 1"
@@ -97,6 +97,34 @@ def test_rows_are_sorted_copied_and_exported(reader, desktop, tmp_path):
     until("the export", path.exists)
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [["column1", "column2"], ["-1", ""], ["9", ""], ["10", "'=1+1"]]
+
+
+def test_the_mouse_selects_text_resizes_a_column_and_selects_cells(reader, desktop):
+    def drag(start, end):
+        desktop.mouse(start, "mousedown", 1, "mousemove", *end, "mouseup", 1)
+
+    run(reader, "VALUES ('a', 'b', 'c'), ('d', 'e', 'f'), ('g', 'h', 'i')")
+    desktop.click((320, 102), times=2)
+    until("the word", lambda: reader.call("editor_current_query")["selection"] == "VALUES")
+    # The header's first rule is the first column's edge. Once dragged, that column is all that lies left of x = 700.
+    edge = until("the header", lambda: next((x for x in range(300, 500) if desktop.pixel((x, 424)) == "d9dce3"), None))
+    drag((edge, 424), (700, 424))
+    drag((650, 478), (730, 504))
+    until("the cells", lambda: desktop.key("ctrl+c") or desktop.clipboard() == "d\te\ng\th\n")
+
+
+def test_history_and_a_suggested_fix_open_in_the_editor(reader, desktop, database):
+    run(reader, duplicate := "CREATE INDEX twin ON orders (customer_id)")
+    run(reader, "SELECT 1")
+    until("the history", lambda: len(reader.ide.stored("history").get("entries", [])) == 2)
+    desktop.key("ctrl+2")
+    desktop.type("TWIN\n")
+    wait_for_text(reader, duplicate)
+    desktop.key("ctrl+3")
+    until("a warning", lambda: bytes.fromhex("005f9c") in desktop.region((280, 120), (30, 40)))
+    desktop.key("Tab", "Return")
+    until("the fix", lambda: reader.call("editor_current_query")["text"].startswith("DROP INDEX"))
+    assert database.sql("SELECT count(*) FROM pg_indexes WHERE tablename = 'orders'") == "3"
 
 
 def test_fetching_pauses_at_the_memory_limit_and_goes_on_when_asked(desktop, profile, database, configure):
@@ -205,11 +233,25 @@ def test_the_agents_screen_opens_logged_sql_copies_a_configuration_and_revokes(r
     assert reader.answered("deny", "schema_list")["error"] == "denied"
 
 
-def test_shortcuts_and_typing_work_on_a_russian_layout(reader, desktop):
-    desktop.run("setxkbmap", "ru")
+def test_shortcuts_work_on_a_russian_layout_and_a_dead_quote_is_typed(reader, desktop):
     try:
+        desktop.run("setxkbmap", "ru")
         # By key code: the keys in the places of F, G, then Ctrl with A, X, V and V.
         desktop.key("41", "42", "ctrl+38", "ctrl+53", "ctrl+55", "ctrl+55")
         wait_for_text(reader, "апап")
+        desktop.run("setxkbmap", "us", "intl")
+        desktop.key("48", "x", "48", "e", "48", "space")
+        wait_for_text(reader, "апап'xé'")
     finally:
-        desktop.run("setxkbmap", "us")
+        desktop.run("setxkbmap", "us", "-variant", "")
+
+
+def test_closing_the_window_asks_before_it_rolls_back_a_transaction(ide, desktop, database):
+    ide.write(f"BEGIN; {RESTOCK}")
+    desktop.key("ctrl+shift+Return")
+    until("the Commit button", lambda: desktop.pixel((1000, 53)) == "ffffff")
+    desktop.key("alt+F4")
+    until("the question", lambda: is_dimmed(desktop))
+    desktop.key("shift+Tab", "Return")
+    assert ide.process.wait(PATIENCE) == 0
+    assert database.sql(STOCK) == "0" and not (ide.profile / "mcp.sock").exists()

@@ -8,7 +8,7 @@ use ide99_core::clip;
 use ide99_profile::{SavedTab, SavedTabs};
 use ide99_workbench::{Job, SqlFile, StoreJob, TabId, Transaction};
 
-use super::run::Run;
+use super::run::{Phase, Run};
 use super::{App, Area, Choosing, Effect, Pending, Screen};
 use crate::editor::buffer::Buffer;
 use crate::scroll::Scroll;
@@ -38,7 +38,7 @@ impl Tab {
     }
 
     pub(super) fn has_live_work(&self) -> bool {
-        self.transaction != Transaction::Idle || self.run.is_running()
+        self.transaction != Transaction::Idle || self.run.phase != Phase::Idle
     }
 
     fn attach(&mut self, file: SqlFile, revision: u64) {

@@ -60,7 +60,15 @@ impl App {
                 self.sorted(tab, statement, table, (column, descending))
             }
             Update::Clipboard(text) => self.effects.push(Effect::Copy(text)),
-            Update::Exported(path) => self.say(self.strings.with("export-done", &[("path", &path.to_string_lossy())])),
+            Update::Exported(path, table) => {
+                let rows = self.strings.counted("count-rows", table.row_count() as u64);
+                let values = [("path", &*path.to_string_lossy()), ("rows", &rows)];
+                if table.is_complete() {
+                    self.say(self.strings.with("export-done", &values));
+                } else {
+                    self.complain(self.strings.with("export-partial", &values));
+                }
+            }
             Update::Tabs(tabs) => self.restore_tabs(tabs),
             Update::History(history) => self.history = history,
             Update::Connections(connections) => self.connections = connections,
@@ -115,14 +123,12 @@ impl App {
 
     fn set_link_state(&mut self, state: LinkState) {
         match &state {
-            LinkState::Connected(_) => {
-                self.job(Job::Catalog);
-                if self.screen == Screen::Health {
-                    self.check_health();
-                }
-            }
+            LinkState::Connected(_) => self.job(Job::Catalog),
             LinkState::NeedsPassword(complaint) => self.ask_for_password(complaint.clone()),
             LinkState::Failed(_) => {}
+        }
+        if self.screen == Screen::Health {
+            self.check_health();
         }
         self.link.iter_mut().for_each(|link| link.state = Some(state.clone()));
     }

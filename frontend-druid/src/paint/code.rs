@@ -5,8 +5,9 @@ use std::ops::Range;
 use druid::piet::TextLayout;
 use druid::{Color, Rect, RenderContext};
 
+use super::text::baseline_drop;
 use super::theme::{DATA, Font};
-use super::{Cut, Ui, baseline_drop};
+use super::{Cut, Ui};
 use crate::editor::cells;
 use crate::editor::syntax::{self, Hue, Listing, Span};
 

@@ -52,6 +52,7 @@ pub(crate) fn show(ui: &mut Ui, app: &mut App) {
 
 fn workspace(ui: &mut Ui, mut rect: Rect, app: &mut App) {
     tabs::strip(ui, rect.cut_top(BAR), app);
+    tabs::agent_mark(ui, &mut rect, app);
     tabs::find_bar(ui, &mut rect, app);
     let whole = rect;
     let editor = rect.cut_top((whole.height() * app.editor_share).round());

@@ -1,4 +1,4 @@
-//! The strip of tabs with the buttons that run, and the find bar.
+//! The strip of tabs with the buttons that run, and the bars under it.
 
 use druid::Rect;
 use ide99_workbench::{Purpose, Transaction};
@@ -83,7 +83,7 @@ fn one_tab(ui: &mut Ui, rect: Rect, tab: &Tab, active: bool) {
     ui.label(inner, &tab.title, Font::Body, if active { theme.text } else { theme.muted });
 }
 
-pub(super) fn find_bar(ui: &mut Ui, rect: &mut Rect, app: &mut App) {
+pub(super) fn agent_mark(ui: &mut Ui, rect: &mut Rect, app: &App) {
     if let Some(client) = &app.tab().agent {
         let mut row = rect.cut_top(CONTROL + XS);
         ui.fill(row, ui.theme.keyword.with_alpha(0.1));
@@ -92,6 +92,9 @@ pub(super) fn find_bar(ui: &mut Ui, rect: &mut Rect, app: &mut App) {
         let text = ui.strings.with("tab-from-agent", &[("client", &ide99_core::clip(client, 30))]);
         ui.label(row, &text, Font::Small, ui.theme.text);
     }
+}
+
+pub(super) fn find_bar(ui: &mut Ui, rect: &mut Rect, app: &mut App) {
     let Some(replacing) = app.find.as_ref().map(|find| find.replacing) else { return };
     let bar = rect.cut_top(if replacing { BAR + CONTROL + 6.0 } else { BAR });
     ui.rule_below(bar, ui.theme.hairline);

@@ -13,6 +13,7 @@ mod session;
 mod sql_file;
 mod store;
 mod table;
+mod watch;
 
 pub use export::Format;
 pub use ide99_postgres::ConnectionSpec;

@@ -124,7 +124,7 @@ pub enum Update {
         descending: bool,
     },
     Clipboard(String),
-    Exported(PathBuf),
+    Exported(PathBuf, Table),
     Tabs(SavedTabs),
     History(Arc<History>),
     Connections(Vec<SavedConnection>),

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::mpsc as blocking;
 use std::time::Duration;
 
-use ide99_audit::Follower;
 use ide99_cluster::{Cluster, DEMO_DATABASE};
 use ide99_core::{ConnectionId, ErrorCode, Failure};
 use ide99_host::Host;
@@ -18,10 +17,8 @@ use crate::link::{self, Link};
 use crate::outbox::Outbox;
 use crate::session::Session;
 use crate::store::Store;
-use crate::{Job, LinkState, RunEvent, SessionJob, StoreJob, TabId, Transaction, Update, export, sql_file};
+use crate::{Job, LinkState, RunEvent, SessionJob, StoreJob, TabId, Transaction, Update, export, sql_file, watch};
 
-const LOG_RECORDS: usize = 2000;
-const LOG_POLL: Duration = Duration::from_millis(300);
 /// How long running statements get to be cancelled when the window closes.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(2);
 /// As the host's, for the same classifier.
@@ -115,19 +112,13 @@ struct Service {
 
 impl Service {
     async fn run(mut self, start: Start, last_used: Option<String>, mut jobs: UnboundedReceiver<Job>) {
-        let (mut snapshots, outbox) = (self.host.snapshots(), self.outbox.clone());
-        tokio::spawn(async move {
-            loop {
-                outbox.send(Update::Agents(snapshots.borrow_and_update().clone()));
-                let Ok(()) = snapshots.changed().await else { return };
-            }
-        });
+        tokio::spawn(watch::agents(self.host.clone(), self.outbox.clone()));
         let (_demo, first) = match start {
             Start::Demo => self.start_demo().unzip(),
             Start::Connection(saved) => (None, Some(saved)),
             Start::LastUsed => (None, last_used.and_then(|name| self.profile.connection(&name).ok()?)),
         };
-        tokio::spawn(report_termination(self.outbox.clone()));
+        tokio::spawn(watch::termination(self.outbox.clone()));
         // The connection comes first, so that no agent finds the window without one.
         first.into_iter().for_each(|saved| self.connect(saved, None, false));
         if self.settings.listen {
@@ -174,7 +165,7 @@ impl Service {
             }
             Job::Export { table, format, path } => {
                 self.compute(move || match replace_file(&path, |out| export::write(&table, format, out)) {
-                    Ok(()) => Update::Exported(path),
+                    Ok(()) => Update::Exported(path, table),
                     Err(error) => Update::Problem(sql_file::explain(&path, &error)),
                 })
             }
@@ -187,7 +178,7 @@ impl Service {
             Job::WatchLog(watch) => {
                 self.log = JoinSet::new();
                 if watch {
-                    self.log.spawn(follow_log(self.profile.audit_log_path(), self.outbox.clone()));
+                    self.log.spawn(watch::audit_log(self.profile.audit_log_path(), self.outbox.clone()));
                 }
             }
             Job::Notify { title, body } => drop(spawn_blocking(move || crate::notify::show(&title, &body))),
@@ -272,38 +263,5 @@ impl Service {
             sender
         });
         let _ = session.send(job);
-    }
-}
-
-/// So that a logout or Ctrl+C keeps the tabs and settles the log, as closing the window does.
-async fn report_termination(outbox: Outbox) {
-    #[cfg(unix)]
-    let terminated =
-        async { tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await };
-    #[cfg(not(unix))]
-    let terminated = std::future::pending::<Option<()>>();
-    tokio::select! {
-        Some(()) = terminated => {}
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        else => return,
-    }
-    outbox.send(Update::Terminated);
-}
-
-async fn follow_log(path: PathBuf, outbox: Outbox) {
-    let mut follower = Follower::new(path, LOG_RECORDS);
-    let mut last = None;
-    while let Ok((back, records)) = spawn_blocking(move || {
-        let records = follower.poll().map_err(|error| error.to_string());
-        (follower, records)
-    })
-    .await
-    {
-        let problem = Some(records.as_ref().err().cloned());
-        if problem != last || records.as_ref().is_ok_and(|records| !records.is_empty()) {
-            outbox.send(Update::Log(records));
-        }
-        (follower, last) = (back, problem);
-        tokio::time::sleep(LOG_POLL).await;
     }
 }

@@ -44,7 +44,7 @@ impl Session {
                 time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
                 duration_ms: elapsed.as_millis() as u64,
                 rows: *result.as_ref().unwrap_or(&None),
-                failed: result.as_ref().is_err_and(|(_, failure)| failure.code != ErrorCode::Cancelled),
+                failed: result.is_err(),
             }));
             if let Err((place, failure)) = result {
                 self.tell(RunEvent::Failed(place, failure));
@@ -83,8 +83,7 @@ impl Session {
 
     /// Puts the whole script through the core's gate first, so that a refusal never leaves it half done.
     async fn admit(&mut self, script: &str, prefix: &str) -> Result<Vec<(Range<usize>, PersonPermit)>, Fault> {
-        let (mut permits, mut dangerous, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
-        let mut gates = Vec::new();
+        let (mut gates, mut dangerous, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
         for range in sql::split(script) {
             let gate = person::gate(&format!("{prefix}{}", &script[range.clone()]), &self.target);
             match &gate {
@@ -104,14 +103,12 @@ impl Session {
                 return Err((0..0, Failure::new(ErrorCode::Cancelled, "Nothing ran.")));
             }
         }
-        for (range, gate) in gates {
-            match gate {
-                Gate::Run(permit) => permits.push((range, permit)),
-                Gate::Confirm(confirmation) => permits.push((range, confirmation.confirm())),
-                Gate::Refuse(_) => {}
-            }
-        }
-        Ok(permits)
+        let permit = |(range, gate)| match gate {
+            Gate::Run(permit) => Some((range, permit)),
+            Gate::Confirm(confirmation) => Some((range, confirmation.confirm())),
+            Gate::Refuse(_) => None,
+        };
+        Ok(gates.into_iter().filter_map(permit).collect())
     }
 
     async fn explain(&mut self, permit: PersonPermit, purpose: Purpose) -> Result<plan::Plan, Failure> {

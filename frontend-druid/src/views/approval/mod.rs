@@ -64,6 +64,7 @@ pub(super) fn show(ui: &mut Ui, window: Rect, approval: &mut Approval) {
 fn header(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
     let (tone, title, icon) = match dialog.tier {
         Tier::Read => (Tone::Accent, "approval-title-read", Icon::VIEW),
+        Tier::Write if dialog.rolls_back => (Tone::Warning, "approval-title-trial", Icon::VIEW),
         Tier::Write => (Tone::Warning, "approval-title-write", Icon::EDIT),
         Tier::Dangerous | Tier::Refuse => (Tone::Danger, "approval-title-dangerous", Icon::WARNING),
     };
@@ -108,7 +109,7 @@ fn claims(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
     ui.rounded(quote.cut_left(3.0), 1.5, ui.theme.border);
     quote.cut_left(M);
     let mut line = quote.cut_top(22.0);
-    ui.label_right(&mut line, &ui.tr("approval-unverified"), Font::Small, ui.theme.faint, S);
+    ui.label_right(&mut line, &ui.tr("approval-unverified"), Font::Small, ui.theme.muted, S);
     ui.label_left(&mut line, &ui.tr("approval-calls-itself"), Font::Body, ui.theme.muted, XS);
     ui.label(line, &visible(&dialog.client_name), Font::Strong, ui.theme.text);
     if let Some(reason) = &dialog.reason {
@@ -210,7 +211,13 @@ fn buttons(ui: &mut Ui, mut row: Rect, approval: &Approval) {
             ui.focus_ring(rect, action);
         }
         let mut inner = rect.padded(XS, 6.0);
-        ui.label_centered(inner.cut_top(20.0), &ui.tr(label), Font::Strong, ink);
+        // Where only a wide system font is installed, the contract's wording must still be read in full.
+        let font = if ui.width(&ui.tr("answer-confirm-each"), Font::Strong) > inner.width() {
+            Font::Body
+        } else {
+            Font::Strong
+        };
+        ui.label_centered(inner.cut_top(20.0), &ui.tr(label), font, ink);
         let quiet = if ink == Color::WHITE {
             ink.with_alpha(0.85)
         } else if ready {
