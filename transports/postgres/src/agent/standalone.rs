@@ -22,8 +22,8 @@ use crate::connect::Query;
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
 const INVALID_INDEXES: Query<'_> = (
-    "SELECT indexrelid::regclass FROM pg_index WHERE NOT indisvalid
-       AND indexrelid NOT IN (SELECT index_relid FROM pg_stat_progress_create_index WHERE index_relid IS NOT NULL)",
+    "SELECT indexrelid::regclass FROM pg_index WHERE NOT indisvalid AND NOT EXISTS (
+       SELECT FROM pg_stat_progress_create_index WHERE index_relid = indexrelid AND datname = current_database())",
     &[],
 );
 
@@ -75,6 +75,10 @@ pub(super) async fn run(
         ended = rows.next() => ended,
         never = interrupt => never,
     };
+    if ended.as_ref().is_err_and(|failure| failure.sqlstate.is_some()) {
+        // The server reports an error before it cleans up, and until then a failed index looks like one being built.
+        let _ = lease.client().batch_execute("").await;
+    }
     let fields = vec![
         ("committed", json!(true)),
         ("sql", json!(ide99_core::sql::summary(sql))),
