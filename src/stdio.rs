@@ -48,17 +48,9 @@ fn start(profile: &Profile, config: Config) -> std::io::Result<Host> {
 
 /// Clients end their servers with a signal, and a running query should be cancelled and logged first.
 async fn until_terminated(work: impl Future<Output = ()>) {
-    #[cfg(unix)]
-    let terminated = async {
-        use tokio::signal::unix::{SignalKind, signal};
-        signal(SignalKind::terminate()).ok()?.recv().await
-    };
-    #[cfg(not(unix))]
-    let terminated = std::future::pending::<Option<()>>();
     tokio::select! {
         biased;
         () = work => {}
-        Some(()) = terminated => {}
-        Ok(()) = tokio::signal::ctrl_c() => {}
+        () = ide99_host::terminated() => {}
     }
 }

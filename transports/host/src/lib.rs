@@ -6,9 +6,11 @@ mod desk;
 mod driver;
 mod handle;
 mod recorder;
+mod signal;
 mod snapshot;
 
 pub use desk::{Desk, EditorState, LastResult, Rows};
 pub use handle::{Host, HostOptions};
 pub use ide99_mcp::{ListenError, SampleLine};
+pub use signal::terminated;
 pub use snapshot::{Client, Snapshot};

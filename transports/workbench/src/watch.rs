@@ -24,16 +24,7 @@ pub(crate) async fn agents(host: Host, outbox: Outbox) {
 
 /// So that a logout or Ctrl+C keeps the tabs and settles the log, as closing the window does.
 pub(crate) async fn termination(outbox: Outbox) {
-    #[cfg(unix)]
-    let terminated =
-        async { tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await };
-    #[cfg(not(unix))]
-    let terminated = std::future::pending::<Option<()>>();
-    tokio::select! {
-        Some(()) = terminated => {}
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        else => return,
-    }
+    ide99_host::terminated().await;
     outbox.send(Update::Terminated);
 }
 
