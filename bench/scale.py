@@ -1,12 +1,10 @@
-#!/usr/bin/env python3
-"""scale.py IDE99_BINARY [PHASE...]: ide99 through the bridge, on a busy database, and at ten times the usual size.
+"""Times ide99 through the bridge, on a busy database, and at ten times the usual size.
 
-The bridge phase needs the desktop build, Xvfb, openbox and xdotool.
+PYTHONPATH=tests/window target/venv/bin/python bench/scale.py BINARY [PHASE...]
 """
 
 from __future__ import annotations
 
-import os
 import random
 import statistics
 import subprocess
@@ -14,12 +12,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import compare
 from cluster import Cluster
+from desktop import Desktop, until
+from ide import Ide
 from mcpbench import QUERIES, Server, running
 
 ROUNDS = 10
@@ -43,8 +43,8 @@ def report(label: str, value: float, unit: str = "ms") -> None:
 
 
 @contextmanager
-def background(*command: str, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options) as process:
+def background(*command: str) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:
@@ -59,19 +59,14 @@ def serving(binary: str, cluster: Cluster) -> Iterator[Server]:
 
 def bridge(binary: str, cluster: Cluster) -> None:
     with ExitStack() as stack:
-        screen = stack.enter_context(background("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24")).stdout
-        assert screen
-        desktop = {**os.environ, "DISPLAY": f":{screen.readline().decode().strip()}", "LANG": "C.UTF-8"}
-        stack.enter_context(background("openbox", env=desktop))
         profile = stack.enter_context(tempfile.TemporaryDirectory())
-        stack.enter_context(background(binary, "--profile", profile, cluster.url, env=desktop))
-        time.sleep(3)
+        ide = stack.enter_context(Ide(stack.enter_context(Desktop()), Path(profile), cluster.url, binary=Path(binary)))
+        until("the socket", Path(profile, "mcp.sock").exists)
         spec = {**compare.ide99(binary, cluster, profile), "command": [binary, "--profile", profile, "--mcp-stdio"]}
         bridged = stack.enter_context(running(spec))[0]
-        # The grant is given as a person gives it.
-        grant = "xdotool search --sync --name 'Approval needed' windowactivate --sync sleep 1.5 key alt+3"
-        stack.enter_context(background("sh", "-c", grant, env=desktop))
-        lookups(bridged)
+        first_read = stack.enter_context(ThreadPoolExecutor()).submit(lookups, bridged)
+        ide.answer("read-only")
+        first_read.result()
         direct = stack.enter_context(serving(binary, cluster))
         lookups(direct)
         rounds = [(lookups(direct), lookups(bridged)) for _ in range(ROUNDS)]

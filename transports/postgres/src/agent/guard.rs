@@ -8,7 +8,7 @@ use ide99_core::guard::{Facts, Findings, Lookup, walk};
 use ide99_core::sql::Classification;
 
 use super::catalog;
-use super::statement::{cells, failure};
+use super::statement::cells;
 use crate::connect::Session;
 
 const MAX_CACHED: usize = 20_000;
@@ -76,11 +76,7 @@ impl Guard {
 }
 
 async fn version(session: &Session) -> Result<(String, Arc<str>), Failure> {
-    let messages = session.client().simple_query(VERSION).await.map_err(|error| failure(&error))?;
-    let rows = messages.iter().filter_map(|message| match message {
-        tokio_postgres::SimpleQueryMessage::Row(row) => Some(row),
-        _ => None,
-    });
-    let values: Vec<&str> = rows.flat_map(cells).map(Option::unwrap_or_default).collect();
+    let rows = session.probe(VERSION).await?;
+    let values: Vec<&str> = rows.iter().flat_map(cells).map(Option::unwrap_or_default).collect();
     Ok((values.first().copied().unwrap_or_default().to_owned(), values.join("\n").into()))
 }

@@ -44,6 +44,24 @@ impl Session {
         Ok(results)
     }
 
+    /// The same for one query that runs before every call. It keeps the session's settings, so it must qualify every name.
+    pub(crate) async fn probe(&self, sql: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
+        let id = id(sql);
+        let run = async |statement: &str| {
+            let messages = self.client().simple_query(&format!("SET TRANSACTION READ ONLY; {statement}")).await?;
+            Ok::<_, tokio_postgres::Error>(results(messages).pop().unwrap_or_default())
+        };
+        if self.prepared().contains(&id) {
+            match run(&format!("EXECUTE ide99_{id:x}")).await {
+                Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
+                rows => return rows.map_err(|error| failure(&error)),
+            }
+        }
+        // Prepared for next time. A pooler may give this time to another backend.
+        self.catalog(&[(sql, &[])]).await?;
+        run(sql).await.map_err(|error| failure(&error))
+    }
+
     /// The open transaction keeps us on one backend between asking what it has and preparing the rest.
     async fn prepare_and_run(&self, queries: &[Query<'_>], ids: &[u64]) -> Result<Results, tokio_postgres::Error> {
         let transaction = Rollback::on_drop(self.client());

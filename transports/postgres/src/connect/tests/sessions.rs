@@ -31,6 +31,19 @@ async fn catalog_queries_keep_text_as_text_and_leave_the_session_clean() {
 }
 
 #[tokio::test]
+async fn a_probe_is_fresh_and_read_only_under_the_sessions_own_settings() {
+    let session = connect(&SERVER.url("postgres")).await.unwrap();
+    let sql = "SELECT current_setting('search_path'), current_setting('transaction_read_only')";
+    for (path, also) in [("a", ""), ("b", ""), ("c", "DEALLOCATE ALL"), ("d", "")] {
+        session.client().batch_execute(&format!("SET search_path = {path}; {also}")).await.unwrap();
+        let rows = session.probe(sql).await.unwrap();
+        assert_eq!((rows[0].get(0), rows[0].get(1)), (Some(path), Some("on")));
+    }
+    assert!(session.take_notices().is_empty());
+    assert_eq!(value(&session, "SHOW transaction_read_only").await, "off");
+}
+
+#[tokio::test]
 async fn catalog_queries_and_cancelling_work_through_pgbouncer() {
     let pooler = SERVER.pgbouncer().unwrap();
     let mut sessions = Vec::new();
