@@ -276,11 +276,13 @@ impl App {
             || self.toast.as_ref().is_some_and(|toast| !toast.is_problem)
     }
 
-    pub(crate) fn tick(&mut self) {
+    /// True if the screen changes.
+    pub(crate) fn tick(&mut self) -> bool {
         self.keep_tabs();
         if self.catalog_due.take_if(|due| *due <= Instant::now()).is_some() {
             self.job(Job::Catalog);
         }
-        self.toast.take_if(|toast| !toast.is_problem && toast.since.elapsed() > TOAST_TIME);
+        let toast_ended = self.toast.take_if(|toast| !toast.is_problem && toast.since.elapsed() > TOAST_TIME);
+        toast_ended.is_some() || self.tab().run.is_running()
     }
 }

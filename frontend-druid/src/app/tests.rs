@@ -144,7 +144,7 @@ fn tabs_are_kept_only_once_they_have_been_restored_and_early_typing_survives() {
     app.update(Update::Tabs(SavedTabs { tabs: vec![old], ..SavedTabs::default() }));
     app.propose("agent".into(), None, "proposed");
     press(&mut app, &["y"]);
-    app.tick();
+    assert!(!app.tick(), "keeping tabs needs no new frame");
     let Some(Effect::Job(Job::Store(StoreJob::KeepTabs(kept)))) = app.effects.pop() else { panic!("nothing was kept") };
     let tabs: Vec<_> = kept.tabs.iter().map(|tab| (&*tab.text, tab.agent.as_deref())).collect();
     assert_eq!(tabs, [("xy", None), ("old", None), ("proposed", Some("agent"))]);

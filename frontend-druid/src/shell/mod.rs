@@ -189,7 +189,10 @@ impl Widget<()> for Shell {
             }
             Event::Timer(token) => {
                 if self.tick.take_if(|tick| tick == token).is_some() {
-                    self.app.tick();
+                    // A needless frame would make the next key wait for the one after it.
+                    if !self.app.tick() && self.hovered_since.is_none() {
+                        return self.carry_out(ctx);
+                    }
                 } else if let Some((_, prompt)) = self.arming.take_if(|(arming, _)| arming == token) {
                     self.app.arm(prompt);
                 }
