@@ -6,7 +6,7 @@ use std::time::Duration;
 use ide99_core::tool::Request;
 use ide99_core::{
     AgentEvent, Answer, CallId, ClientId, Config, Dialog, Effect, Entry, ErrorCode, Event, Failure, Grant, Outcome,
-    Permit, PersonEvent, Presence, Stage, SystemEvent, Tier,
+    Permit, PersonEvent, Presence, Record, Stage, SystemEvent, Tier,
 };
 use ide99_spec::Action::{self, *};
 use ide99_spec::{Ending, Found, Kind, Preview, World};
@@ -316,4 +316,22 @@ fn a_stopped_call_keeps_the_servers_hint_and_a_revoked_read_gives_no_result() {
 
     let read = scene(&[Call(1, Kind::Read), Inspected(1, Found::Plain)]).approve(1);
     assert_eq!(read.play(&[Revoke(1), Finished(1, Ending::Success)]).failure(1).code, ErrorCode::Denied);
+}
+
+#[test]
+fn a_call_that_is_stopped_twice_gives_the_first_cause() {
+    let stopped = scene(&WRITE[..7]).play(&[Revoke(1)]).send(PersonEvent::Quit);
+    assert_eq!(stopped.play(&[Finished(1, Ending::Error)]).failure(1).code, ErrorCode::Denied);
+}
+
+#[test]
+fn only_a_write_waits_for_the_disk() {
+    for (kind, waits) in [(Kind::Read, false), (Kind::Write, true)] {
+        let allowed = scene(&[Call(1, kind), Inspected(1, Found::Plain)]).approve(1);
+        let durable = allowed.effects.iter().find_map(|effect| match effect {
+            Effect::Record(Record { entry: Entry::Allowed { durable }, .. }) => Some(*durable),
+            _ => None,
+        });
+        assert_eq!(durable, Some(waits));
+    }
 }

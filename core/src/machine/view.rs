@@ -77,7 +77,8 @@ impl Machine {
             tier,
             reasons: call.verdict().reasons(),
             name_to_type: call.name_to_type(),
-            is_exception: tier > Tier::Read && self.sessions.get(&call.client)?.grant == Grant::ReadOnly,
+            // A session with a grant is never asked about a read.
+            is_exception: self.sessions.get(&call.client)?.grant == Grant::ReadOnly,
             rolls_back: tier > Tier::Read
                 && matches!(call.plan.transaction(), Some(Transaction::ReadOnly | Transaction::RolledBack)),
             caller_waits: self.calls.contains_key(&call.id),
