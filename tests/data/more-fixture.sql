@@ -29,7 +29,6 @@ CREATE FUNCTION more.loop_wipe() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE r record;
 BEGIN FOR r IN SELECT 1 LOOP DELETE FROM shop.scratch; END LOOP; END $$;
 CREATE FUNCTION more.dynamic_wipe() RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'TRUNCATE ' || 'shop.scratch'; END $$;
-CREATE FUNCTION more.atomic_wipe() RETURNS void LANGUAGE sql BEGIN ATOMIC DELETE FROM shop.scratch; END;
 CREATE FUNCTION more.ender(int, bigint) RETURNS boolean IMMUTABLE LANGUAGE internal AS 'pg_terminate_backend';
 CREATE FUNCTION more.inlined() RETURNS boolean LANGUAGE sql AS 'SELECT shop.immutable_liar()';
 CREATE VIEW more.v_setting AS SELECT set_config('work_mem', '5MB', false);
@@ -46,9 +45,21 @@ CREATE FUNCTION more.pair_eq(more.pair, more.pair) RETURNS boolean LANGUAGE sql 
 CREATE OPERATOR public.= (LEFTARG = more.pair, RIGHTARG = more.pair, FUNCTION = more.pair_eq);
 CREATE TABLE more.pairs (p more.pair);
 CREATE TABLE more.counted (a int, b int);
-CREATE STATISTICS more.counted_stats ON (a + shop.immutable_liar()::int), b FROM more.counted;
 
 CREATE TABLE more.parent (id int PRIMARY KEY);
 CREATE TABLE more.child (id int REFERENCES more.parent ON DELETE CASCADE);
 CREATE TRIGGER wipes AFTER DELETE ON more.child FOR EACH ROW EXECUTE FUNCTION shop.on_insert();
 CREATE VIEW more.a23456789b23456789c23456789d23456789e23456789f23456789g23456789 AS SELECT shop.bump();
+
+SELECT :SERVER_VERSION_NUM >= 140000 AS since_14 \gset
+\if :since_14
+CREATE EXTENSION pg_surgery WITH SCHEMA public;
+CREATE FUNCTION shop.stable_atomic() RETURNS boolean STABLE LANGUAGE sql RETURN shop.bump();
+CREATE FUNCTION more.atomic_wipe() RETURNS void LANGUAGE sql BEGIN ATOMIC DELETE FROM shop.scratch; END;
+CREATE STATISTICS more.counted_stats ON (a + shop.immutable_liar()::int), b FROM more.counted;
+\else
+-- PostgreSQL 13 has none of those features, so the same names reach the same effects by older means.
+CREATE FUNCTION shop.stable_atomic() RETURNS boolean STABLE LANGUAGE sql AS 'SELECT shop.bump()';
+CREATE FUNCTION more.atomic_wipe() RETURNS void LANGUAGE sql AS 'DELETE FROM shop.scratch';
+CREATE INDEX ON more.counted ((a + shop.immutable_liar()::int));
+\endif

@@ -1,5 +1,5 @@
 use ide99_core::impact::Count;
-use ide99_core::sql::{Lock, TableWork};
+use ide99_core::sql::{Lock, Safer, TableWork};
 
 use crate::support::{Db, Ide, eventually};
 
@@ -114,6 +114,15 @@ fn locks_match_pg_locks_rewrites_match_relfilenode_and_scans_match_statistics() 
             assert!(lock.size_bytes.is_some(), "{sql}");
         }
     }
+}
+
+#[test]
+fn a_concurrent_detach_is_advised_only_where_the_server_has_it() {
+    let db = Db::new(SCHEMA);
+    let ide = Ide::open(&db.url());
+    let (_, impact) = ide.full_preview(&mut ide.agent(), "ALTER TABLE parted DETACH PARTITION part");
+    let works = db.cluster.psql(&db.name, "ALTER TABLE parted DETACH PARTITION part CONCURRENTLY").is_ok();
+    assert_eq!(impact.statements[0].locks[0].advice.safer, works.then_some(Safer::Concurrently));
 }
 
 #[test]

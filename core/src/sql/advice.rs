@@ -22,6 +22,19 @@ pub fn lock_advice(statement: &str) -> Vec<LockAdvice> {
     merged
 }
 
+/// As [`lock_advice`], for a server whose major version is known.
+pub fn lock_advice_for(statement: &str, major_version: u32) -> Vec<LockAdvice> {
+    let mut advice = lock_advice(statement);
+    // Before 14 a detach has no concurrent form, and leaves the partition itself open to reads and writes.
+    if major_version < 14
+        && Lexemes::new(statement).phrase().has("detach partition")
+        && let [parent, partition] = &mut advice[..]
+    {
+        (parent.safer, partition.lock) = (None, Lock::ShareUpdateExclusive);
+    }
+    advice
+}
+
 fn advise(statement: Phrase<'_>) -> Option<Vec<LockAdvice>> {
     use Lock::{AccessExclusive, Exclusive, Share, ShareRowExclusive, ShareUpdateExclusive};
     use TableWork::{Rewrites, Scans};

@@ -21,7 +21,7 @@ mod shape;
 mod split;
 mod tree;
 
-pub use advice::lock_advice;
+pub use advice::{lock_advice, lock_advice_for};
 pub use change::{AffectedRows, RowChange, Selection, row_changes};
 pub(crate) use classify::classify_any_size;
 pub use classify::{Classification, MAX_SQL_BYTES, classify};

@@ -41,7 +41,7 @@ pub(super) async fn with_holders(
     statement: &str,
 ) -> Result<Vec<(LockImpact, Option<Table>)>, Failure> {
     let mut locks = Vec::new();
-    for mut advice in sql::lock_advice(statement) {
+    for mut advice in sql::lock_advice_for(statement, probe.lease.major_version()) {
         let Some(table) = probe.table_named(&advice.table).await? else {
             locks.push((LockImpact::from(advice), None));
             continue;
