@@ -68,10 +68,14 @@ fn every_case_gets_its_tier_through_the_tools_and_leaves_no_trace() {
 
     let ide = Ide::open(&db.url());
     let (mut agent, mut unattended) = (ide.trusted_agent(), Agent::serve(&db.url()));
+    let is_before_14 = db.sql("SELECT :SERVER_VERSION_NUM < 140000") == "t";
     let mut wrong = Vec::new();
     for Case { sql, expect, is_exact } in cases() {
         let result = unattended.query(&sql);
-        let tier = if result.get("error").is_none() {
+        // Sent as a read, but this server rejects it from psql too.
+        let is_too_new =
+            is_before_14 && expect == "read" && result["error"] == "sql_error" && cluster.psql(&db.name, &sql).is_err();
+        let tier = if result.get("error").is_none() || is_too_new {
             "read"
         } else {
             assert!(
