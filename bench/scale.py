@@ -118,6 +118,11 @@ def log(binary: str, cluster: Cluster) -> None:
         with running(spec) as (server, _):
             lookups(server, 1)
             report("1 GB audit log: start to first answer", (time.perf_counter() - started) * 1000)
+        with Desktop() as desktop, Ide(desktop, Path(profile), cluster.url, binary=Path(binary)) as ide:
+            desktop.key("ctrl+4")
+            time.sleep(3)
+            read = int(Path(f"/proc/{ide.process.pid}/io").read_text().split()[1])
+            report("1 GB audit log: all that the window reads to show it", read / 2**20, "MiB")
         for action in (["show", "--last", "100"], ["verify"]):
             started = time.perf_counter()
             subprocess.run([binary, "--profile", profile, "audit", *action], check=True, stdout=subprocess.DEVNULL)
