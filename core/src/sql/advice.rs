@@ -4,12 +4,20 @@ use super::commands::{after_options, object_kind, retypes, truncated_tables};
 use super::phrase::{Lexemes, Phrase};
 use super::{Lock, LockAdvice, Name, RewriteQuestion, Safer, TableWork};
 
-/// The strongest lock that the statement takes on each existing table that it names.
+/// The version that added `DETACH PARTITION … CONCURRENTLY`, and began to lock a detached partition against reads.
+const CONCURRENT_DETACH: u32 = 14;
+
+/// As [`lock_advice_for`] the newest server.
 pub fn lock_advice(statement: &str) -> Vec<LockAdvice> {
+    lock_advice_for(statement, u32::MAX)
+}
+
+/// The strongest lock that the statement takes on each existing table that it names.
+pub fn lock_advice_for(statement: &str, major_version: u32) -> Vec<LockAdvice> {
     const MAX_TABLES: usize = 50;
     let lexemes = Lexemes::new(statement);
     let mut merged: Vec<LockAdvice> = Vec::new();
-    for advice in advise(lexemes.phrase()).unwrap_or_default() {
+    for advice in advise(lexemes.phrase(), major_version).unwrap_or_default() {
         if let Some(known) = merged.iter_mut().find(|known| known.table == advice.table) {
             known.safer =
                 if advice.work > known.work { advice.safer.or(known.safer) } else { known.safer.or(advice.safer) };
@@ -22,20 +30,7 @@ pub fn lock_advice(statement: &str) -> Vec<LockAdvice> {
     merged
 }
 
-/// As [`lock_advice`], for a server whose major version is known.
-pub fn lock_advice_for(statement: &str, major_version: u32) -> Vec<LockAdvice> {
-    let mut advice = lock_advice(statement);
-    // Before 14 a detach has no concurrent form, and leaves the partition itself open to reads and writes.
-    if major_version < 14
-        && Lexemes::new(statement).phrase().has("detach partition")
-        && let [parent, partition] = &mut advice[..]
-    {
-        (parent.safer, partition.lock) = (None, Lock::ShareUpdateExclusive);
-    }
-    advice
-}
-
-fn advise(statement: Phrase<'_>) -> Option<Vec<LockAdvice>> {
+fn advise(statement: Phrase<'_>, major_version: u32) -> Option<Vec<LockAdvice>> {
     use Lock::{AccessExclusive, Exclusive, Share, ShareRowExclusive, ShareUpdateExclusive};
     use TableWork::{Rewrites, Scans};
     let anywhere = |word: &str| statement.items.iter().any(|item| item.word() == word);
@@ -84,10 +79,14 @@ fn advise(statement: Phrase<'_>) -> Option<Vec<LockAdvice>> {
         ("refresh", _) => one(object, AccessExclusive, Rewrites, safer),
         ("alter", "table" | "materialized view" | "view") => {
             let (table, actions) = object.relation()?;
-            let own = actions.split(",").map(|action| alter_action(table.clone(), action));
+            let own = actions.split(",").map(|action| alter_action(table.clone(), action, major_version));
             let partition = ["attach partition", "detach partition"].into_iter().find_map(|words| actions.strip(words));
-            let work = if actions.starts_with("attach") { Scans } else { TableWork::None };
-            let partition = partition.and_then(|partition| one(partition, AccessExclusive, work, None));
+            let (lock, work) = match actions.word(0) {
+                "attach" => (AccessExclusive, Scans),
+                _ if major_version < CONCURRENT_DETACH => (ShareUpdateExclusive, TableWork::None),
+                _ => (AccessExclusive, TableWork::None),
+            };
+            let partition = partition.and_then(|partition| one(partition, lock, work, None));
             Some(own.chain(partition.into_iter().flatten()).chain(referenced_tables(actions)).collect())
         }
         _ => None,
@@ -99,7 +98,7 @@ fn referenced_tables(phrase: Phrase<'_>) -> impl Iterator<Item = LockAdvice> {
     names.map(|(table, _)| LockAdvice::new(table, Lock::ShareRowExclusive, TableWork::None, None))
 }
 
-fn alter_action(table: Name, action: Phrase<'_>) -> LockAdvice {
+fn alter_action(table: Name, action: Phrase<'_>, major_version: u32) -> LockAdvice {
     use Lock::{AccessExclusive, ShareRowExclusive, ShareUpdateExclusive};
     use TableWork::{Rewrites, Scans};
     let starts = |phrase: Phrase<'_>, options: &[&str]| options.iter().any(|words| phrase.starts_with(words));
@@ -114,7 +113,9 @@ fn alter_action(table: Name, action: Phrase<'_>) -> LockAdvice {
         }
         "validate" => (ShareUpdateExclusive, Scans, None),
         "enable" | "disable" if action.has("trigger") => (ShareRowExclusive, TableWork::None, None),
-        "detach" if !action.has("concurrently") => (AccessExclusive, TableWork::None, Some(Safer::Concurrently)),
+        "detach" if !action.has("concurrently") => {
+            (AccessExclusive, TableWork::None, (major_version >= CONCURRENT_DETACH).then_some(Safer::Concurrently))
+        }
         _ if starts(action, &["attach", "detach", "cluster on", "set without cluster", "set (", "reset ("]) => {
             (ShareUpdateExclusive, TableWork::None, None)
         }
