@@ -30,29 +30,29 @@ impl Session {
         if queries.iter().flat_map(|(_, parameters)| parameters.iter().flatten()).any(|text| text.contains('\0')) {
             return Err(Failure::new(ErrorCode::InvalidArguments, "A name cannot contain a NUL character."));
         }
-        let ids: Vec<u64> = queries.iter().map(|(sql, _)| id(sql)).collect();
-        if ids.iter().all(|id| self.prepared().contains(id)) {
+        let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
+        if names.iter().all(|name| self.prepared().contains(name)) {
             let transaction = Rollback::on_drop(self.client());
-            match transaction.finish(BEGIN.to_owned(), queries, &ids).await {
+            match transaction.finish(BEGIN.to_owned(), queries, &names).await {
                 Ok(mut results) => return Ok(results.split_off(1)),
                 Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
                 Err(error) => return Err(failure(&error)),
             }
         }
-        let results = self.prepare_and_run(queries, &ids).await.map_err(|error| failure(&error))?;
-        self.prepared().extend(ids);
+        let results = self.prepare_and_run(queries, &names).await.map_err(|error| failure(&error))?;
+        self.prepared().extend(names);
         Ok(results)
     }
 
     /// The same for one query that runs before every call. It keeps the session's settings, so it must qualify every name.
     pub(crate) async fn probe(&self, sql: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
-        let id = id(sql);
+        let name = statement_name(sql);
         let run = async |statement: &str| {
             let messages = self.client().simple_query(&format!("SET TRANSACTION READ ONLY; {statement}")).await?;
             Ok::<_, tokio_postgres::Error>(results(messages).pop().unwrap_or_default())
         };
-        if self.prepared().contains(&id) {
-            match run(&format!("EXECUTE ide99_{id:x}")).await {
+        if self.prepared().contains(&name) {
+            match run(&format!("EXECUTE {name}")).await {
                 Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
                 rows => return rows.map_err(|error| failure(&error)),
             }
@@ -63,21 +63,21 @@ impl Session {
     }
 
     /// The open transaction keeps us on one backend between asking what it has and preparing the rest.
-    async fn prepare_and_run(&self, queries: &[Query<'_>], ids: &[u64]) -> Result<Results, tokio_postgres::Error> {
+    async fn prepare_and_run(&self, queries: &[Query<'_>], names: &[String]) -> Result<Results, tokio_postgres::Error> {
         let transaction = Rollback::on_drop(self.client());
         let listed = self.client().simple_query(&format!("{BEGIN} SELECT name FROM pg_prepared_statements")).await?;
         let listed = results(listed).pop().unwrap_or_default();
         let mut present: HashSet<String> = listed.iter().filter_map(|row| row.get(0)).map(str::to_owned).collect();
         let mut script = String::new();
-        for ((sql, _), id) in queries.iter().zip(ids) {
-            if present.insert(format!("ide99_{id:x}")) {
-                let _ = writeln!(script, "PREPARE ide99_{id:x} AS {sql}\n;");
+        for ((sql, _), name) in queries.iter().zip(names) {
+            if present.insert(name.clone()) {
+                let _ = writeln!(script, "PREPARE {name} AS {sql}\n;");
             }
         }
-        transaction.finish(script, queries, ids).await
+        transaction.finish(script, queries, names).await
     }
 
-    fn prepared(&self) -> MutexGuard<'_, HashSet<u64>> {
+    fn prepared(&self) -> MutexGuard<'_, HashSet<String>> {
         self.prepared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -96,13 +96,13 @@ impl<'a> Rollback<'a> {
         self,
         mut script: String,
         queries: &[Query<'_>],
-        ids: &[u64],
+        names: &[String],
     ) -> Result<Results, tokio_postgres::Error> {
-        for ((_, parameters), id) in queries.iter().zip(ids) {
+        for ((_, parameters), name) in queries.iter().zip(names) {
             let literals: Vec<_> =
                 parameters.iter().map(|text| text.map_or_else(|| "NULL".to_owned(), literal)).collect();
             let arguments = if literals.is_empty() { String::new() } else { format!("({})", literals.join(",")) };
-            let _ = write!(script, "EXECUTE ide99_{id:x}{arguments};");
+            let _ = write!(script, "EXECUTE {name}{arguments};");
         }
         script.push_str("ROLLBACK");
         let messages = self.0.simple_query(&script).await?;
@@ -135,8 +135,8 @@ fn literal(text: &str) -> String {
     format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
 }
 
-fn id(sql: &str) -> u64 {
+fn statement_name(sql: &str) -> String {
     let mut hasher = DefaultHasher::new();
     sql.hash(&mut hasher);
-    hasher.finish()
+    format!("ide99_{:x}", hasher.finish())
 }

@@ -62,7 +62,7 @@ pub(crate) struct Session {
     route: Route,
     handshake: Handshake,
     /// The catalog queries that we believe the backend has prepared.
-    pub(super) prepared: Mutex<HashSet<u64>>,
+    pub(super) prepared: Mutex<HashSet<String>>,
 }
 
 impl Session {
