@@ -15,7 +15,7 @@ impl Step<'_> {
             let message = format!("ide99 serves at most {MAX_CLIENTS} clients. Close one and connect again");
             self.effects.push(Effect::TurnAway { client, failure: nothing_ran(ErrorCode::Busy, message) });
         } else {
-            let session = Session { name: "unnamed client".into(), grant: Grant::Ask, parked: None };
+            let session = Session { name: "unnamed client".into(), grant: Grant::Ask, timeout: None, parked: None };
             self.machine.sessions.entry(client).or_insert(session);
         }
     }

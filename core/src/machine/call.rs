@@ -26,6 +26,8 @@ pub enum Grant {
 pub(super) struct Session {
     pub name: Arc<str>,
     pub grant: Grant,
+    /// How long the client says that it waits for a reply.
+    pub timeout: Option<Duration>,
     pub parked: Option<Parked>,
 }
 

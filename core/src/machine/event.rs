@@ -1,6 +1,7 @@
 //! What can happen, typed by who can make it happen.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::guard::Findings;
 use crate::impact::Impact;
@@ -24,6 +25,11 @@ pub enum AgentEvent {
     Named {
         client: ClientId,
         name: Arc<str>,
+    },
+    /// How long the client is set to wait for a reply.
+    Waits {
+        client: ClientId,
+        timeout: Duration,
     },
     Called {
         client: ClientId,

@@ -91,6 +91,11 @@ impl Step<'_> {
                     session.name = crate::clip(&name, 100).into();
                 }
             }
+            AgentEvent::Waits { client, timeout } => {
+                if let Some(session) = self.machine.sessions.get_mut(&client) {
+                    session.timeout = Some(timeout);
+                }
+            }
             AgentEvent::Called { client, call, request } => self.admit(client, call, request),
             AgentEvent::Cancelled { client, call } => {
                 self.withdraw_all(Withdrawal::CallerLeft, |open| open.id == call && open.client == client);

@@ -28,7 +28,7 @@ impl Monitor {
     fn note_agent(&mut self, now: Duration, event: &AgentEvent) {
         match event {
             AgentEvent::Opened { client } => _ = self.clients.insert(*client),
-            AgentEvent::Named { .. } => {}
+            AgentEvent::Named { .. } | AgentEvent::Waits { .. } => {}
             AgentEvent::Called { client, call, request } => {
                 self.calls.entry(*call).or_insert(Call {
                     client: Some(*client),
