@@ -2,4 +2,6 @@
 
 mod cases;
 mod check;
+mod escapes;
+mod inspector;
 mod text;

@@ -1,6 +1,6 @@
 //! What the adapter is asked, and the terms in which it answers.
 
-use super::{Subject, node_tree};
+use super::{Escape, Subject, node_tree};
 use crate::sql::references::Reference;
 use crate::sql::{Events, Name, body, functions};
 use crate::{Tier, Verdict};
@@ -34,7 +34,8 @@ pub enum Fact {
     Label(String),
     /// An object that the name resolves to.
     Resolves(Subject),
-    Foreign,
+    /// A foreign table, with its name.
+    Foreign(String),
     SystemCatalog,
     Routine(Routine),
     /// Code or another object that may be reached. `via` names the step, if it has a name: `trigger wipes`.
@@ -95,6 +96,7 @@ pub struct Routine {
 pub struct Facts {
     pub(super) label: Option<String>,
     pub(super) subjects: Vec<Subject>,
+    pub(super) escape: Option<Escape>,
     pub(super) is_system_catalog: bool,
     /// A function that the planner may evaluate, as it is not volatile.
     pub(super) is_folded: bool,
@@ -137,7 +139,8 @@ impl FromIterator<Fact> for Facts {
             match fact {
                 Fact::Label(label) => facts.label = Some(label),
                 Fact::Resolves(subject) => facts.subjects.push(subject),
-                Fact::Foreign => {
+                Fact::Foreign(name) => {
+                    facts.escape = Some(Escape::ForeignTable(name));
                     facts.when_planned.raise(Tier::Write, "which another system answers, unseen by the guard")
                 }
                 Fact::SystemCatalog => facts.is_system_catalog = true,
@@ -171,6 +174,7 @@ impl Facts {
         let names = || [name.as_str(), &routine.source].into_iter().filter(|_| is_native);
         (self.is_folded, self.is_sealed) = (!routine.volatile, routine.volatile && language != "sql");
 
+        self.escape = names().find_map(functions::escape);
         if let Some((tier, effect)) = names().filter_map(functions::known_effect).max() {
             self.when_run.raise(tier, format!("which {effect}"));
         } else if names().any(functions::runs_code_indirectly) {

@@ -8,5 +8,5 @@ mod node_tree;
 mod walk;
 
 pub use facts::{Fact, Facts, Lookup, Occasion, Routine, Stored};
-pub use findings::{Findings, Subject};
+pub use findings::{Escape, Findings, Subject};
 pub use walk::walk;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::facts::Use;
-use super::{Facts, Findings, Lookup, Occasion};
+use super::{Escape, Facts, Findings, Lookup, Occasion};
 use crate::sql::references::Reference;
 use crate::sql::{Classification, Events, Name};
 use crate::{Tier, Verdict};
@@ -29,6 +29,7 @@ pub fn walk(statement: &Classification, mut catalog: impl FnMut(&Lookup) -> Opti
             return Findings {
                 verdict: walk.verdict,
                 subjects: walk.subjects.into_iter().collect(),
+                escapes: walk.escapes.into_iter().collect(),
                 database: String::new(),
             };
         }
@@ -65,6 +66,7 @@ struct Walk {
     types: HashSet<u32>,
     search_path: BTreeSet<String>,
     subjects: BTreeSet<super::Subject>,
+    escapes: BTreeSet<Escape>,
     verdict: Verdict,
 }
 
@@ -147,6 +149,9 @@ impl Walk {
         self.report(&facts.when_planned, access, path);
         if access.runs {
             self.report(&facts.when_run, access, path);
+            let applies =
+                |escape: &&Escape| !matches!(escape, Escape::ForeignTable(_)) || access.events.meets(Events::ROWS);
+            self.escapes.extend(facts.escape.iter().filter(applies).cloned());
             if facts.is_system_catalog && access.events.meets(Events::ROWS) {
                 self.raise(Tier::Dangerous, "which is a system catalog, and would be changed", path);
             }

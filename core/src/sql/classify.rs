@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::phrase::{Lexemes, Phrase};
 use super::references::{self, Events, Reference};
-use super::{Name, TokenKind, commands, functions, query, split, tree};
+use super::{Name, TokenKind, body, commands, functions, query, split, tree};
 use crate::{Tier, Verdict};
 
 /// The most SQL that one call may carry.
@@ -181,6 +181,13 @@ fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
     let verb = statement.word(0);
     if !matches!(verb, "show" | "comment") {
         references::collect(statement, &mut found.references);
+    }
+    if verb == "do" {
+        let blocks = (0..statement.len()).filter_map(|at| statement.string(at));
+        // A block may change settings like any function, so its names are not judged as the statement's own.
+        let is_refused =
+            |reference: &Reference| matches!(reference, Reference::Call(call) if call.name == "set_config");
+        found.references.extend(blocks.flat_map(|code| body::classify(&code).references).filter(|it| !is_refused(it)));
     }
     if matches!(verb, "create" | "alter" | "drop" | "comment") && !found.only_planned {
         found.references.insert(Reference::EventTriggers);

@@ -107,6 +107,8 @@ fn judge_copy(rest: Phrase<'_>, found: &mut Classification) {
         Some("program") => found.refuse("COPY … PROGRAM runs an operating-system command"),
         _ => {}
     }
+    let filled = rest.skip(&["binary"]).relation().filter(|_| rest.has("from"));
+    found.references.extend(filled.map(|(table, _)| Reference::Changed(table, Events::INSERT)));
     found.endanger(None, "COPY uses the server's files");
 }
 

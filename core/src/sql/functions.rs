@@ -1,6 +1,7 @@
 //! What is known about PostgreSQL's own functions and those of its common extensions.
 
 use crate::Tier;
+use crate::guard::Escape;
 
 /// Functions whose effect is known from the name. A trailing `*` stands for any ending.
 const EFFECTS: &[(Tier, &str, &[&str])] = &[
@@ -85,6 +86,16 @@ fn listed(patterns: &[&str], name: &str) -> bool {
 /// The tier that a call of this name has at least, and what the function does.
 pub(crate) fn known_effect(name: &str) -> Option<(Tier, &'static str)> {
     EFFECTS.iter().find(|(_, _, names)| listed(names, name)).map(|(tier, effect, _)| (*tier, *effect))
+}
+
+/// What a call of this name leaves behind after a rollback.
+pub(crate) fn escape(name: &str) -> Option<Escape> {
+    const ENDS_WITH_THE_CALL: &[&str] = &["set_config", "pg_notify", "pg_advisory_lock*", "pg_try_advisory_lock*"];
+    match name {
+        "nextval" | "setval" => Some(Escape::Sequence(name.to_owned())),
+        _ if listed(ENDS_WITH_THE_CALL, name) => None,
+        _ => known_effect(name).map(|_| Escape::Outside(name.to_owned())),
+    }
 }
 
 /// `library` is the C library of an extension's function, and `None` for a built-in.

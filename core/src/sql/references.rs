@@ -19,6 +19,8 @@ impl Events {
     pub const TRUNCATE: Self = Self(32);
     /// Any change of rows.
     pub const ROWS: Self = Self(60);
+    /// An update that gives a column its default.
+    pub const DEFAULTS: Self = Self(64);
     /// DDL and maintenance, which may evaluate any expression stored with the relation.
     pub const REBUILD: Self = Self(128);
 
@@ -40,7 +42,7 @@ impl Dml<'_> {
     pub(super) fn events(&self) -> Events {
         let with_action =
             |events: Events, (words, event)| if self.body.has(words) { events.with(event) } else { events };
-        match self.change {
+        let events = match self.change {
             Change::Update => Events::UPDATE,
             Change::Delete => Events::DELETE,
             Change::Insert => with_action(Events::INSERT, ("do update", Events::UPDATE)),
@@ -49,7 +51,9 @@ impl Dml<'_> {
                     .into_iter()
                     .fold(Events::NONE, with_action)
             }
-        }
+        };
+        let sets_default = events.meets(Events::UPDATE) && self.body.items.iter().any(|item| item.word() == "default");
+        if sets_default { events.with(Events::DEFAULTS) } else { events }
     }
 }
 

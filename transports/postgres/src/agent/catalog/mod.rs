@@ -125,7 +125,7 @@ fn facts(row: &SimpleQueryRow) -> Option<Vec<Fact>> {
         "named function" => return resolves(Some(Lookup::Function)),
         "schema" => return resolves(None),
         "label" => return Some(vec![Fact::Label(via?)]),
-        "foreign" => return Some(vec![Fact::Foreign]),
+        "foreign" => return Some(vec![Fact::Foreign(via?)]),
         "system catalog" => return Some(vec![Fact::SystemCatalog]),
         "routine" => {
             let RoutineRow(name, built_in, volatile, language, source, library, settings, owner) =
@@ -150,11 +150,17 @@ fn facts(row: &SimpleQueryRow) -> Option<Vec<Fact>> {
         "child" => (object(Lookup::Relation)?, Occasion::Shared),
         "materialized view" => (tree()?, Occasion::Fire(Events::REBUILD)),
         "on change" => (tree()?, Occasion::Change(events()?)),
+        "default" => (tree()?, Occasion::Change(Events::INSERT.with(Events::DEFAULTS))),
+        "identity" => (object(Lookup::Function)?, Occasion::Fire(Events::INSERT.with(Events::DEFAULTS))),
         "rule" => (Stored::Actions(payload?.to_owned()), Occasion::Change(events()?)),
         "trigger" => (object(Lookup::Function)?, Occasion::Fire(events()?)),
         "trigger condition" => (tree()?, Occasion::Fire(events()?)),
         "deletes" => (object(Lookup::Relation)?, Occasion::Cascade { on: events()?, does: Events::DELETE }),
         "updates" => (object(Lookup::Relation)?, Occasion::Cascade { on: events()?, does: Events::UPDATE }),
+        "sets defaults" => {
+            let does = Events::UPDATE.with(Events::DEFAULTS);
+            (object(Lookup::Relation)?, Occasion::Cascade { on: events()?, does })
+        }
         _ => return None,
     };
     Some(vec![Fact::Uses { stored, occasion, via }])

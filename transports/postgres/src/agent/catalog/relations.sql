@@ -6,7 +6,7 @@ LATERAL (
     SELECT 'label', CASE c.relkind WHEN 'v' THEN 'view ' WHEN 'm' THEN 'materialized view ' WHEN 'f' THEN 'foreign table '
                                    ELSE 'table ' END || c.relname, NULL::int, NULL::text
     UNION ALL
-    SELECT CASE c.relkind WHEN 'f' THEN 'foreign' ELSE 'system catalog' END, NULL, NULL, NULL
+    SELECT CASE c.relkind WHEN 'f' THEN 'foreign' ELSE 'system catalog' END, c.relname::text, NULL, NULL
     WHERE c.relkind = 'f' OR c.relkind = 'r' AND c.oid < 16384
     UNION ALL
     SELECT 'type', NULL, NULL, c.reltype::text WHERE c.reltype >= 16384
@@ -50,15 +50,23 @@ LATERAL (
     FROM pg_statistic_ext s WHERE stxrelid = c.oid
     UNION ALL
     SELECT CASE WHEN (SELECT attgenerated = '' FROM pg_attribute WHERE attrelid = adrelid AND attnum = adnum)
-                THEN 'on change' ELSE 'expression' END, 'a column default', 20, adbin::text
+                THEN 'default' ELSE 'expression' END, 'a column default', NULL, adbin::text
     FROM pg_attrdef WHERE adrelid = c.oid
+    UNION ALL
+    SELECT 'default', 'a column default', NULL, typdefaultbin::text
+    FROM pg_attribute, LATERAL (SELECT typdefaultbin FROM pg_type WHERE oid = atttypid OFFSET 0) t
+    WHERE attrelid = c.oid AND atttypid >= 16384 AND NOT atthasdef AND typdefaultbin IS NOT NULL
+    UNION ALL
+    SELECT 'identity', 'an identity column', NULL, 'nextval(regclass)'::regprocedure::oid::text
+    FROM pg_attribute WHERE attrelid = c.oid AND attidentity <> '' AND NOT attisdropped
     UNION ALL
     SELECT role, 'trigger ' || tgname, tgtype::int, payload
     FROM pg_trigger, LATERAL (VALUES ('trigger', tgfoid::text), ('trigger condition', tgqual::text)) part(role, payload)
     WHERE c.relhastriggers AND tgrelid = c.oid AND tgenabled <> 'D' AND tgfoid >= 16384 AND payload IS NOT NULL
     UNION ALL
     -- Foreign keys act through built-in triggers on the table that they refer to.
-    SELECT CASE WHEN tgfoid = '"RI_FKey_cascade_del"'::regproc THEN 'deletes' ELSE 'updates' END, NULL, tgtype::int, tgconstrrelid::text
+    SELECT CASE WHEN tgfoid = '"RI_FKey_cascade_del"'::regproc THEN 'deletes'
+                WHEN tgfoid::regproc::text ~ 'setdefault' THEN 'sets defaults' ELSE 'updates' END, NULL, tgtype::int, tgconstrrelid::text
     FROM pg_trigger
     WHERE c.relhastriggers AND tgrelid = c.oid AND tgfoid::regproc::text ~ '^"RI_FKey_(cascade|set)'
 ) f

@@ -1,0 +1,23 @@
+use ide99_core::guard::Findings;
+use ide99_core::{InspectPermit, sql};
+use ide99_postgres::{ConnectionSpec, Connector, Database};
+use tokio::runtime::Runtime;
+
+/// The guard by itself, for what it finds besides a tier.
+pub(super) struct Inspector {
+    database: Database,
+    runtime: Runtime,
+}
+
+impl Inspector {
+    pub(super) fn new(url: &str) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        Self { database: Database::new(Connector::new(ConnectionSpec::parse(url).unwrap())), runtime }
+    }
+
+    #[track_caller]
+    pub(super) fn inspect(&self, statement: &str) -> Findings {
+        let permit = InspectPermit::for_check(statement, sql::classify(statement));
+        self.runtime.block_on(self.database.inspect(permit)).unwrap()
+    }
+}
