@@ -139,12 +139,14 @@ fn describe(LockImpact { advice, size_bytes, holders }: &LockImpact) -> Vec<Stri
     };
     let work = match advice.work {
         TableWork::None => "",
+        TableWork::MayScan => "; may scan the table",
         TableWork::Scans => "; scans the table",
         TableWork::MayRewrite => "; may rewrite the table",
         TableWork::Rewrites => "; rewrites the table",
     };
     let size = size_bytes.map(|bytes| format!(" ({:.1} MiB)", bytes as f64 / f64::from(1 << 20))).unwrap_or_default();
-    let mut notes = vec![format!("{} lock on {}{size} blocks {blocks}{work}", advice.lock.as_str(), advice.table)];
+    let mut notes =
+        vec![format!("{} lock on {}{size} blocks {blocks}{work}", advice.lock.as_str(), advice.tables(usize::MAX))];
     notes.extend(
         holders
             .iter()

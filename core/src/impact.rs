@@ -114,7 +114,7 @@ pub struct LockImpact {
 impl From<LockAdvice> for LockImpact {
     /// As far as it is known without looking further.
     fn from(advice: LockAdvice) -> Self {
-        Self { advice: LockAdvice { work: advice.expected_work(), ..advice }, size_bytes: None, holders: Vec::new() }
+        Self { advice, size_bytes: None, holders: Vec::new() }
     }
 }
 

@@ -3,4 +3,5 @@
 mod binding;
 mod counts;
 mod definitions;
+mod locks;
 mod rows;

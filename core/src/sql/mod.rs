@@ -1,6 +1,5 @@
 //! What can be known about SQL from its text alone.
 
-mod advice;
 pub(crate) mod body;
 mod change;
 mod classify;
@@ -21,14 +20,15 @@ mod shape;
 mod split;
 mod tree;
 
-pub use advice::{lock_advice, lock_advice_for};
 pub use change::{AffectedRows, RowChange, Selection, row_changes};
 pub(crate) use classify::classify_any_size;
 pub use classify::{Classification, MAX_SQL_BYTES, classify};
 pub use keywords::{is_keyword, keywords};
 pub use lex::{Token, TokenKind, lex};
 pub use literal::{quote_literal, quote_name};
-pub use locks::{Blocks, Lock, LockAdvice, RewriteQuestion, Safer, TableWork};
+pub use locks::{
+    Blocks, Lock, LockAdvice, Safer, TableWork, facts as lock_facts, lock_advice, lock_advice_with, may_lock,
+};
 pub use mask::{mask_passwords, summary};
 pub use name::Name;
 pub use query::Change;

@@ -91,10 +91,11 @@ fn lock(ui: &mut Ui, column: &mut Rect, lock: &LockImpact, removes: bool) {
         Blocks::ReadsAndWrites => ("lock-blocks-all", Tone::Danger),
     };
     let size = lock.size_bytes.map(|bytes| format!(" ({})", strings.bytes(bytes))).unwrap_or_default();
-    let table = format!("{}{size}", advice.table);
+    let table = format!("{}{size}", advice.tables(4));
     fact(ui, column, Icon::LOCK, tone, &strings.with(blocks, &[("lock", advice.lock.as_str()), ("table", &table)]));
     let (work, tone) = match advice.work {
         TableWork::None => ("lock-work-none", Tone::Neutral),
+        TableWork::MayScan => ("lock-work-may-scan", Tone::Warning),
         TableWork::Scans => ("lock-work-scans", Tone::Warning),
         TableWork::MayRewrite => ("lock-work-may-rewrite", Tone::Warning),
         TableWork::Rewrites => ("lock-work-rewrites", Tone::Danger),
@@ -113,6 +114,11 @@ fn lock(ui: &mut Ui, column: &mut Rect, lock: &LockImpact, removes: bool) {
             Safer::UniqueIndexFirst => "lock-safer-index-first",
             Safer::CheckFirst => "lock-safer-check-first",
             Safer::Backfill => "lock-safer-backfill",
+            Safer::ConcurrentlyOneByOne => "lock-safer-one-by-one",
+            Safer::IndexEachPartition => "lock-safer-index-partitions",
+            Safer::KeyEachPartition => "lock-safer-key-partitions",
+            Safer::UniqueEachPartition => "lock-safer-unique-partitions",
+            Safer::IndexThenRefresh => "lock-safer-index-then-refresh",
         };
         fact(ui, column, Icon::SHIELD, Tone::Good, &strings.get(id));
     }

@@ -103,7 +103,7 @@ fn plan(permit: &InspectPermit) -> Vec<(StatementImpact, Option<Task<'_>>)> {
         }
         path_changed |= sql::sets_search_path(statement);
         let locks: Vec<_> = sql::lock_advice(statement).into_iter().map(LockImpact::from).collect();
-        let is_definition = !locks.is_empty() || !sql::removals(statement).is_empty();
+        let is_definition = sql::may_lock(statement) || !sql::removals(statement).is_empty();
         let changes = sql::row_changes(statement).into_iter().map(|change| {
             (StatementImpact { rows: Some(rows::unknown(&change)), ..blank.clone() }, Task::Rows(Box::new(change)))
         });
