@@ -28,6 +28,10 @@ pub(crate) struct Cli {
     #[arg(long, conflicts_with_all = ["connection", "demo"])]
     pub mcp_stdio: bool,
 
+    /// With --mcp-stdio: how long the client is set to wait for a call, so that the window can budget for it
+    #[arg(long, value_name = "SECONDS", requires = "mcp_stdio", value_parser = clap::value_parser!(u64).range(1..))]
+    pub call_timeout: Option<u64>,
+
     /// A saved connection's name, a URL, or key=value pairs
     pub connection: Option<String>,
 

@@ -11,6 +11,7 @@ mod stdio;
 mod window;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::Parser;
@@ -48,7 +49,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         }
         Some(Command::Completions { shell }) => manual::print_completions(shell)?,
         Some(Command::Manual { dir }) => manual::write_pages(&dir)?,
-        None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?)?,
+        None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?, cli.call_timeout.map(Duration::from_secs))?,
         None if cli.headless => headless::run()?,
         #[cfg(feature = "desktop")]
         None => window::open(profile()?, socket()?, &cli)?,

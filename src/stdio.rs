@@ -28,12 +28,12 @@ pub(crate) fn serve(profile: &Profile, url: Option<&str>) -> anyhow::Result<()> 
 }
 
 /// While the window is closed, a core of its own turns calls down and logs them.
-pub(crate) fn bridge(profile: &Profile, socket: PathBuf) -> anyhow::Result<()> {
+pub(crate) fn bridge(profile: &Profile, socket: PathBuf, call_timeout: Option<Duration>) -> anyhow::Result<()> {
     let host = start(profile, Config::new(Presence::Absent))?;
     host.attach(|stand_in| {
         until_terminated(async move {
             let (input, output) = ide99_mcp::stdio();
-            ide99_mcp::bridge(&socket, stand_in, input, output).await;
+            ide99_mcp::bridge(&socket, call_timeout, stand_in, input, output).await;
         })
     });
     host.shutdown();

@@ -170,10 +170,10 @@ fn the_socket_is_private_and_only_a_stale_one_is_replaced() {
 }
 
 #[test]
-fn serve_answers_piped_requests_and_reads_the_pg_variables() {
+fn serve_answers_piped_requests_however_slow_and_reads_the_pg_variables() {
     let (db, profile) = (Db::new(""), tempfile::tempdir().unwrap());
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
-    let params = json!({"name": "db_query_readonly", "arguments": {"sql": "SELECT current_database()"}, "_meta": meta});
+    let params = json!({"name": "db_query_readonly", "arguments": {"sql": "SELECT current_database() FROM pg_sleep(7)"}, "_meta": meta});
     let mut serve = ide99();
     serve.arg("--profile").arg(profile.path()).args(["serve", "--read-only"]).env_clear();
     serve
@@ -203,4 +203,19 @@ fn the_headless_demo_shows_all_three_tiers_and_the_log() {
     ] {
         assert_contains(String::from_utf8_lossy(&output.stdout), expected);
     }
+}
+
+#[test]
+fn the_bridge_hears_of_an_approved_write_before_it_runs() {
+    let db = Db::new("CREATE TABLE t (id int)");
+    let ide = Ide::open(&db.url());
+    let mut bridge = Agent::dial(&ide.socket());
+    bridge.write("{\"jsonrpc\":\"2.0\",\"id\":\"ide99-bridge-greeting\",\"method\":\"ping\"}\n");
+    let mut bridge = bridge.greet();
+    let is_announcement = |message: &Value| message["method"] == "notifications/ide99/running";
+    let insert = json!({"sql": "INSERT INTO t VALUES (1)"});
+    ide.look(&mut bridge, "db_query_write", insert.clone());
+    assert!(!bridge.unread.iter().any(is_announcement));
+    ide.approve(&mut bridge, "db_query_write", insert);
+    assert!(bridge.unread.iter().any(is_announcement));
 }

@@ -313,6 +313,8 @@ impl Driver {
         let open = self.calls.entry(call).or_default();
         open.ruling = Some(ruling);
         open.looking.take().into_iter().for_each(|preview| preview.abort());
+        let announced =
+            open.updates.as_ref().filter(|_| permit.tier() > ide99_core::Tier::Read).map(Update::announce_run);
         if open.told_to_wait {
             self.tell(call, Update::Progress("Running".to_owned()));
         }
@@ -339,6 +341,9 @@ impl Driver {
                 });
                 let control = Control { ruling: receiver, report };
                 tokio::spawn(async move {
+                    if let Some(announced) = announced {
+                        announced.await;
+                    }
                     finish(unless_it_panics(ErrorCode::OutcomeUnknown, database.run(permit, control)).await)
                 });
             }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ide99_core::tool::Request;
 use ide99_core::{AgentEvent, CallId, ClientId, Failure};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::oneshot;
 
 /// An agent's event, and for `Opened` and `Called` the way back.
 pub struct Envelope {
@@ -15,8 +16,20 @@ pub struct Envelope {
 
 pub enum Update {
     Progress(String),
+    /// See [`Update::announce_run`]. Dropping the sender acknowledges it.
+    Running(oneshot::Sender<()>),
     /// A call's result. For `Opened`, whether the client is admitted; dropping that sender later disconnects it.
     Done(Result<String, Failure>),
+}
+
+impl Update {
+    /// Await this before a call changes anything. If the window dies, a bridge tells its client that nothing ran
+    /// unless it has heard this.
+    pub fn announce_run(updates: &UnboundedSender<Self>) -> impl Future<Output = ()> + Send + use<> {
+        let (heard, announced) = oneshot::channel();
+        let _ = updates.send(Self::Running(heard));
+        async { drop(announced.await) }
+    }
 }
 
 /// What every transport holds. Ids come from here, so a client that reuses its own cannot confuse two calls.

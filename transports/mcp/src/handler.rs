@@ -1,6 +1,6 @@
 //! rmcp's view of ide99: lists the tools and hands each call to the core.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use ide99_core::sql::KnownReads;
@@ -14,6 +14,7 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
+use crate::outbox::Outbox;
 use crate::unseen::UnseenCalls;
 use crate::{Gateway, Update, listing};
 
@@ -27,11 +28,12 @@ pub(crate) struct Handler {
     name: Mutex<String>,
     known_reads: Mutex<KnownReads>,
     unseen: UnseenCalls,
+    outbox: Arc<Outbox>,
 }
 
 impl Handler {
-    pub(crate) fn new(gateway: Gateway, client: ClientId, unseen: UnseenCalls) -> Self {
-        Self { gateway, client, name: Mutex::default(), known_reads: Mutex::default(), unseen }
+    pub(crate) fn new(gateway: Gateway, client: ClientId, unseen: UnseenCalls, outbox: Arc<Outbox>) -> Self {
+        Self { gateway, client, name: Mutex::default(), known_reads: Mutex::default(), unseen, outbox }
     }
 
     fn introduce(&self, info: Option<Implementation>) {
@@ -68,6 +70,14 @@ impl Handler {
                 biased;
                 update = updates.recv() => match update {
                     Some(Update::Progress(text)) => status = text,
+                    Some(Update::Running(heard)) => {
+                        let id = context.id.clone().into_json_value();
+                        if context.ct.run_until_cancelled(self.outbox.announce(&id)).await.is_none() {
+                            self.gateway.tell(AgentEvent::Cancelled { client: self.client, call });
+                        }
+                        drop(heard);
+                        continue;
+                    }
                     Some(Update::Done(result)) => return result,
                     None => return Err(lost()),
                 },

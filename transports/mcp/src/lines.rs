@@ -74,8 +74,14 @@ impl<'a> Head<'a> {
         match serde_json::from_slice(line) {
             Ok(head) if line.starts_with(b"{") => Ok(head),
             Err(error) if !error.is_data() => Err(refuse(PARSE_ERROR, &format!("Malformed JSON: {error}"))),
-            _ => Err(refuse(INVALID_REQUEST, "Send one JSON-RPC object a line; batches are not supported")),
+            _ => Err(refuse(INVALID_REQUEST, "Send one JSON-RPC object a line; only revision 2025-03-26 has batches")),
         }
+    }
+
+    /// Null if there is none.
+    pub(crate) fn param(&self, name: &str) -> Value {
+        let params = self.params.and_then(|params| serde_json::from_str::<Value>(params.get()).ok());
+        params.and_then(|mut params| params.get_mut(name).map(Value::take)).unwrap_or_default()
     }
 
     pub(crate) fn is_request(&self) -> bool {

@@ -5,26 +5,23 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use ide99_core::{AgentEvent, Failure};
+use ide99_core::{AgentEvent, ClientId, Failure};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, CustomRequest, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use serde_json::Value;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::sync::{Mutex, Notify, mpsc};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::mpsc;
 
 use crate::handler::Handler;
 use crate::lines::{Head, INVALID_REQUEST, Line, Lines, error_line, failure_line};
+use crate::outbox::Outbox;
 use crate::unseen::UnseenCalls;
-use crate::{Gateway, Update};
+use crate::{Gateway, Update, pact};
 
-/// Reading pauses while more than this waits to be written.
-const MAX_BACKLOG_BYTES: usize = 1 << 20;
-/// What a waiting reply is taken to cost besides its text.
-const REPLY_OVERHEAD_BYTES: usize = 2048;
 /// How long a client that is being closed gets to take its last replies.
 const PARTING: Duration = Duration::from_secs(2);
 
@@ -45,8 +42,7 @@ pub async fn serve(
     at_end: AtEnd,
 ) {
     let mut lines = Lines::new(input);
-    let outbox =
-        Arc::new(Outbox { output: Mutex::new(Box::new(output)), backlog: AtomicUsize::new(0), broken: Notify::new() });
+    let outbox = Outbox::new(output);
     let (client, mut admission) = gateway.open();
     match admission.recv().await {
         Some(Update::Done(Ok(_))) => {}
@@ -58,15 +54,16 @@ pub async fn serve(
     }
     let (messages, inbox) = mpsc::channel(1);
     let unseen = UnseenCalls::new(gateway.clone(), client);
-    let handler = Handler::new(gateway.clone(), client, unseen.clone());
+    let handler = Handler::new(gateway.clone(), client, unseen.clone(), outbox.clone());
     let wire = Wire { inbox, outbox: outbox.clone(), unseen: unseen.clone() };
     let mut service = tokio::spawn(async move {
         if let Ok(running) = handler.serve(wire).await {
             let _ = running.waiting().await;
         }
     });
+    let reader = Reader { gateway: &gateway, client, messages, outbox: &outbox, unseen };
     let input_ended = tokio::select! {
-        () = read(&mut lines, messages, &outbox, &unseen) => true,
+        () = reader.read(&mut lines, at_end) => true,
         () = outbox.broken.notified() => false,
         _ = admission.recv() => false,
     };
@@ -90,45 +87,81 @@ async fn turn_away(mut lines: Lines<impl AsyncRead + Unpin>, outbox: Arc<Outbox>
     }
 }
 
-async fn read(
-    lines: &mut Lines<impl AsyncRead + Unpin>,
+struct Reader<'a> {
+    gateway: &'a Gateway,
+    client: ClientId,
     messages: mpsc::Sender<ClientJsonRpcMessage>,
-    outbox: &Arc<Outbox>,
-    unseen: &UnseenCalls,
-) {
-    while let Some(line) = lines.next().await {
-        let decoded = match line {
-            Line::Message(line) => decode(line, unseen),
-            Line::TooLong(reply) => Err(reply),
-        };
-        let delivered = match decoded {
-            Ok(Some(message)) => messages.send(message).await.is_ok(),
-            Ok(None) => true,
-            Err(reply) => outbox.send(reply).await.is_ok(),
-        };
-        if !delivered {
-            return;
+    outbox: &'a Arc<Outbox>,
+    unseen: UnseenCalls,
+}
+
+impl Reader<'_> {
+    async fn read(self, lines: &mut Lines<impl AsyncRead + Unpin>, at_end: AtEnd) {
+        while let Some(line) = lines.next().await {
+            let (messages, reply) = match line {
+                Line::Message(line) => self.outbox.ledger.unpack(line),
+                Line::TooLong(reply) => (Vec::new(), Some(reply)),
+            };
+            let mut is_open = self.reply(reply).await;
+            for message in messages {
+                is_open = is_open && self.pass(message).await;
+            }
+            if !is_open {
+                return;
+            }
+            self.outbox.room().await;
         }
-        if outbox.backlog.load(Ordering::Relaxed) > MAX_BACKLOG_BYTES {
-            // The lock is fair, so this waits for every write queued before it.
-            drop(outbox.output.lock().await);
+        // Once rmcp hears of the end it gives open calls five seconds. Each has a deadline of its own.
+        if at_end == AtEnd::Answer {
+            tokio::select! {
+                () = self.outbox.ledger.all_answered() => {}
+                () = self.messages.closed() => {}
+            }
+        }
+    }
+
+    /// False once the client or rmcp is gone.
+    async fn pass(&self, line: Vec<u8>) -> bool {
+        let head = match Head::parse(&line) {
+            Ok(head) => head,
+            Err(reply) => return self.reply(Some(reply)).await,
+        };
+        if head.id == pact::GREETING_ID {
+            if let Some(timeout) = pact::call_timeout(&head) {
+                self.gateway.tell(AgentEvent::Waits { client: self.client, timeout });
+            }
+            self.outbox.is_bridge.store(true, Ordering::Relaxed);
+            return self.reply(self.outbox.ledger.answer(&head.id, pact::promise())).await;
+        }
+        let due = self.outbox.ledger.read(&head);
+        let is_open = match decode(&head, &line, &self.unseen) {
+            Ok(Some(message)) => self.messages.send(message).await.is_ok(),
+            Ok(None) => true,
+            Err(reply) => self.reply(self.outbox.ledger.answer(&head.id, reply)).await,
+        };
+        is_open && self.reply(due).await
+    }
+
+    async fn reply(&self, line: Option<Vec<u8>>) -> bool {
+        match line {
+            Some(line) => self.outbox.send(line).await.is_ok(),
+            None => true,
         }
     }
 }
 
 /// `None` for what needs no answer and means nothing here. The error is the reply that the line gets.
-fn decode(line: Vec<u8>, unseen: &UnseenCalls) -> Result<Option<ClientJsonRpcMessage>, Vec<u8>> {
-    let head = Head::parse(&line)?;
+fn decode(head: &Head<'_>, line: &[u8], unseen: &UnseenCalls) -> Result<Option<ClientJsonRpcMessage>, Vec<u8>> {
     let invalid = |problem: &str| error_line(&head.id, INVALID_REQUEST, &format!("Invalid request: {problem}"));
     if head.is_call() {
         // Decoded directly, as rmcp would first try a dozen other kinds.
-        let request = serde_json::from_slice(&line).map_or_else(|_| odd_call(&line), ClientRequest::CallToolRequest);
+        let request = serde_json::from_slice(line).map_or_else(|_| odd_call(line), ClientRequest::CallToolRequest);
         let id: RequestId =
             serde_json::from_value(head.id.clone()).map_err(|_| invalid("the id must be a string or an integer"))?;
-        unseen.read(id.clone(), line);
+        unseen.read(id.clone(), line.to_vec());
         return Ok(Some(ClientJsonRpcMessage::request(request, id)));
     }
-    match serde_json::from_slice(&line) {
+    match serde_json::from_slice(line) {
         Ok(message @ (ClientJsonRpcMessage::Request(_) | ClientJsonRpcMessage::Notification(_))) => Ok(Some(message)),
         // ide99 sends no requests, so no response is expected.
         Ok(_) => Ok(None),
@@ -151,34 +184,6 @@ fn odd_call(line: &[u8]) -> ClientRequest {
     )
 }
 
-struct Outbox {
-    output: Mutex<Box<dyn AsyncWrite + Send + Unpin>>,
-    backlog: AtomicUsize,
-    /// The client no longer reads, or is no longer served.
-    broken: Notify,
-}
-
-impl Outbox {
-    fn send(self: &Arc<Self>, line: Vec<u8>) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let (outbox, cost) = (self.clone(), line.len() + REPLY_OVERHEAD_BYTES);
-        outbox.backlog.fetch_add(cost, Ordering::Relaxed);
-        async move {
-            let write = async {
-                let mut output = outbox.output.lock().await;
-                output.write_all(&line).await?;
-                output.flush().await
-            };
-            let written = tokio::select! {
-                biased;
-                written = write => written,
-                () = outbox.broken.notified() => Err(io::ErrorKind::BrokenPipe.into()),
-            };
-            outbox.backlog.fetch_sub(cost, Ordering::Relaxed);
-            written.inspect_err(|_| outbox.broken.notify_waiters())
-        }
-    }
-}
-
 struct Wire {
     inbox: mpsc::Receiver<ClientJsonRpcMessage>,
     outbox: Arc<Outbox>,
@@ -189,9 +194,15 @@ impl Transport<RoleServer> for Wire {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let id = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(response.id.clone()),
+            ServerJsonRpcMessage::Error(error) => error.id.clone(),
+            _ => None,
+        };
         let sending = serde_json::to_vec(&message).map(|mut line| {
             line.push(b'\n');
-            self.outbox.send(line)
+            let due = self.outbox.ledger.answer(&id.map_or(Value::Null, RequestId::into_json_value), line);
+            due.map(|line| self.outbox.send(line))
         });
         let logging = match &message {
             ServerJsonRpcMessage::Error(error) => error.id.as_ref().map(|id| self.unseen.rejected(id)),
@@ -201,7 +212,10 @@ impl Transport<RoleServer> for Wire {
             if let Some(logging) = logging {
                 logging.await;
             }
-            sending?.await
+            match sending? {
+                Some(sending) => sending.await,
+                None => Ok(()),
+            }
         }
     }
 

@@ -25,6 +25,9 @@ fn stand_in(dir: &Path) -> Gateway {
         while let Some(Envelope { event, updates }) = events.recv().await {
             let update = match event {
                 AgentEvent::Called { request, .. } if request.tool() == "db_query_write" => {
+                    if let Some(updates) = updates.as_ref().filter(|_| request.sql() == Some("DELETE FROM approved")) {
+                        Update::announce_run(updates).await;
+                    }
                     Update::Progress("asking".into())
                 }
                 AgentEvent::Called { request, .. } => Update::Done(Ok(request.sql().unwrap_or_default().into())),
@@ -59,7 +62,7 @@ impl Client {
         let mut client = Self { input: BufReader::new(Box::new(input) as Box<_>).lines(), output: Box::new(output) };
         let info = json!({"name": "suite", "version": "1"});
         client
-            .request(0, "initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info}))
+            .request(0, "initialize", json!({"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": info}))
             .await;
         assert_eq!(client.receive().await["result"]["serverInfo"]["name"], "ide99");
         client
@@ -78,7 +81,7 @@ impl Client {
     async fn receive(&mut self) -> Value {
         loop {
             let line = tokio::time::timeout(PATIENCE, self.input.next_line()).await.unwrap().unwrap().unwrap();
-            if line.starts_with('{') {
+            if line.starts_with(['{', '[']) {
                 return serde_json::from_str(&line).unwrap();
             }
         }
@@ -114,9 +117,13 @@ async fn over_endpoint(dir: &Path) -> Client {
 
 async fn over_bridge(dir: &Path) -> Client {
     listen(dir);
+    start_bridge(dir, None).await
+}
+
+async fn start_bridge(dir: &Path, timeout: Option<Duration>) -> Client {
     let (address, (near, far)) = (dir.join("mcp.sock"), tokio::io::duplex(4096));
     let ((input, output), (far_input, far_output)) = (tokio::io::split(near), tokio::io::split(far));
-    tokio::spawn(async move { ide99_mcp::bridge(&address, Gateway::new().0, far_input, far_output).await });
+    tokio::spawn(async move { ide99_mcp::bridge(&address, timeout, Gateway::new().0, far_input, far_output).await });
     Client::new(input, output).await
 }
 
@@ -174,6 +181,27 @@ macro_rules! suite {
             }
 
             #[tokio::test]
+            async fn a_batch_gets_one_reply_for_its_requests() {
+                let (mut client, _dir) = open().await;
+                let call = |id, name| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": {"sql": "TABLE t"}}});
+                let ping = json!({"jsonrpc": "2.0", "id": "p", "method": "ping"});
+                let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 2}});
+                let batch = json!([call(1, "db_query_readonly"), call(2, "db_query_write"), ping, ping, 7]);
+                client.write(&format!("{batch}\n")).await;
+                client.echo(3, "SELECT 1").await;
+                client.write(&format!("{}\n", json!([cancel]))).await;
+                let replies = client.receive().await;
+                let outcome = |reply: &Value| format!("{} {}", reply["id"], reply["error"]["code"]);
+                let mut outcomes: Vec<_> = replies.as_array().unwrap().iter().map(outcome).collect();
+                outcomes.sort();
+                assert_eq!(outcomes, ["\"p\" -32600", "\"p\" null", "1 null", "null -32600"]);
+                for refused in [json!([]), json!(vec![ping; 101])] {
+                    client.write(&format!("{refused}\n")).await;
+                    assert!(client.receive().await["error"]["message"].as_str().unwrap().contains("1 to 100"));
+                }
+            }
+
+            #[tokio::test]
             async fn the_core_hears_when_a_client_stops_sending() {
                 let (mut client, dir) = open().await;
                 client.start_write(1).await;
@@ -210,4 +238,45 @@ async fn an_address_has_one_listener_and_is_free_again_afterwards() {
     // Windows closes a pipe only once its cancelled operations have come back.
     tokio::time::sleep(Duration::from_millis(50)).await;
     over_endpoint(dir.path()).await.echo(1, "SELECT 1").await;
+}
+
+/// A window on a runtime of its own, which can be ended as abruptly as a crash.
+fn mortal_window(dir: &Path) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let dir = dir.to_owned();
+    let _ = std::fs::remove_file(dir.join("die"));
+    {
+        let _inside = runtime.enter();
+        listen(&dir);
+    }
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            while !dir.join("die").exists() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        });
+        drop(runtime);
+        std::fs::write(dir.join("notes"), "dead").unwrap();
+    });
+}
+
+#[tokio::test]
+async fn each_window_learns_the_timeout_and_only_an_announced_write_may_have_run() {
+    let dir = tempfile::tempdir().unwrap();
+    mortal_window(dir.path());
+    let mut client = start_bridge(dir.path(), Some(Duration::from_secs(600))).await;
+    for (sql, error) in [("DELETE FROM t", "ide_not_running"), ("DELETE FROM approved", "outcome_unknown")] {
+        let call = json!({"name": "db_query_write", "arguments": {"sql": sql}, "_meta": {"progressToken": 7}});
+        client.request(1, "tools/call", call).await;
+        assert_eq!(client.receive().await["params"]["message"], "asking");
+        core_hears(&dir, "timeout: 600s").await;
+        std::fs::write(dir.path().join("die"), "").unwrap();
+        let mut reply = client.receive().await;
+        while reply["id"] != 1 {
+            reply = client.receive().await;
+        }
+        assert!(reply["result"]["content"][0]["text"].as_str().unwrap().contains(error), "{reply}");
+        core_hears(&dir, "dead").await;
+        mortal_window(dir.path());
+    }
 }
