@@ -82,3 +82,21 @@ fn setup_prints_writes_or_declines() {
     assert_eq!((code, printed, fs::read_to_string(&file).unwrap().as_str()), (1, snippet, "{oops"));
     assert_contains(complaint, "line 1 is not valid JSON");
 }
+
+#[test]
+fn setup_follows_the_variables_that_move_a_clients_files() {
+    for (client, variable, value, file) in [
+        ("claude-code", "CLAUDE_CONFIG_DIR", "~/work", "work/.claude.json"),
+        ("claude-code", "CLAUDE_CONFIG_DIR", "", ".claude.json"),
+        ("codex", "CODEX_HOME", "elsewhere", "elsewhere/config.toml"),
+        ("cline", "CLINE_MCP_SETTINGS_PATH", "own.json", "own.json"),
+        ("cline", "CLINE_DIR", "c", "c/data/settings/cline_mcp_settings.json"),
+        ("gemini", "GEMINI_CLI_HOME", "g", "g/.gemini/settings.json"),
+    ] {
+        let home = tempfile::tempdir().unwrap();
+        let mut setup = ide99();
+        setup.env_clear().env("HOME", home.path()).env(variable, value).current_dir(home.path());
+        assert!(setup.args(["setup", client, "--write"]).output().unwrap().status.success());
+        assert_contains(fs::read_to_string(home.path().join(file)).unwrap(), "--mcp-stdio");
+    }
+}

@@ -1,9 +1,9 @@
-//! Each client's name, file and format.
+//! Each client's name and format.
 
-use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
-use crate::{Launch, json, toml};
+use crate::{Entry, Fields, Launch, Wanted, json, toml};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Client {
@@ -18,19 +18,17 @@ pub enum Client {
     Zed,
 }
 
-/// Where the person's files are.
-#[derive(Clone, Debug)]
-pub struct Folders {
-    pub home: PathBuf,
-    /// `~/.config`, `~/Library/Application Support` or `%APPDATA%`.
-    pub config: PathBuf,
-}
+/// Time to read a dialog and for the approved work to end.
+const CALL_TIMEOUT: Duration = Duration::from_secs(600);
 
-impl Folders {
-    /// `None` for a user with no home directory.
-    pub fn current() -> Option<Self> {
-        Some(Self { home: dirs::home_dir()?, config: dirs::config_dir()? })
-    }
+/// A client's setting for how long it waits for a call.
+struct TimeoutSetting {
+    key: &'static str,
+    per_second: u32,
+    /// The client takes a longer one as this.
+    longest_seconds: u32,
+    /// Unset, it is longer than ours.
+    is_long_by_default: bool,
 }
 
 impl Client {
@@ -69,28 +67,15 @@ impl Client {
         }
     }
 
-    /// The file that holds the client's servers for all of the person's projects.
-    pub fn file(self, folders: &Folders) -> PathBuf {
-        let Folders { home, config } = folders;
-        // These two keep to ~/.config on macOS as well.
-        let dot_config = if cfg!(target_os = "macos") { home.join(".config") } else { config.clone() };
-        let file = match self {
-            Self::ClaudeCode => home.join(".claude.json"),
-            Self::ClaudeDesktop => config.join("Claude/claude_desktop_config.json"),
-            Self::Cursor => home.join(".cursor/mcp.json"),
-            // Windsurf moved when it became Devin Desktop.
-            Self::Windsurf if !dot_config.join("devin").is_dir() && home.join(".codeium/windsurf").is_dir() => {
-                home.join(".codeium/windsurf/mcp_config.json")
-            }
-            Self::Windsurf => dot_config.join("devin/mcp_config.json"),
-            Self::Cline => home.join(".cline/data/settings/cline_mcp_settings.json"),
-            Self::VsCode => config.join("Code/User/mcp.json"),
-            Self::Codex => home.join(".codex/config.toml"),
-            Self::GeminiCli => home.join(".gemini/settings.json"),
-            Self::Zed => dot_config.join("zed/settings.json"),
+    fn timeout_setting(self) -> Option<TimeoutSetting> {
+        let (key, per_second, longest_seconds) = match self {
+            Self::ClaudeCode | Self::GeminiCli => ("timeout", 1000, u32::MAX),
+            Self::Cline => ("timeout", 1, 3600),
+            Self::Codex => ("tool_timeout_sec", 1, u32::MAX),
+            Self::Zed => ("timeout", 1, 600),
+            Self::ClaudeDesktop | Self::Cursor | Self::Windsurf | Self::VsCode => return None,
         };
-        // Gives it the system's own separators.
-        file.components().collect()
+        Some(TimeoutSetting { key, per_second, longest_seconds, is_long_by_default: self == Self::ClaudeCode })
     }
 
     /// A whole file that holds only our entry.
@@ -106,12 +91,45 @@ impl Client {
     }
 
     fn merge_lines(self, text: &str, launch: &Launch) -> Result<String, String> {
+        let mut wanted = Wanted { launch: launch.clone(), timeout: None };
+        let known = self.entry_in(text)?.and_then(|entry| entry.timeout);
+        if let Some(setting) = self.timeout_setting().filter(|setting| known.is_some() || !setting.is_long_by_default) {
+            let kept = known.filter(|known| *known >= CALL_TIMEOUT);
+            wanted.timeout =
+                kept.is_none().then_some((setting.key, CALL_TIMEOUT.as_secs() as u32 * setting.per_second));
+            let seconds = kept.unwrap_or(CALL_TIMEOUT).as_secs();
+            wanted.launch.args.extend(["--call-timeout".to_owned(), seconds.to_string()]);
+        }
+        match self.json_section() {
+            Some(section) => json::merge(text, section, (self == Self::VsCode).then_some("stdio"), &wanted),
+            None => toml::merge(text, &wanted),
+        }
+    }
+
+    pub(crate) fn entry_in(self, text: &str) -> Result<Option<Entry>, String> {
+        let setting = self.timeout_setting();
+        let key = setting.as_ref().map(|setting| setting.key);
+        let fields = match self.json_section() {
+            Some(section) => json::read(text, section, key)?,
+            None => toml::read(text, key)?,
+        };
+        Ok(fields.map(|Fields { command, args, timeout }| {
+            let seconds = timeout.zip(setting).map(|(timeout, setting)| {
+                (timeout / f64::from(setting.per_second)).min(setting.longest_seconds.into())
+            });
+            let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            Entry { launch: Launch { command, args }, timeout }
+        }))
+    }
+
+    /// `None` for TOML.
+    fn json_section(self) -> Option<&'static str> {
         match self {
-            Self::Codex => toml::merge(text, launch),
-            Self::VsCode => json::merge(text, "servers", Some("stdio"), launch),
-            Self::Zed => json::merge(text, "context_servers", None, launch),
+            Self::Codex => None,
+            Self::VsCode => Some("servers"),
+            Self::Zed => Some("context_servers"),
             Self::ClaudeCode | Self::ClaudeDesktop | Self::Cursor | Self::Windsurf | Self::Cline | Self::GeminiCli => {
-                json::merge(text, "mcpServers", None, launch)
+                Some("mcpServers")
             }
         }
     }

@@ -3,7 +3,7 @@ use std::{fs, io};
 
 use ide99_profile::replace_file;
 
-use crate::{Client, Launch};
+use crate::{Client, Entry, Launch};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Installed {
@@ -23,6 +23,14 @@ impl Client {
     /// Merges our entry into `file`, after copying that to a new backup.
     pub fn install(self, file: &Path, launch: &Launch) -> Result<Installed, Declined> {
         self.try_install(file, launch).map_err(|cause| Declined { file: file.to_owned(), cause: cause.to_string() })
+    }
+
+    /// Our entry in `file`, or why the file cannot be read.
+    pub fn entry(self, file: &Path) -> Result<Option<Entry>, String> {
+        match fs::read_to_string(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => self.entry_in(read.map_err(|error| error.to_string())?.trim_start_matches('\u{feff}')),
+        }
     }
 
     fn try_install(self, file: &Path, launch: &Launch) -> io::Result<Installed> {

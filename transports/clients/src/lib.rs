@@ -4,14 +4,17 @@
 //! in an error.
 
 mod client;
+mod folders;
 mod install;
 mod json;
 mod toml;
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
-pub use client::{Client, Folders};
+pub use client::Client;
+pub use folders::Folders;
 pub use install::{Declined, Installed};
 
 /// The name of our entry among a client's servers.
@@ -24,7 +27,36 @@ pub struct Launch {
     pub args: Vec<String>,
 }
 
+/// Our entry as a client's file has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub launch: Launch,
+    /// The client's own setting, as far as the client honours it.
+    pub timeout: Option<Duration>,
+}
+
+/// What a file says under our name.
+#[derive(Default)]
+struct Fields {
+    command: String,
+    args: Vec<String>,
+    /// In the client's own unit.
+    timeout: Option<f64>,
+}
+
+/// What to set under our name.
+struct Wanted {
+    launch: Launch,
+    timeout: Option<(&'static str, u32)>,
+}
+
 impl Launch {
+    /// The value given to an option such as `--profile`.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        let joined = self.args.iter().find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='));
+        joined.or_else(|| Some(self.args.get(self.args.iter().position(|arg| arg == name)? + 1)?))
+    }
+
     /// This program as a bridge. Paths are absolute, as clients have neither the shell's `PATH` nor its directory.
     pub fn current(profile: Option<&Path>, socket: Option<&Path>) -> io::Result<Self> {
         let text = |path: &Path| {

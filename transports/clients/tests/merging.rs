@@ -36,8 +36,10 @@ fn assert_only_added_to(old: &str, new: &str) {
 #[test]
 fn every_client_gets_its_own_shape_in_a_new_file() {
     let home = tempfile::tempdir().unwrap();
-    let folders = Folders { home: home.path().into(), config: home.path().join(".config") };
+    let folders = Folders { home: home.path().into(), config: home.path().join(".config"), ..Folders::default() };
     let Launch { command, args } = launch();
+    let waiting =
+        |timeout| json!({"command": command, "args": ["--mcp-stdio", "--call-timeout", "600"], "timeout": timeout});
     for client in Client::ALL {
         let file = client.file(&folders);
         assert_eq!(client.install(&file, &launch()).unwrap(), Installed::Created);
@@ -47,11 +49,14 @@ fn every_client_gets_its_own_shape_in_a_new_file() {
             Client::Codex => {
                 let document: toml_edit::DocumentMut = text.parse().unwrap();
                 assert_eq!(document["mcp_servers"]["ide99"]["command"].as_str(), Some(command.as_str()));
+                assert_eq!(document["mcp_servers"]["ide99"]["tool_timeout_sec"].as_integer(), Some(600));
                 assert!(text.starts_with("[mcp_servers.ide99]\n"), "{text}");
                 continue;
             }
             Client::VsCode => json!({"servers": {"ide99": {"type": "stdio", "command": command, "args": args}}}),
-            Client::Zed => json!({"context_servers": {"ide99": {"command": command, "args": args}}}),
+            Client::Zed => json!({"context_servers": {"ide99": waiting(600)}}),
+            Client::Cline => json!({"mcpServers": {"ide99": waiting(600)}}),
+            Client::GeminiCli => json!({"mcpServers": {"ide99": waiting(600_000)}}),
             _ => json!({"mcpServers": {"ide99": {"command": command, "args": args}}}),
         };
         assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), expected);
@@ -78,12 +83,12 @@ fn comments_line_ends_and_other_servers_are_kept() {
 
 #[test]
 fn an_old_entry_is_updated_and_keeps_what_the_person_added() {
-    let new = merged(Client::Cline, r#"{"mcpServers": {"ide99": {"command": "/old", "timeout": 600}}}"#).unwrap();
-    let expected = json!({"command": launch().command, "timeout": 600, "args": ["--mcp-stdio"]});
+    let new = merged(Client::Cursor, r#"{"mcpServers": {"ide99": {"command": "/old", "disabled": true}}}"#).unwrap();
+    let expected = json!({"command": launch().command, "disabled": true, "args": ["--mcp-stdio"]});
     assert_eq!(serde_json::from_str::<Value>(&new).unwrap()["mcpServers"]["ide99"], expected);
     let new = merged(Client::Codex, "[mcp_servers.ide99]\n# a\ncommand = '/old' # b\ntool_timeout_sec = 9\n").unwrap();
     assert!(
-        !new.contains("/old") && new.contains("# a\ncommand") && new.contains(" # b\ntool_timeout_sec = 9\n"),
+        !new.contains("/old") && new.contains("# a\ncommand") && new.contains(" # b\ntool_timeout_sec = 600\n"),
         "{new}"
     );
 }
@@ -127,4 +132,42 @@ fn names_are_taken_as_people_type_them() {
         assert_eq!(typed.parse(), Ok(client));
     }
     assert!("claude".parse::<Client>().unwrap_err().contains("claude-code, claude-desktop"));
+}
+
+#[test]
+fn a_longer_timeout_is_kept_a_shorter_raised_and_the_bridge_told() {
+    let json = |section: &str, timeout: &str| format!(r#"{{"{section}": {{"ide99": {{"timeout": {timeout}}}}}}}"#);
+    for (client, old, kept, seconds) in [
+        (Client::Cline, json("mcpServers", "60"), ": 600", "600"),
+        (Client::Cline, json("mcpServers", "1800"), ": 1800", "1800"),
+        (Client::Cline, json("mcpServers", "\"soon\""), ": 600", "600"),
+        (Client::GeminiCli, json("mcpServers", "1.2e6"), ": 1.2e6", "1200"),
+        (Client::ClaudeCode, json("mcpServers", "30000"), ": 600000", "600"),
+        (Client::Zed, json("context_servers", "9000"), ": 9000", "600"),
+        (Client::Codex, "[mcp_servers.ide99]\ntool_timeout_sec = 900.5\n".to_owned(), "= 900.5", "900"),
+    ] {
+        let new = merged(client, old).unwrap();
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join("config"), &new).unwrap();
+        let entry = client.entry(&dir.path().join("config")).unwrap().unwrap();
+        assert!(new.contains(kept), "{new}");
+        assert_eq!(entry.launch.option("--call-timeout"), Some(seconds));
+        assert_eq!(entry.timeout.unwrap().as_secs().to_string(), seconds);
+    }
+}
+
+#[test]
+fn the_packaged_claude_desktop_is_found() {
+    let home = tempfile::tempdir().unwrap();
+    let (config, packages) = (home.path().join("Roaming"), home.path().join("Packages"));
+    let folders = Folders { config: config.clone(), packages: Some(packages.clone()), ..Folders::default() };
+    let [plain, packaged] = [config, packages.join("Claude_abc123/LocalCache/Roaming")]
+        .map(|folder| folder.join("Claude/claude_desktop_config.json"));
+    assert_eq!(Client::ClaudeDesktop.file(&folders), plain);
+    fs::create_dir_all(packaged.parent().unwrap()).unwrap();
+    assert_eq!(Client::ClaudeDesktop.file(&folders), packaged);
+    for file in [plain, packaged] {
+        Client::ClaudeDesktop.install(&file, &launch()).unwrap();
+        assert_eq!(Client::ClaudeDesktop.file(&folders), file);
+    }
 }
