@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use tokio::time::timeout;
+use tokio_postgres::Config;
 use tokio_postgres::config::{SslMode as DriverSslMode, SslNegotiation};
-use tokio_postgres::{Config, SimpleQueryMessage};
 
 use super::settings::{Server, Settings, Surroundings, Wanted};
 use super::stream::Route;
-use super::tls::{SslMode, Tls};
+use super::tls::{CertMode, SslMode, Tls};
 use super::{Cause, ConnectError, ConnectionSpec, Session, SpecError};
 
 /// How long ssh gets to finish saying why it failed.
@@ -40,12 +40,20 @@ impl Connector {
 
     pub(crate) async fn connect(&self) -> Result<Session, ConnectError> {
         let dialer = self.0.as_ref().as_ref().map_err(|error| ConnectError::new(Cause::Settings, error))?;
-        match dialer.settings.wanted {
-            Wanted::PreferStandby => match dialer.any_server(Wanted::Standby).await {
-                Ok(session) => Ok(session),
-                Err(_) => dialer.any_server(Wanted::Any).await,
-            },
-            wanted => dialer.any_server(wanted).await,
+        let Some(command) = &dialer.settings.password_command else { return dialer.connect(None).await };
+        let mut refused = None;
+        loop {
+            let password = command.password(refused.as_deref()).await;
+            let (password, is_old) = password.map_err(|why| ConnectError::new(Cause::Settings, why))?;
+            // A cloud's token check refuses as PAM does, with the code of `pg_hba.conf`.
+            let is_refusal = |error: &ConnectError| matches!(error.cause(), Cause::WrongPassword | Cause::NotAdmitted);
+            match dialer.connect(Some(&password)).await {
+                Err(error) if is_refusal(&error) && is_old && refused.is_none() => refused = Some(password),
+                Err(error) if error.needs_password() => {
+                    return Err(ConnectError::new(Cause::Settings, format!("{error} (from the password command)")));
+                }
+                connected => return connected,
+            }
         }
     }
 }
@@ -61,7 +69,39 @@ struct Dialer {
     tls: Tls,
 }
 
+/// One try at connecting.
+#[derive(Clone, Copy)]
+struct Dial<'a> {
+    settings: &'a Settings,
+    tls: &'a Tls,
+    /// The password command's answer.
+    token: Option<&'a str>,
+    sends_defaults: bool,
+}
+
 impl Dialer {
+    async fn connect(&self, token: Option<&str>) -> Result<Session, ConnectError> {
+        let dial = Dial { settings: &self.settings, tls: &self.tls, token, sends_defaults: true };
+        match dial.preferred_server().await {
+            Err(error) if error.cause() == Cause::OptionRefused && !self.settings.defaults.is_empty() => {
+                Dial { sends_defaults: false, ..dial }.preferred_server().await
+            }
+            connected => connected,
+        }
+    }
+}
+
+impl Dial<'_> {
+    async fn preferred_server(&self) -> Result<Session, ConnectError> {
+        match self.settings.wanted {
+            Wanted::PreferStandby => match self.any_server(Wanted::Standby).await {
+                Ok(session) => Ok(session),
+                Err(_) => self.any_server(Wanted::Any).await,
+            },
+            wanted => self.any_server(wanted).await,
+        }
+    }
+
     async fn any_server(&self, wanted: Wanted) -> Result<Session, ConnectError> {
         let mut servers: Vec<_> = self.settings.servers.iter().collect();
         if self.settings.shuffle {
@@ -91,10 +131,15 @@ impl Dialer {
         };
         let unknown =
             |why: &dyn fmt::Display| ConnectError::new(Cause::UnknownHost, format!("the host is unknown ({why})"));
-        let routes = timeout(limit, Route::all_to(server, &self.settings)).await.map_err(|_| late())?;
+        let routes = timeout(limit, Route::all_to(server, self.settings)).await.map_err(|_| late())?;
         let mut failure = unknown(&"it has no address");
         for route in routes.map_err(|error| unknown(&error))? {
-            let attempt = async { check_role(self.any_encryption(server, &route).await?, wanted).await };
+            let attempt = async {
+                let session = self.any_encryption(server, &route).await?;
+                check_role(&session, wanted).await?;
+                check_certificate_was_used(&session, self.settings.tls.cert_mode).await?;
+                self.settings.defaults.confirm(&session).await.map(|()| session)
+            };
             failure = match timeout(limit, attempt).await.unwrap_or_else(|_| Err(late())) {
                 Ok(session) => return Ok(session),
                 Err(error) if matches!(error.cause(), Cause::Unreachable | Cause::Timeout | Cause::WrongRole) => error,
@@ -110,7 +155,9 @@ impl Dialer {
             SslMode::Disable => (DriverSslMode::Disable, None),
             SslMode::Allow => (DriverSslMode::Disable, Some(DriverSslMode::Require)),
             SslMode::Prefer => (DriverSslMode::Prefer, Some(DriverSslMode::Disable)),
-            SslMode::Require | SslMode::VerifyCa | SslMode::VerifyFull => (DriverSslMode::Require, None),
+            SslMode::NoVerify | SslMode::Require | SslMode::VerifyCa | SslMode::VerifyFull => {
+                (DriverSslMode::Require, None)
+            }
         };
         let (error, encrypted) = match self.attempt(server, route, first).await {
             Ok(session) => return Ok(session),
@@ -131,17 +178,19 @@ impl Dialer {
         route: &Route,
         mode: DriverSslMode,
     ) -> Result<Session, (ConnectError, bool)> {
-        let settings = &self.settings;
+        let settings = self.settings;
         let mut config = Config::new();
         config.user(&settings.user).dbname(&settings.database).application_name(&settings.application_name);
         config.ssl_mode(mode).channel_binding(settings.channel_binding);
         if settings.tls.direct {
             config.ssl_negotiation(SslNegotiation::Direct);
         }
-        if let Some(options) = &settings.options {
-            config.options(options);
+        let defaults = settings.defaults.as_options().filter(|_| self.sends_defaults);
+        let options: Vec<_> = settings.options.clone().into_iter().chain(defaults).collect();
+        if !options.is_empty() {
+            config.options(options.join(" "));
         }
-        let password = settings.password(server);
+        let password = self.token.map_or_else(|| settings.password(server), |token| Ok(Some(token.to_owned())));
         if let Ok(Some(password)) = &password {
             config.password(password);
         }
@@ -171,20 +220,29 @@ impl Dialer {
     }
 }
 
-async fn check_role(session: Session, wanted: Wanted) -> Result<Session, ConnectError> {
-    const IN_RECOVERY: &str = "SELECT pg_catalog.pg_is_in_recovery()";
-    const READ_ONLY: &str = "SHOW transaction_read_only";
-    let (question, unwanted, complaint) = match wanted {
-        Wanted::Any | Wanted::PreferStandby => return Ok(session),
-        Wanted::ReadWrite => (READ_ONLY, "on", "is read-only"),
-        Wanted::ReadOnly => (READ_ONLY, "off", "is not read-only"),
-        Wanted::Primary => (IN_RECOVERY, "t", "is a standby"),
-        Wanted::Standby => (IN_RECOVERY, "f", "is not a standby"),
+async fn check_role(session: &Session, wanted: Wanted) -> Result<(), ConnectError> {
+    const IN_RECOVERY: &str = "pg_catalog.pg_is_in_recovery()";
+    const READ_ONLY: &str = "pg_catalog.current_setting('transaction_read_only')::pg_catalog.bool";
+    let (condition, unwanted, complaint) = match wanted {
+        Wanted::Any | Wanted::PreferStandby => return Ok(()),
+        Wanted::ReadWrite => (READ_ONLY, true, "is read-only"),
+        Wanted::ReadOnly => (READ_ONLY, false, "is not read-only"),
+        Wanted::Primary => (IN_RECOVERY, true, "is a standby"),
+        Wanted::Standby => (IN_RECOVERY, false, "is not a standby"),
     };
-    let answer = session.client().simple_query(question).await.map_err(|error| ConnectError::from_driver(&error))?;
-    if answer.iter().any(|message| matches!(message, SimpleQueryMessage::Row(row) if row.get(0) == Some(unwanted))) {
+    if session.holds(condition).await? == unwanted {
         let message = format!("the server {complaint}, which target_session_attrs rules out");
         return Err(ConnectError::new(Cause::WrongRole, message));
     }
-    Ok(session)
+    Ok(())
+}
+
+async fn check_certificate_was_used(session: &Session, mode: CertMode) -> Result<(), ConnectError> {
+    const WAS_USED: &str =
+        "client_serial IS NOT NULL FROM pg_catalog.pg_stat_ssl WHERE pid = pg_catalog.pg_backend_pid()";
+    if mode == CertMode::Require && !session.holds(WAS_USED).await? {
+        let message = "the server took no client certificate, which sslcertmode=require asks for";
+        return Err(ConnectError::new(Cause::Tls, message));
+    }
+    Ok(())
 }

@@ -34,6 +34,8 @@ pub enum Cause {
     Unavailable,
     /// A primary where `target_session_attrs` wants a standby, or the like.
     WrongRole,
+    /// A pooler takes no startup options.
+    OptionRefused,
     Other,
 }
 
@@ -99,6 +101,7 @@ impl ConnectError {
             SqlState::INVALID_PASSWORD => Cause::WrongPassword,
             // PgBouncer gives every refusal this code.
             SqlState::PROTOCOL_VIOLATION if refusal.message().contains("authentication failed") => Cause::WrongPassword,
+            SqlState::PROTOCOL_VIOLATION if refusal.message().contains("startup parameter") => Cause::OptionRefused,
             SqlState::INVALID_AUTHORIZATION_SPECIFICATION => Cause::NotAdmitted,
             SqlState::INVALID_CATALOG_NAME => Cause::UnknownDatabase,
             SqlState::CANNOT_CONNECT_NOW | SqlState::TOO_MANY_CONNECTIONS => Cause::Unavailable,

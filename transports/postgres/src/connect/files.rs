@@ -38,14 +38,40 @@ pub(super) fn service(name: &str, paths: &[PathBuf]) -> Result<Options, SpecErro
     Err(SpecError::new(format!("the service \"{name}\" is not defined in {}", paths.join(" or "))))
 }
 
-/// The password of the first line that matches host, port, database and user. The error says why the file was ignored.
-pub(super) fn password(path: &Path, wanted: [&str; 4]) -> Result<Option<String>, String> {
-    let Ok(metadata) = path.metadata() else { return Ok(None) };
+pub(super) fn service_names(path: &Path) -> Result<Vec<String>, String> {
+    let text = match read(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+        read => read.map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+    };
+    let name = |line: &str| Some(line.trim().strip_prefix('[')?.split_once(']')?.0.to_owned());
+    Ok(text.lines().filter_map(name).collect())
+}
+
+/// The entries that name a host, without their passwords. One for any database leads to `postgres`.
+pub(super) fn logins(path: &Path) -> Result<Vec<Options>, String> {
+    let login = |mut line: &str| {
+        let mut options = Options::from([("dbname", "postgres".to_owned())]);
+        for keyword in ["host", "port", "dbname", "user"] {
+            let (field, rest) = take_field(line);
+            options.extend((!line.starts_with("*:")).then_some((keyword, field)));
+            line = rest?;
+        }
+        options.contains_key("host").then_some(options)
+    };
+    Ok(read_passwords(path)?.lines().filter(|line| !line.starts_with('#')).filter_map(login).collect())
+}
+
+fn read_passwords(path: &Path) -> Result<String, String> {
+    let Ok(metadata) = path.metadata() else { return Ok(String::new()) };
     if is_shared(&metadata) {
         return Err(format!("{} was ignored because others can read it (chmod 600 it)", path.display()));
     }
-    let text = read(path).map_err(|error| format!("{} was ignored: {error}", path.display()))?;
-    Ok(text.lines().filter(|line| !line.starts_with('#')).find_map(|mut line| {
+    read(path).map_err(|error| format!("{} was ignored: {error}", path.display()))
+}
+
+/// The password of the first line that matches host, port, database and user. The error says why the file was ignored.
+pub(super) fn password(path: &Path, wanted: [&str; 4]) -> Result<Option<String>, String> {
+    Ok(read_passwords(path)?.lines().filter(|line| !line.starts_with('#')).find_map(|mut line| {
         for wanted in wanted {
             let (field, rest) = take_field(line);
             if !line.starts_with("*:") && field != wanted {

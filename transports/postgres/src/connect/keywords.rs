@@ -1,7 +1,5 @@
 //! The connection keywords, and the environment variable behind each.
 
-use super::SpecError;
-
 pub(super) const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("host", Some("PGHOST")),
     ("hostaddr", Some("PGHOSTADDR")),
@@ -29,10 +27,15 @@ pub(super) const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("sslcert", Some("PGSSLCERT")),
     ("sslkey", Some("PGSSLKEY")),
     ("sslpassword", None),
+    ("sslcertmode", Some("PGSSLCERTMODE")),
     ("sslsni", Some("PGSSLSNI")),
     ("sslnegotiation", Some("PGSSLNEGOTIATION")),
     ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION")),
     // Our own.
+    ("timezone", Some("PGTZ")),
+    ("datestyle", Some("PGDATESTYLE")),
+    ("search_path", None),
+    ("password_command", None),
     ("ssh", None),
     ("ssh_key", None),
     ("ssh_config", None),
@@ -57,16 +60,6 @@ pub(super) fn find(word: &str) -> Option<&'static str> {
     KEYWORDS.iter().map(|(keyword, _)| *keyword).find(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
-/// Like [`find`]. A stray word after a secret is probably the rest of that secret, so the error leaves it out.
-pub(super) fn expect(word: &str, after_secret: bool) -> Result<&'static str, SpecError> {
-    find(word).ok_or_else(|| {
-        if after_secret || !word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-            SpecError::new(
-                "a connection option is unknown; if it is part of a password, quote the password ('…'), \
-                 or percent-encode it in a URL",
-            )
-        } else {
-            SpecError::new(format!("\"{word}\" is not a connection option"))
-        }
-    })
+pub(super) fn of_variable(name: &str) -> Option<&'static str> {
+    KEYWORDS.iter().find(|(_, variable)| *variable == Some(name)).map(|(keyword, _)| *keyword)
 }

@@ -3,9 +3,12 @@
 
 mod catalog;
 mod connector;
+mod defaults;
+mod dialects;
 mod error;
 mod files;
 mod keywords;
+mod password;
 mod session;
 mod settings;
 mod spec;
@@ -14,7 +17,6 @@ mod stream;
 #[cfg(unix)]
 mod tests;
 mod tls;
-mod url;
 
 pub(crate) use catalog::{Query, Rollback};
 pub use connector::Connector;

@@ -8,8 +8,9 @@ use serde::Serialize;
 use tokio::io::{AsyncWriteExt, copy, split};
 use tokio::task::JoinHandle;
 use tokio_postgres::error::DbError;
-use tokio_postgres::{AsyncMessage, CancelToken, Client, Connection};
+use tokio_postgres::{AsyncMessage, CancelToken, Client, Connection, SimpleQueryMessage};
 
+use super::ConnectError;
 use super::stream::{Route, Stream};
 use super::tls::Handshake;
 
@@ -93,6 +94,13 @@ impl Session {
 
     pub(crate) fn client(&self) -> &Client {
         &self.client
+    }
+
+    /// Whether an SQL condition is true, asked while connecting.
+    pub(super) async fn holds(&self, condition: &str) -> Result<bool, ConnectError> {
+        let answer = self.client.simple_query(&format!("SELECT {condition}")).await;
+        let is_true = |message| matches!(message, SimpleQueryMessage::Row(row) if row.get(0) == Some("t"));
+        Ok(answer.map_err(|error| ConnectError::from_driver(&error))?.into_iter().any(is_true))
     }
 
     pub(crate) fn is_closed(&self) -> bool {

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use tokio_postgres::config::ChannelBinding;
 
+use super::defaults::Defaults;
+use super::password::PasswordCommand;
 use super::spec::Options;
 use super::stream::{Keepalive, Ssh};
-use super::tls::{SslMode, TlsSettings};
-use super::{ConnectionSpec, SpecError, files, keywords};
+use super::tls::{CertMode, SslMode, TlsSettings};
+use super::{ConnectionSpec, SpecError, dialects, files, keywords};
 
 const DEFAULT_PORT: u16 = 5432;
 const DEFAULT_SOCKET_DIRS: [&str; 3] = ["/var/run/postgresql", "/run/postgresql", "/tmp"];
@@ -39,7 +41,11 @@ impl Surroundings {
         if cfg!(windows) { self.home.join("postgresql").join(on_windows) } else { self.home.join(on_unix) }
     }
 
-    fn service_files(&self) -> Vec<PathBuf> {
+    pub(super) fn password_file(&self) -> PathBuf {
+        self.variables.get("PGPASSFILE").map_or_else(|| self.file(".pgpass", "pgpass.conf"), PathBuf::from)
+    }
+
+    pub(super) fn service_files(&self) -> Vec<PathBuf> {
         let named = |variable| self.variables.get(variable).map(PathBuf::from);
         let own = named("PGSERVICEFILE").unwrap_or_else(|| self.file(".pg_service.conf", ".pg_service.conf"));
         let system = named("PGSYSCONFDIR")
@@ -91,7 +97,9 @@ pub(super) struct Settings {
     pub(super) database: String,
     password: Option<String>,
     password_file: PathBuf,
+    pub(super) password_command: Option<PasswordCommand>,
     pub(super) options: Option<String>,
+    pub(super) defaults: Defaults,
     pub(super) application_name: String,
     pub(super) timeout: Duration,
     pub(super) wanted: Wanted,
@@ -105,6 +113,8 @@ pub(super) struct Settings {
 impl Settings {
     /// Finds the mistakes that the surroundings cannot mend.
     pub(super) fn check(options: &Options) -> Result<(), SpecError> {
+        dialects::check_boundaries(options)?;
+        Reader(options).password_command()?;
         Reader(options).ports()?;
         Reader(options).tls(&Surroundings::default()).map(drop)
     }
@@ -118,6 +128,7 @@ impl Settings {
             options.extend(files::service(name, &around.service_files())?);
         }
         options.extend(spec.options.clone());
+        dialects::check_boundaries(&options)?;
         Reader(&options).settings(around)
     }
 
@@ -175,13 +186,20 @@ impl Reader<'_> {
             ("require", ChannelBinding::Require),
         ];
         let application_name = self.text("application_name").or(self.text("fallback_application_name"));
+        let unless_default = |keyword| self.text(keyword).filter(|value| !value.eq_ignore_ascii_case("default"));
         Ok(Settings {
             servers: self.servers()?,
             database: self.text("dbname").unwrap_or_else(|| user.clone()),
             user,
             password: self.text("password"),
             password_file: self.path("passfile", around).unwrap_or_else(|| around.file(".pgpass", "pgpass.conf")),
+            password_command: self.password_command()?,
             options: self.text("options"),
+            defaults: Defaults {
+                time_zone: unless_default("timezone"),
+                date_style: unless_default("datestyle"),
+                search_path: self.text("search_path"),
+            },
             application_name: application_name.unwrap_or_else(|| "ide99".to_owned()),
             timeout: match self.text("connect_timeout").as_deref() {
                 Some("0") => Duration::MAX,
@@ -204,6 +222,10 @@ impl Reader<'_> {
                 config: self.path("ssh_config", around),
             }),
         })
+    }
+
+    fn password_command(&self) -> Result<Option<PasswordCommand>, SpecError> {
+        self.text("password_command").map(|line| PasswordCommand::parse(&line)).transpose()
     }
 
     fn servers(&self) -> Result<Vec<Server>, SpecError> {
@@ -249,6 +271,7 @@ impl Reader<'_> {
             ("require", SslMode::Require),
             ("verify-ca", SslMode::VerifyCa),
             ("verify-full", SslMode::VerifyFull),
+            ("no-verify", SslMode::NoVerify),
         ];
         let system_roots = self.text("sslrootcert").as_deref() == Some("system");
         let mode =
@@ -260,11 +283,13 @@ impl Reader<'_> {
             self.path(keyword, around).unwrap_or_else(|| around.file(&format!(".postgresql/{name}"), name))
         };
         let versions = [("TLSv1", false), ("TLSv1.1", false), ("TLSv1.2", false), ("TLSv1.3", true)];
+        let cert_modes = [("disable", CertMode::Disable), ("allow", CertMode::Allow), ("require", CertMode::Require)];
         Ok(TlsSettings {
             mode,
             roots: (!system_roots).then(|| file("sslrootcert", "root.crt")),
             certificate: file("sslcert", "postgresql.crt"),
             key: file("sslkey", "postgresql.key"),
+            cert_mode: self.choice("sslcertmode", &cert_modes)?.unwrap_or(CertMode::Allow),
             key_password: self.text("sslpassword"),
             sni: self.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true),
             direct: self.choice("sslnegotiation", &[("postgres", false), ("direct", true)])?.unwrap_or(false),

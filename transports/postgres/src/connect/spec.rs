@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::settings::{Settings, Surroundings};
-use super::{SpecError, keywords, url};
+use super::{SpecError, dialects, files, keywords};
 
 pub(super) type Options = BTreeMap<&'static str, String>;
 
-/// A parsed URL or list of `key=value` pairs. What it leaves out comes from a service file, the `PG*` variables and
+/// A parsed connection string. What it leaves out comes from a service file, the `PG*` variables and
 /// `.pgpass`. Neither `Debug` nor any error shows a password.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct ConnectionSpec {
@@ -22,12 +22,33 @@ impl ConnectionSpec {
         if text.contains('\0') {
             return Err(SpecError::new("a connection string cannot contain a NUL character"));
         }
-        let options = match url::after_scheme(text) {
-            Some(rest) => url::parse(rest)?,
-            None => parse_pairs(text)?,
-        };
+        let options = dialects::parse(text)?;
         Settings::check(&options)?;
         Ok(Self { options })
+    }
+
+    /// The services and the `.pgpass` entries of this account, each with a name, and why a file was passed over.
+    pub fn importable() -> (Vec<(String, Self)>, Vec<String>) {
+        Self::importable_in(&Surroundings::current())
+    }
+
+    pub(super) fn importable_in(around: &Surroundings) -> (Vec<(String, Self)>, Vec<String>) {
+        let (mut found, mut problems) = (Vec::new(), Vec::new());
+        for path in around.service_files() {
+            let names = files::service_names(&path).unwrap_or_else(|problem| {
+                problems.push(problem);
+                Vec::new()
+            });
+            found.extend(names.into_iter().map(|name| (name.clone(), Self { options: [("service", name)].into() })));
+        }
+        match files::logins(&around.password_file()) {
+            Ok(logins) => found.extend(logins.into_iter().filter_map(|options| {
+                let spec = Self { options };
+                Some((Settings::resolve(&spec, around).ok()?.label(), spec))
+            })),
+            Err(problem) => problems.push(problem),
+        }
+        (found, problems)
     }
 
     pub fn with_password(mut self, password: impl Into<String>) -> Self {
@@ -42,7 +63,7 @@ impl ConnectionSpec {
 
     /// Sets a keyword from a form's field. An empty value removes it.
     pub fn with(mut self, keyword: &str, value: &str) -> Result<Self, SpecError> {
-        let keyword = keywords::expect(keyword, false)?;
+        let keyword = keywords::find(keyword).ok_or_else(|| SpecError::new("there is no such connection option"))?;
         match value {
             "" => self.options.remove(keyword),
             _ if value.contains('\0') => {
@@ -63,7 +84,7 @@ impl ConnectionSpec {
     pub fn without_password(&self) -> String {
         let pairs = keywords::KEYWORDS.iter().filter(|(key, _)| !keywords::is_secret(key)).filter_map(|(key, _)| {
             let value = self.options.get(key)?;
-            if value.is_empty() || value.contains(|c: char| c.is_whitespace() || c == '\'' || c == '\\') {
+            if value.is_empty() || value.contains(|c: char| c.is_whitespace() || "'\\;".contains(c)) {
                 Some(format!("{key}='{}'", value.replace('\\', "\\\\").replace('\'', "\\'")))
             } else {
                 Some(format!("{key}={value}"))
@@ -74,7 +95,9 @@ impl ConnectionSpec {
 
     /// `user@host/database`, completed from the surroundings.
     pub fn label(&self) -> String {
-        Settings::resolve(self, &Surroundings::current()).map_or_else(|_| self.without_password(), |it| it.label())
+        let named =
+            || ["service", "dbname", "host"].into_iter().find_map(|key| self.get(key)).unwrap_or("?").to_owned();
+        Settings::resolve(self, &Surroundings::current()).map_or_else(|_| named(), |it| it.label())
     }
 
     /// The database's name, completed from the surroundings.
@@ -87,45 +110,4 @@ impl fmt::Debug for ConnectionSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ConnectionSpec").field(&self.without_password()).finish()
     }
-}
-
-fn parse_pairs(mut text: &str) -> Result<Options, SpecError> {
-    let mut options = Options::new();
-    let mut after_secret = false;
-    while !text.is_empty() {
-        let Some((word, rest)) = text.split_once('=').filter(|(word, _)| !word.contains("://")) else {
-            return Err(SpecError::new(
-                "expected a URL (postgresql://user@host/database) or key=value pairs (host=… dbname=…); \
-                 put a value with spaces in single quotes",
-            ));
-        };
-        let keyword = keywords::expect(word.trim_end(), after_secret)?;
-        let (value, rest) = take_value(rest.trim_start())
-            .ok_or_else(|| SpecError::new(format!("the quote around the value of {keyword} is not closed")))?;
-        // In `user= password=x` libpq takes all that follows as the user, who is then shown and logged.
-        if !keywords::is_secret(keyword) && value.split_once('=').is_some_and(|(word, _)| keywords::is_secret(word)) {
-            return Err(SpecError::new(format!("{keyword} has no value; write {keyword}='' or leave it out")));
-        }
-        after_secret = keywords::is_secret(keyword);
-        options.insert(keyword, value);
-        text = rest.trim_start();
-    }
-    Ok(options)
-}
-
-fn take_value(text: &str) -> Option<(String, &str)> {
-    let quoted = text.starts_with('\'');
-    let mut chars = text[usize::from(quoted)..].chars();
-    let mut value = String::new();
-    loop {
-        match chars.next() {
-            None if quoted => return None,
-            None => break,
-            Some('\\') => value.extend(chars.next()),
-            Some('\'') if quoted => break,
-            Some(c) if c.is_ascii_whitespace() && !quoted => break,
-            Some(c) => value.push(c),
-        }
-    }
-    Some((value, chars.as_str()))
 }

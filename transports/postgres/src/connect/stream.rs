@@ -89,9 +89,21 @@ async fn tcp(address: SocketAddr, keepalive: &Keepalive) -> io::Result<tokio::ne
     Ok(stream)
 }
 
+/// A program that opens no console window and ends with its handle.
+pub(super) fn background(program: &str) -> Command {
+    let mut command = Command::new(program);
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        command.creation_flags(CREATE_NO_WINDOW);
+    }
+    command.kill_on_drop(true);
+    command
+}
+
 /// `ssh -W` carries the connection on its stdin and stdout, so no local port is opened for others to find.
 fn tunnel(ssh: &Ssh, target: &str) -> io::Result<(Box<dyn Stream>, Complaints)> {
-    let mut command = Command::new("ssh");
+    let mut command = background("ssh");
     // Nobody is at ssh's terminal to answer a question.
     command.args(["-o", "BatchMode=yes", "-o", "ServerAliveInterval=30", "-W", target]);
     for (flag, path) in [("-i", &ssh.key), ("-F", &ssh.config)] {
@@ -103,12 +115,7 @@ fn tunnel(ssh: &Ssh, target: &str) -> io::Result<(Box<dyn Stream>, Complaints)> 
         Some((host, port)) if port.parse::<u16>().is_ok() => command.args(["-p", port, "--", host]),
         _ => command.args(["--", &ssh.destination]),
     };
-    #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        command.creation_flags(CREATE_NO_WINDOW);
-    }
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| io::Error::other(format!("cannot start ssh: {error}")))?;
     let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {

@@ -20,9 +20,19 @@ pub(super) enum SslMode {
     Disable,
     Allow,
     Prefer,
+    /// Encrypts, and checks nothing even if a root file exists.
+    NoVerify,
     Require,
     VerifyCa,
     VerifyFull,
+}
+
+/// Whether the client's own certificate is sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum CertMode {
+    Disable,
+    Allow,
+    Require,
 }
 
 #[derive(Clone)]
@@ -32,6 +42,7 @@ pub(super) struct TlsSettings {
     pub(super) roots: Option<PathBuf>,
     pub(super) certificate: PathBuf,
     pub(super) key: PathBuf,
+    pub(super) cert_mode: CertMode,
     pub(super) key_password: Option<String>,
     pub(super) sni: bool,
     pub(super) direct: bool,
@@ -47,7 +58,7 @@ impl TlsSettings {
         match &self.roots {
             None => {}
             // Whatever the mode, libpq checks the chain when the root file exists.
-            Some(path) if path.exists() => {
+            Some(path) if path.exists() && self.mode != SslMode::NoVerify => {
                 let roots = Certificate::stack_from_pem(&read(path)?).ok().filter(|roots| !roots.is_empty());
                 builder.disable_built_in_roots(true);
                 for root in roots.ok_or_else(|| format!("{} holds no PEM certificate", path.display()))? {
@@ -62,7 +73,7 @@ impl TlsSettings {
                 builder.danger_accept_invalid_certs(true);
             }
         }
-        if self.certificate.exists() {
+        if self.cert_mode != CertMode::Disable && self.certificate.exists() {
             let identity = pkcs8(read(&self.key)?, self.key_password.as_deref())
                 .and_then(|key| Ok(Identity::from_pkcs8(&read(&self.certificate)?, &key)?))
                 .map_err(|error| format!("cannot use the client key {}: {error}", self.key.display()))?;
