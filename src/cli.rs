@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A PostgreSQL IDE that is also a local MCP server. A write never runs without its own approval.
 #[derive(Parser)]
@@ -32,11 +33,26 @@ pub(crate) struct Cli {
     #[arg(long, value_name = "SECONDS", requires = "mcp_stdio", value_parser = clap::value_parser!(u64).range(1..))]
     pub call_timeout: Option<u64>,
 
-    /// A saved connection's name, a URL, or key=value pairs
+    /// A saved connection's name, a database's name, or a connection string
     pub connection: Option<String>,
 
     #[command(subcommand)]
     pub command: Option<Command>,
+}
+
+impl Cli {
+    /// Exits on a mistake. clap would quote a stray argument, which may be the rest of an unquoted connection string.
+    pub(crate) fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let stray = [ContextKind::InvalidArg, ContextKind::InvalidSubcommand].map(|kind| error.get(kind));
+            let is_option = stray.iter().flatten().any(|stray| stray.to_string().starts_with('-'));
+            if matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand) && !is_option {
+                let message = "an argument is not expected; put a connection string that has spaces in quotes";
+                Self::command().error(ErrorKind::UnknownArgument, message).exit();
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Subcommand)]
@@ -47,7 +63,7 @@ pub(crate) enum Command {
         #[arg(long, required = true)]
         read_only: bool,
 
-        /// A URL or key=value pairs; without it, the PG* variables
+        /// A connection string; without it, the PG* variables
         url: Option<String>,
     },
     /// Print each statement's tier and the reasons, and run none
@@ -57,6 +73,11 @@ pub(crate) enum Command {
     Audit(crate::audit::Action),
     /// Print the configuration that makes an MCP client launch ide99
     Setup(crate::setup::Args),
+    /// Check the profile, the socket, the log, the clients' configurations and a connection, and say what to do
+    Doctor {
+        /// A saved connection's name or a connection string; without it, the one last used
+        connection: Option<String>,
+    },
     /// Print completions for a shell
     Completions {
         #[arg(ignore_case = true)]

@@ -3,6 +3,8 @@
 mod audit;
 mod check;
 mod cli;
+mod connection;
+mod doctor;
 mod headless;
 mod manual;
 mod setup;
@@ -14,14 +16,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
-use clap::Parser;
 use cli::{Cli, Command};
 use ide99_profile::Profile;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::read();
     // Standard output belongs to MCP. Libraries are not heard, as they print whole messages, passwords included.
     let own_warnings = Targets::new().with_target("ide99", tracing::Level::WARN);
     tracing_subscriber::registry()
@@ -47,6 +48,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Some(Command::Setup(arguments)) => {
             return setup::run(&arguments, cli.profile.as_deref(), cli.socket.as_deref());
         }
+        Some(Command::Doctor { ref connection }) => return doctor::run(&profile()?, &socket()?, connection.as_deref()),
         Some(Command::Completions { shell }) => manual::print_completions(shell)?,
         Some(Command::Manual { dir }) => manual::write_pages(&dir)?,
         None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?, cli.call_timeout.map(Duration::from_secs))?,

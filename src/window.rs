@@ -8,15 +8,14 @@ use ide99_clients::{Client, Launch};
 use ide99_core::{Config, Presence};
 use ide99_frontend_druid::Window;
 use ide99_host::{Host, HostOptions};
-use ide99_postgres::ConnectionSpec;
-use ide99_profile::{Profile, SavedConnection, Settings};
+use ide99_profile::{Profile, Settings};
 use ide99_workbench::{Start, Startup, Update, Workbench};
 
 use crate::cli::Cli;
 
 pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Result<()> {
     let start = match &cli.connection {
-        Some(text) => Start::Connection(connection(&profile, text)?),
+        Some(text) => Start::Connection(crate::connection::named(&profile, text)?),
         None if cli.demo => Start::Demo,
         None => Start::LastUsed,
     };
@@ -49,18 +48,4 @@ pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Resu
     host.shutdown();
     workbench.shutdown();
     shown.map_err(anyhow::Error::msg).context("cannot open the window")
-}
-
-/// A saved connection's name, or else a connection string.
-fn connection(profile: &Profile, text: &str) -> anyhow::Result<SavedConnection> {
-    let is_string = text.contains('=') || text.contains("://");
-    match profile.connection(text) {
-        Ok(Some(saved)) => Ok(saved),
-        _ if is_string => {
-            let name = ConnectionSpec::parse(text)?.label();
-            Ok(SavedConnection { name, connection: text.to_owned(), ..SavedConnection::default() })
-        }
-        Ok(None) => anyhow::bail!("no connection is saved as \"{text}\"; give a saved name, a URL or key=value pairs"),
-        Err(error) => Err(error.into()),
-    }
 }

@@ -100,3 +100,18 @@ fn setup_follows_the_variables_that_move_a_clients_files() {
         assert_contains(fs::read_to_string(home.path().join(file)).unwrap(), "--mcp-stdio");
     }
 }
+
+#[test]
+fn a_connection_string_that_cannot_be_read_is_repeated_nowhere() {
+    let home = tempfile::tempdir().unwrap();
+    for arguments in [
+        "serve --read-only host=h,password=hunter2",
+        "serve --read-only host=h password=hunter2",
+        "check --url Host=h;Pasword=hunter2",
+        "doctor ann:hunter2@h/d",
+        "host=h password=hunter2",
+    ] {
+        let (code, out, complaint) = run(home.path(), arguments);
+        assert!(code > 0 && !(out + &complaint).contains("hunter2"), "{arguments}: {complaint}");
+    }
+}

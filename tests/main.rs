@@ -8,6 +8,7 @@
 mod approval;
 mod audit;
 mod commands;
+mod doctor;
 mod guard;
 mod jobs;
 mod layering;

@@ -17,7 +17,7 @@ mod unseen;
 mod wire;
 
 pub use bridge::bridge;
-pub use endpoint::{ListenError, Listener, connect};
+pub use endpoint::{ListenError, Listener, connect, ping};
 pub use gateway::{Envelope, Gateway, Update};
 pub use sample::{SampleLine, play_sample};
 pub use stdio::stdio;

@@ -29,7 +29,8 @@ impl SavedConnection {
 
     fn holds_password(&self) -> bool {
         let literal = quote_literal(&self.connection);
-        mask_passwords(&literal) != literal
+        let compact = self.connection.to_ascii_lowercase().replace(' ', "");
+        mask_passwords(&literal) != literal || ["pwd=", "psw="].iter().any(|synonym| compact.contains(synonym))
     }
 }
 

@@ -64,21 +64,34 @@ impl<'de> Deserialize<'de> for Language {
     }
 }
 
-impl Document for Settings {
-    const FILE: &'static str = "settings.json";
-    const HAND_EDITED: bool = true;
-
-    fn check(&self) -> Result<(), String> {
+impl Settings {
+    /// Each number's key, value and bounds.
+    fn ranges(&self) -> Vec<(&'static str, u64, (u64, u64))> {
         // PostgreSQL takes timeouts as 32-bit milliseconds and reads 0 as "never".
         const TIMEOUT: (u64, u64) = (1, i32::MAX as u64);
-        let ranges = [
+        vec![
             ("read_timeout_ms", self.read_timeout_ms, TIMEOUT),
             ("lock_timeout_ms", self.lock_timeout_ms, TIMEOUT),
             ("approval_wait_ms", self.approval_wait_ms.unwrap_or(1), TIMEOUT),
             ("result_memory_mib", self.result_memory_mib, (1, 65_536)),
             ("font_size", self.font_size.into(), (9, 28)),
-        ];
-        match ranges.iter().find(|(_, value, (least, most))| !(least..=most).contains(&value)) {
+        ]
+    }
+}
+
+impl Document for Settings {
+    const FILE: &'static str = "settings.json";
+    const HAND_EDITED: bool = true;
+
+    fn allowed(key: &str) -> Option<String> {
+        let range = Self::default().ranges().into_iter().find(|(name, ..)| *name == key);
+        let number =
+            range.map(|(_, _, (least, most))| format!("a whole number from {least} to {most}, without quotes"));
+        number.or_else(|| (key == "listen").then(|| "true or false".to_owned()))
+    }
+
+    fn check(&self) -> Result<(), String> {
+        match self.ranges().iter().find(|(_, value, (least, most))| !(least..=most).contains(&value)) {
             Some((name, value, (least, most))) => Err(format!("{name} is {value}; it must be {least} to {most}")),
             None => Ok(()),
         }

@@ -35,6 +35,11 @@ pub(crate) trait Document: Serialize + DeserializeOwned + Default {
     fn check(&self) -> Result<(), String> {
         Ok(())
     }
+
+    /// The values that a key may have, where its type does not say.
+    fn allowed(_key: &str) -> Option<String> {
+        None
+    }
 }
 
 impl Profile {
@@ -47,7 +52,8 @@ impl Profile {
             Err(cause) if cause.kind() == io::ErrorKind::InvalidData => return Err(damaged("it is not UTF-8".into())),
             Err(cause) => return Err(Error::Io { path, cause }),
         };
-        let text = text.trim_start_matches('\u{feff}');
+        // The parser counts only line feeds as ends of lines.
+        let text = &text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         if text.trim().is_empty() {
             return Ok(D::default());
         }
@@ -57,7 +63,10 @@ impl Profile {
             Some(None) => return Err(damaged("\"version\" must be a whole number".into())),
             Some(Some(_)) | None => {}
         }
-        let document: D = serde_json::from_value(Value::Object(fields)).map_err(|error| damaged(error.to_string()))?;
+        let document: D = serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
+            let key = error.path().to_string();
+            damaged(D::allowed(&key).map_or_else(|| error.to_string(), |allowed| format!("{key} must be {allowed}")))
+        })?;
         document.check().map_err(damaged)?;
         Ok(document)
     }
@@ -129,10 +138,10 @@ pub(crate) fn choice<'de, T: Copy, D: serde::Deserializer<'de>>(
     input: D,
     choices: &[(&str, T)],
 ) -> Result<T, D::Error> {
-    let typed = <String as serde::Deserialize>::deserialize(input)?;
-    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed.trim()));
+    let typed = <Value as serde::Deserialize>::deserialize(input)?;
+    let found = choices.iter().find(|(name, _)| typed.as_str().is_some_and(|it| name.eq_ignore_ascii_case(it.trim())));
     found.map(|&(_, value)| value).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
-        serde::de::Error::custom(format!("{typed:?} is not one of {}", names.join(", ")))
+        serde::de::Error::custom(format!("{typed} is not one of {}", names.join(", ")))
     })
 }

@@ -50,6 +50,11 @@ impl Profile {
         Ok(saved)
     }
 
+    /// The name of the saved connection that the window last used.
+    pub fn last_connection(&self) -> Option<String> {
+        self.load::<SavedTabs>().ok()?.connection
+    }
+
     pub fn save_tabs(&self, tabs: &SavedTabs) -> Result<(), Error> {
         self.save(tabs)
     }

@@ -126,3 +126,23 @@ fn history_is_bounded_by_count_and_by_size() {
     (0..40).for_each(|n| history.push(ran(&format!("{n:02}{}", "x".repeat(65_534)))));
     assert_eq!(history.search("").count(), 32);
 }
+
+#[test]
+fn a_wrong_setting_is_named_with_the_values_allowed() {
+    let (dir, profile) = empty();
+    for (text, cause) in [
+        (r#"{"font_size": 300}"#, "font_size must be a whole number from 9 to 28"),
+        (r#"{"font_size": 3}"#, "font_size is 3; it must be 9 to 28"),
+        (r#"{"read_timeout_ms": "30s"}"#, "read_timeout_ms must be a whole number from 1 to"),
+        (r#"{"approval_wait_ms": -1.5}"#, "approval_wait_ms must be a whole number"),
+        (r#"{"listen": "yes"}"#, "listen must be true or false"),
+        (r#"{"theme": 1}"#, "theme: 1 is not one of light, dark"),
+        (r#"{"language": "de"}"#, r#"language: "de" is not one of system, en, ru"#),
+        (r#"{"fontsize": 12}"#, "`font_size`"),
+        ("{\r\r// mine\r}", "line 3 has a comment"),
+    ] {
+        fs::write(dir.path().join("settings.json"), text).unwrap();
+        let error = profile.settings().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

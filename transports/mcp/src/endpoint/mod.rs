@@ -11,14 +11,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
 #[cfg(unix)]
 use unix as platform;
 #[cfg(windows)]
 use windows as platform;
 
-use crate::{AtEnd, Gateway, serve};
+use crate::lines::{Line, Lines};
+use crate::{AtEnd, Gateway, pact, serve};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ListenError {
@@ -59,4 +60,15 @@ pub async fn connect(
     path: &Path,
 ) -> io::Result<(impl AsyncRead + Send + Unpin + use<>, impl AsyncWrite + Send + Unpin + use<>)> {
     platform::connect(path).await
+}
+
+/// Whether a window at `path` would take one more client.
+pub async fn ping(path: &Path) -> io::Result<()> {
+    let (input, mut output) = connect(path).await?;
+    output.write_all(format!("{}\n", pact::greeting(None)).as_bytes()).await?;
+    let Some(Line::Message(reply)) = Lines::new(input).next().await else {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    };
+    let reply: serde_json::Value = serde_json::from_slice(&reply)?;
+    reply["error"]["message"].as_str().map_or(Ok(()), |refusal| Err(io::Error::other(refusal)))
 }
