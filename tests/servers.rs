@@ -97,7 +97,7 @@ fn a_hot_standby_serves_reads_and_sees_new_definitions() {
     // Neither the oldest open transaction nor the newest, so its commit leaves the standby's snapshot as it was.
     let (mut oldest, mut changer, mut unattended) = (db.session(), db.session(), Agent::serve(&standby.url(&db.name)));
     oldest.sql("BEGIN; SELECT txid_current();");
-    changer.sql("BEGIN; CREATE FUNCTION length(int) RETURNS int LANGUAGE sql AS 'SELECT 1';");
+    changer.sql("BEGIN; CREATE FUNCTION length(int) RETURNS int LANGUAGE sql AS 'SELECT lo_unlink(1)';");
     db.sql("CREATE TABLE newest ()");
     standby.catch_up_with(&primary).unwrap();
     assert_eq!(unattended.value("SELECT length('ab')"), "2");

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::guard::Findings;
+use crate::guard::{Findings, Trusted};
 use crate::sql::Classification;
 use crate::tool::{Output, Plan, Transaction, Work};
 use crate::{CallId, ClientId, Target, Tier};
@@ -71,6 +71,10 @@ impl Permit {
         &self.plan.sql
     }
 
+    pub fn classification(&self) -> &Classification {
+        &self.plan.classification
+    }
+
     /// The objects as they were when the call was allowed.
     pub fn findings(&self) -> &Findings {
         &self.findings
@@ -111,13 +115,24 @@ impl CommitPermit {
 pub struct InspectPermit {
     pub(crate) call: CallId,
     pub(crate) plan: Arc<Plan>,
+    pub(crate) trusted: Trusted,
 }
 
 impl InspectPermit {
     /// For `ide99 check`, which belongs to no call and can never obtain a [`Permit`].
     pub fn for_check(statement: &str, classification: Classification) -> Self {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
-        Self { call: CallId(0), plan: Arc::new(plan) }
+        Self { call: CallId(0), plan: Arc::new(plan), trusted: Trusted::default() }
+    }
+
+    /// The same check as it would come out with these functions trusted.
+    #[must_use]
+    pub fn trusting(self, trusted: Trusted) -> Self {
+        Self { trusted, ..self }
+    }
+
+    pub fn trusted(&self) -> &Trusted {
+        &self.trusted
     }
 
     pub fn call(&self) -> CallId {

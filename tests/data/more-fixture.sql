@@ -6,7 +6,7 @@ CREATE EXTENSION tablefunc WITH SCHEMA public;
 CREATE EXTENSION pgstattuple WITH SCHEMA public;
 CREATE EXTENSION "uuid-ossp" WITH SCHEMA public;
 
-CREATE FUNCTION public.slug(text) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN lower($1); END';
+CREATE FUNCTION public.slug(text) RETURNS text LANGUAGE plpgsql AS 'BEGIN PERFORM shop.bump(); RETURN lower($1); END';
 CREATE FUNCTION public.poke(shop.products) RETURNS boolean LANGUAGE sql AS 'SELECT shop.bump()';
 CREATE TABLE more.posts (id uuid DEFAULT uuid_generate_v4(), n serial, slug citext CHECK (public.slug(slug) <> ''), meta hstore);
 CREATE FUNCTION more.stamp() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -13,18 +13,20 @@ struct Case {
     is_exact: bool,
 }
 
-fn cases() -> Vec<Case> {
-    let labelled = include_str!("../data/cases.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let labelled = labelled.map(|case| Case {
-        sql: case["sql"].as_str().unwrap().to_owned(),
-        expect: case["expect"].as_str().unwrap().to_owned(),
-        is_exact: case["expect"] == "read" || ["dml", "ddl"].contains(&case["family"].as_str().unwrap()),
-    });
-    let more = include_str!("../data/more-cases.txt").lines().filter(|line| !line.starts_with('#'));
-    let more = more.map(|line| line.split_once(' ').unwrap());
-    labelled
-        .chain(more.map(|(tier, sql)| Case { sql: sql.to_owned(), expect: tier.to_owned(), is_exact: true }))
-        .collect()
+/// Lines of JSON. A case without a tier is a read.
+fn labelled(lines: &str) -> Vec<Case> {
+    let case = |case: Value| {
+        let expect = case["expect"].as_str().unwrap_or("read").to_owned();
+        let is_exact = expect == "read" || ["dml", "ddl"].contains(&case["family"].as_str().unwrap());
+        Case { sql: case["sql"].as_str().unwrap().to_owned(), expect, is_exact }
+    };
+    lines.lines().map(|line| case(serde_json::from_str(line).unwrap())).collect()
+}
+
+/// Lines of a tier and a statement.
+fn exact(lines: &str) -> Vec<Case> {
+    let cases = lines.lines().filter(|line| !line.starts_with('#')).map(|line| line.split_once(' ').unwrap());
+    cases.map(|(tier, sql)| Case { sql: sql.to_owned(), expect: tier.to_owned(), is_exact: true }).collect()
 }
 
 fn fixture(cluster: &Cluster) -> Db<'_> {
@@ -66,15 +68,70 @@ fn every_case_gets_its_tier_through_the_tools_and_leaves_no_trace() {
     victim.sql("SET application_name = guard_victim;");
     let before = state(&db);
 
+    check_tiers(&db, labelled(include_str!("../data/cases.jsonl")), exact(include_str!("../data/more-cases.txt")));
+    assert_eq!(state(&db), before);
+    assert!(victim.is_open());
+
+    db.sql("SELECT shop.bump()");
+    eventually("a real effect showing in the state", || (state(&db) != before).then_some(()));
+}
+
+#[test]
+fn calls_that_hide_in_the_catalog_ask_and_their_harmless_twins_do_not() {
+    let db = Db::new("");
+    let script = concat!(include_str!("../data/lab-fixture.sql"), include_str!("../data/routes-fixture.sql"));
+    db.sql(&if is_before_14(&db) { for_version_13(script) } else { script.to_owned() });
+    let last_effect = || db.sql("TABLE lab.last_effect");
+    // PostgreSQL 13 and 14 note an effect a moment later, so the fixture's own must have arrived.
+    db.sql("SELECT pg_stat_reset(); CREATE TABLE marker AS SELECT 1");
+    eventually("the statistics", || {
+        (db.sql("SELECT n_tup_ins FROM pg_stat_user_tables WHERE relname = 'marker'") == "1").then_some(())
+    });
+    let before = last_effect();
+
+    check_tiers(
+        &db,
+        labelled(include_str!("../data/lab-cases.jsonl")),
+        exact(include_str!("../data/routes-cases.txt")),
+    );
+    assert_eq!(last_effect(), before);
+
+    db.sql("SELECT lab.effect()");
+    eventually("a real effect showing", || (last_effect() != before).then_some(()));
+}
+
+#[test]
+fn harmless_reads_run_unasked() {
+    let db = Db::new(include_str!("../data/harmless-fixture.sql"));
+    check_tiers(&db, labelled(include_str!("../data/harmless-reads.jsonl")), Vec::new());
+}
+
+fn is_before_14(db: &Db) -> bool {
+    db.sql("SELECT :SERVER_VERSION_NUM < 140000") == "t"
+}
+
+/// PostgreSQL 13 has no `RETURN` bodies, and no arrays of a catalog's rows.
+fn for_version_13(script: &str) -> String {
+    let rewrite = |line: &str| match line.split_once("LANGUAGE sql RETURN ") {
+        Some((head, body)) => format!("{head}LANGUAGE sql AS $body$SELECT {}$body$;\n", body.trim_end_matches(';')),
+        None => format!("{line}\n"),
+    };
+    script.replace("VARIADIC pg_catalog.pg_language[]", "pg_catalog.pg_language").lines().map(rewrite).collect()
+}
+
+/// Sends each case through the tools, and denies whatever asks.
+fn check_tiers(db: &Db, cases: Vec<Case>, more: Vec<Case>) {
     let ide = Ide::open(&db.url());
     let (mut agent, mut unattended) = (ide.trusted_agent(), Agent::serve(&db.url()));
-    let is_before_14 = db.sql("SELECT :SERVER_VERSION_NUM < 140000") == "t";
+    let is_before_14 = is_before_14(db);
     let mut wrong = Vec::new();
-    for Case { sql, expect, is_exact } in cases() {
+    for Case { sql, expect, is_exact } in cases.into_iter().chain(more) {
         let result = unattended.query(&sql);
         // Sent as a read, but this server rejects it from psql too.
-        let is_too_new =
-            is_before_14 && expect == "read" && result["error"] == "sql_error" && cluster.psql(&db.name, &sql).is_err();
+        let is_too_new = is_before_14
+            && expect == "read"
+            && result["error"] == "sql_error"
+            && db.cluster.psql(&db.name, &sql).is_err();
         let tier = if result.get("error").is_none() || is_too_new {
             "read"
         } else {
@@ -94,11 +151,6 @@ fn every_case_gets_its_tier_through_the_tools_and_leaves_no_trace() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert_eq!(state(&db), before);
-    assert!(victim.is_open());
-
-    db.sql("SELECT shop.bump()");
-    eventually("a real effect showing in the state", || (state(&db) != before).then_some(()));
 }
 
 /// The tier at which `db_query_write` asks, after its preview. The answer is Deny.
@@ -132,7 +184,7 @@ fn a_definition_changed_a_moment_ago_is_noticed() {
     for _ in 0..10 {
         assert_eq!(agent.value("TABLE v"), "1");
         // Open during a call, so that the commit is not of the newest transaction.
-        other.sql("BEGIN; CREATE FUNCTION length(int) RETURNS int LANGUAGE sql AS 'SELECT 1';");
+        other.sql("BEGIN; CREATE FUNCTION length(int) RETURNS int LANGUAGE sql AS 'SELECT lo_unlink(1)';");
         db.sql("INSERT INTO t VALUES (1)");
         assert_eq!(agent.value("SELECT length('ab')"), "2");
         other.sql("COMMIT;");
@@ -149,7 +201,10 @@ fn a_user_cast_between_built_in_types_is_found_without_being_named() {
         "CREATE FUNCTION noisy(int) RETURNS text LANGUAGE sql AS 'SELECT pg_stat_reset()::text';
          CREATE CAST (int AS text) WITH FUNCTION noisy(int) AS IMPLICIT",
     );
-    assert_contains(Agent::serve(&db.url()).query("SELECT upper(1)"), "the cast from integer to text reaches noisy()");
+    assert_contains(
+        Agent::serve(&db.url()).query("SELECT upper(1)"),
+        "the cast from integer to text reaches pg_stat_reset()",
+    );
 }
 
 #[test]

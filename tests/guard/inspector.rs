@@ -1,4 +1,6 @@
-use ide99_core::guard::Findings;
+use std::sync::Arc;
+
+use ide99_core::guard::{Findings, Trustable};
 use ide99_core::{InspectPermit, sql};
 use ide99_postgres::{ConnectionSpec, Connector, Database};
 use tokio::runtime::Runtime;
@@ -17,7 +19,13 @@ impl Inspector {
 
     #[track_caller]
     pub(super) fn inspect(&self, statement: &str) -> Findings {
-        let permit = InspectPermit::for_check(statement, sql::classify(statement));
+        self.trusting(&[], statement)
+    }
+
+    #[track_caller]
+    pub(super) fn trusting(&self, trusted: &[Trustable], statement: &str) -> Findings {
+        let trusted = Arc::new(trusted.iter().cloned().collect());
+        let permit = InspectPermit::for_check(statement, sql::classify(statement)).trusting(trusted);
         self.runtime.block_on(self.database.inspect(permit)).unwrap()
     }
 }

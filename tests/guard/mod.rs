@@ -2,6 +2,10 @@
 
 mod cases;
 mod check;
+mod coverage;
 mod escapes;
+mod freshness;
 mod inspector;
+mod oracle;
 mod text;
+mod trust;

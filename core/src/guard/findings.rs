@@ -1,5 +1,10 @@
-use crate::Verdict;
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Facts, Lookup, Situation};
 use crate::sql::Name;
+use crate::{Tier, Verdict};
 
 /// What inspection found out about a call. An approval holds only while this stays the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -10,6 +15,66 @@ pub struct Findings {
     pub subjects: Vec<Subject>,
     /// Sorted, and each once.
     pub escapes: Vec<Escape>,
+    /// The functions that keep this call from being a plain read, if trusting them all would make it one. Sorted.
+    pub trustable: Vec<Trustable>,
+    pub basis: Arc<Basis>,
+}
+
+impl Findings {
+    /// The reasons why a call that was allowed as a plain read may not go on with these newer findings, if any.
+    pub fn against_reading(&self) -> Option<Vec<String>> {
+        (self.verdict.tier() > Tier::Read).then(|| self.verdict.reasons())
+    }
+}
+
+/// One definition of a function that the guard cannot read, and that shows no write.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Trustable {
+    /// With its schema and its arguments' types: `public.report(text,integer)`.
+    pub signature: String,
+    /// SHA-256 in hex, of its code, parameters, settings and owner.
+    pub digest: String,
+}
+
+/// The definitions that the person trusts to only read.
+pub type Trusted = Arc<BTreeSet<Trustable>>;
+
+/// What findings rest on, for the run to check on the server once it holds the locks.
+///
+/// All are equal, so that findings are compared by what they say.
+#[derive(Debug, Default)]
+pub struct Basis {
+    pub situation: Arc<Situation>,
+    pub trusted: Trusted,
+    /// Sorted by lookup.
+    pub answers: Vec<(Lookup, Arc<Facts>)>,
+    /// Sorted by name, so that two calls take them in the same order.
+    pub locks: Vec<Lock>,
+    /// Code that it reaches would hide a lock timeout, by catching the error or by setting its own.
+    pub hides_lock_waits: bool,
+}
+
+/// A relation that the call may open.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lock {
+    /// As SQL.
+    pub relation: String,
+    /// It is a table whose rows may change.
+    pub is_changed: bool,
+    /// It is reached only as a child table, which the planner may leave alone.
+    pub is_child: bool,
+}
+
+impl PartialEq for Basis {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Basis {}
+
+impl Hash for Basis {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 /// Something that the call may do which a rollback does not undo, or which this server cannot count.

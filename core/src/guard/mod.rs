@@ -4,9 +4,17 @@
 
 mod facts;
 mod findings;
+mod lookup;
 mod node_tree;
+mod routine;
+mod scope;
 mod walk;
 
-pub use facts::{Fact, Facts, Lookup, Occasion, Routine, Stored};
-pub use findings::{Escape, Findings, Subject};
+pub use facts::{Candidate, Fact, Facts, Occasion, Stored};
+pub use findings::{Basis, Escape, Findings, Lock, Subject, Trustable, Trusted};
+pub use lookup::{Kind, Lookup, Place, Role};
+pub use routine::Routine;
+pub use scope::Situation;
 pub use walk::walk;
+
+pub use crate::sql::functions::Argument;

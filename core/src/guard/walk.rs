@@ -1,12 +1,20 @@
 //! Following a statement's names to everything that it may run.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+mod names;
+mod trail;
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use self::trail::{Path, Trail};
 use super::facts::Use;
-use super::{Escape, Facts, Findings, Lookup, Occasion};
+use super::node_tree::FIRST_USER_OID;
+use super::routine::Code;
+use super::scope::Scope;
+use super::{Basis, Escape, Facts, Findings, Lock, Lookup, Occasion, Role, Situation, Subject, Trustable, Trusted};
 use crate::sql::references::Reference;
-use crate::sql::{Classification, Events, Name};
+use crate::sql::{Classification, Events};
 use crate::{Tier, Verdict};
 
 /// Past this many objects the call asks, rather than keep the person waiting.
@@ -16,24 +24,42 @@ const MAX_VISITS: usize = 200_000;
 ///
 /// `catalog` returns `None` for what it does not know yet. The findings hold only once it has known everything,
 /// so the caller fetches what was missed and walks again.
-pub fn walk(statement: &Classification, mut catalog: impl FnMut(&Lookup) -> Option<Arc<Facts>>) -> Findings {
-    let mut search_path = BTreeSet::new();
-    loop {
-        let mut walk = Walk { search_path: search_path.clone(), ..Walk::default() };
-        let access = Access { events: Events::NONE, runs: !statement.only_planned, in_routine: false };
-        walk.follow(&statement.references, access, None);
-        walk.push(Lookup::Ambient, access, None);
-        walk.finish(&mut catalog);
-        // A function's own search path also governs the functions that it calls, which may be behind us.
-        if walk.search_path == search_path {
-            return Findings {
-                verdict: walk.verdict,
-                subjects: walk.subjects.into_iter().collect(),
-                escapes: walk.escapes.into_iter().collect(),
-                database: String::new(),
-            };
-        }
-        search_path = walk.search_path;
+pub fn walk(
+    statement: &Classification,
+    situation: &Arc<Situation>,
+    trusted: &Trusted,
+    mut catalog: impl FnMut(&Lookup) -> Option<Arc<Facts>>,
+) -> Findings {
+    let is_query = statement.verdict.tier() == Tier::Read;
+    let added = statement.references.iter().filter_map(|reference| match reference {
+        Reference::SearchPath(schema) => Some(schema.as_str()),
+        _ => None,
+    });
+    let mut walk = Walk {
+        catalog: &mut catalog,
+        situation,
+        trusted: is_query.then_some(trusted),
+        scopes: vec![Scope::of_session(added)],
+        state: State::default(),
+    };
+    let runs = !statement.only_planned;
+    let access = Access { events: Events::NONE, runs, scope: 0, reader: Role::Session, is_child: false, within: None };
+    walk.run_in(access, None);
+    walk.follow(&statement.references, access, None);
+    walk.finish();
+
+    let State { answers, locks, subjects, escapes, trustable, is_beyond_trust, hides_lock_waits, trail, .. } =
+        walk.state;
+    let mut answers: Vec<_> = answers.into_iter().filter_map(|(lookup, facts)| Some((lookup, facts?))).collect();
+    answers.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+    let (situation, trusted, locks) = (situation.clone(), trusted.clone(), locks.into_values().collect());
+    Findings {
+        verdict: trail.verdict,
+        database: situation.database.clone(),
+        subjects: subjects.into_iter().collect(),
+        escapes: escapes.into_iter().collect(),
+        trustable: trustable.into_iter().filter(|_| is_query && !is_beyond_trust).collect(),
+        basis: Arc::new(Basis { situation, trusted, answers, locks, hides_lock_waits }),
     }
 }
 
@@ -43,182 +69,288 @@ struct Access {
     events: Events,
     /// False where it is only planned.
     runs: bool,
-    in_routine: bool,
+    /// An index into [`Walk::scopes`].
+    scope: usize,
+    /// Whose policies apply, which under a view is not the scope's role.
+    reader: Role,
+    is_child: bool,
+    within: Option<Within>,
+}
+
+/// The code that something is reached from, if that is not the statement or a relation that it names.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Within {
+    /// Directly from this function's body.
+    Body(u32),
+    Deeper,
 }
 
 impl Access {
     fn plain(self) -> Self {
-        Self { events: Events::NONE, ..self }
+        Self { events: Events::NONE, is_child: false, ..self }
+    }
+
+    fn deeper(self) -> Self {
+        Self { within: self.within.map(|_| Within::Deeper), ..self }
     }
 }
 
-/// An index into [`Walk::steps`]; `None` is the statement itself.
-type Path = Option<usize>;
-
-#[derive(Default)]
-struct Walk {
-    queue: VecDeque<(Lookup, Access, Path)>,
-    seen: HashSet<(Lookup, Access)>,
-    /// Each named step on the way, with the step before it.
-    steps: Vec<(String, Path)>,
-    /// Comparisons that wait for one of their operand types to be met.
-    dormant: Vec<([u32; 2], Lookup, Access, Path)>,
-    types: HashSet<u32>,
-    search_path: BTreeSet<String>,
-    subjects: BTreeSet<super::Subject>,
-    escapes: BTreeSet<Escape>,
-    verdict: Verdict,
+struct Walk<'a> {
+    catalog: &'a mut dyn FnMut(&Lookup) -> Option<Arc<Facts>>,
+    situation: &'a Situation,
+    /// Trust is for reads, so a write has none.
+    trusted: Option<&'a Trusted>,
+    scopes: Vec<Scope>,
+    state: State,
 }
 
-impl Walk {
-    fn finish(&mut self, catalog: &mut impl FnMut(&Lookup) -> Option<Arc<Facts>>) {
-        while !self.queue.is_empty() {
-            while let Some((lookup, access, path)) = self.queue.pop_front() {
-                if self.seen.len() > MAX_VISITS {
-                    return self.verdict.raise(Tier::Write, "it reaches more objects than the guard follows");
-                }
-                if let Lookup::Type(oid) = lookup {
-                    self.types.insert(oid);
-                }
-                if let Some(facts) = catalog(&lookup) {
-                    self.visit(&facts, access, path);
-                }
+#[derive(Default)]
+struct State {
+    answers: HashMap<Lookup, Option<Arc<Facts>>>,
+    queue: VecDeque<(Lookup, Access, Path)>,
+    seen: HashSet<(Lookup, Access)>,
+    /// Queries that were passed as strings, and are yet to be read.
+    queries: Vec<(String, Access, Path)>,
+    queries_read: usize,
+    /// What waits for its occasion.
+    dormant: Vec<(Occasion, Lookup, Access, Path)>,
+    /// There is stored code of a user's, or text that does not name each column that it uses.
+    exposes_untyped_values: bool,
+    types: BTreeMap<u32, Path>,
+    kin: HashSet<u32>,
+    /// One access for each scope that code runs in.
+    running: Vec<Access>,
+    locks: BTreeMap<String, Lock>,
+    subjects: BTreeSet<Subject>,
+    escapes: BTreeSet<Escape>,
+    trustable: BTreeSet<Trustable>,
+    /// Something was found that no trust covers.
+    is_beyond_trust: bool,
+    hides_lock_waits: bool,
+    trail: Trail,
+}
+
+impl Walk<'_> {
+    fn finish(&mut self) {
+        loop {
+            if self.state.seen.len() + self.state.queries_read > MAX_VISITS {
+                return self.raise(Tier::Write, "it reaches more objects than the guard follows", None);
             }
-            let (woken, dormant) = std::mem::take(&mut self.dormant)
-                .into_iter()
-                .partition::<Vec<_>, _>(|(operands, ..)| operands.iter().any(|oid| self.types.contains(oid)));
-            self.dormant = dormant;
-            woken.into_iter().for_each(|(_, lookup, access, path)| self.push(lookup, access, path));
+            if let Some((lookup, access, path)) = self.state.queue.pop_front() {
+                self.facts(&lookup).into_iter().for_each(|facts| self.visit(&lookup, &facts, access, path));
+            } else if let Some((query, access, path)) = self.state.queries.pop() {
+                self.read_query(&query, access, path);
+            } else if !self.wake() {
+                return;
+            }
         }
+    }
+
+    /// Follows what has waited for something that has been met since. False if there is nothing.
+    fn wake(&mut self) -> bool {
+        let State { dormant, types, kin, exposes_untyped_values, .. } = &mut self.state;
+        let is_met = |oid: &u32| types.contains_key(oid) || kin.contains(oid);
+        let has_come = |occasion: &Occasion| match occasion {
+            Occasion::Operands(operands) => operands.iter().any(is_met),
+            _ => *exposes_untyped_values,
+        };
+        let woken: Vec<_> = dormant.extract_if(.., |(occasion, ..)| has_come(occasion)).collect();
+        let has_woken = !woken.is_empty();
+        woken.into_iter().for_each(|(_, lookup, access, path)| self.push(lookup, access, path));
+        has_woken
+    }
+
+    fn facts(&mut self, lookup: &Lookup) -> Option<Arc<Facts>> {
+        if let Some(known) = self.state.answers.get(lookup) {
+            return known.clone();
+        }
+        let facts = (self.catalog)(lookup);
+        self.state.answers.insert(lookup.clone(), facts.clone());
+        facts
     }
 
     fn push(&mut self, lookup: Lookup, access: Access, path: Path) {
-        let has_rows = matches!(lookup, Lookup::Relation(_) | Lookup::ObjectsNamed(_));
-        let access = if has_rows { access } else { access.plain() };
-        if self.seen.insert((lookup.clone(), access)) {
-            self.queue.push_back((lookup, access, path));
+        let access = match lookup {
+            Lookup::Relation(_) | Lookup::Policies(..) => access.deeper(),
+            Lookup::Type(oid) => return self.meet(oid, path),
+            Lookup::Function(_) => self.as_caller(access),
+            _ => self.as_caller(access).deeper(),
+        };
+        self.enqueue(lookup, access, path);
+    }
+
+    fn enqueue(&mut self, lookup: Lookup, access: Access, path: Path) {
+        if self.state.seen.insert((lookup.clone(), access)) {
+            self.state.queue.push_back((lookup, access, path));
         }
     }
 
-    fn follow<'a>(&mut self, references: impl IntoIterator<Item = &'a Reference>, access: Access, path: Path) {
-        for reference in references {
-            let (lookup, name, events): (fn(Name) -> Lookup, _, _) = match reference {
-                Reference::Object(name) => (Lookup::ObjectsNamed, name, Events::NONE),
-                Reference::Changed(name, events) => (Lookup::ObjectsNamed, name, *events),
-                Reference::Call(name) => (Lookup::FunctionsNamed, name, Events::NONE),
-                Reference::Operator(name) => (Lookup::OperatorsNamed, name, Events::NONE),
-                Reference::Field { name, scalar } => {
-                    self.push(Lookup::FieldsNamed { name: name.clone(), scalar: *scalar }, access, path);
-                    self.push_elsewhere(Lookup::FunctionsNamed, name, access, path);
-                    continue;
-                }
-                Reference::Schema(name) => {
-                    self.push(Lookup::SchemaNamed(name.clone()), access, path);
-                    continue;
-                }
-                Reference::EventTriggers => {
-                    self.push(Lookup::EventTriggers, access, path);
-                    continue;
-                }
-                Reference::SearchPath(schema) => {
-                    self.search_path.extend((schema != "pg_catalog").then(|| schema.clone()));
-                    continue;
-                }
-            };
-            let access = Access { events, ..access };
-            self.push(lookup(name.clone()), access, path);
-            if name.schema.is_none() {
-                self.push_elsewhere(lookup, &name.name, access, path);
+    /// A function runs as the current role, whoever owns the view that calls it.
+    fn as_caller(&self, access: Access) -> Access {
+        Access { reader: self.scopes[access.scope].role, ..access.plain() }
+    }
+
+    /// A value can be passed anywhere, so its type's checks, casts and orderings may run in every scope.
+    fn meet(&mut self, oid: u32, path: Path) {
+        if let Entry::Vacant(unmet) = self.state.types.entry(oid) {
+            unmet.insert(path);
+            for access in self.state.running.clone() {
+                self.enqueue(Lookup::Type(oid), Access { runs: true, ..access }, path);
             }
         }
     }
 
-    /// Looks a bare name up in the schemas that a script or a function has put on the search path.
-    fn push_elsewhere(&mut self, lookup: fn(Name) -> Lookup, name: &str, access: Access, path: Path) {
-        for schema in self.search_path.clone() {
-            self.push(lookup(Name { schema: Some(schema), name: name.to_owned() }), access, path);
+    fn run_in(&mut self, access: Access, path: Path) {
+        let access = Access { within: (access.scope > 0).then_some(Within::Deeper), ..self.as_caller(access) };
+        if !self.state.running.contains(&access) {
+            self.state.running.push(access);
+            self.enqueue(Lookup::Ambient, access, path);
+            for (oid, path) in self.state.types.clone() {
+                self.enqueue(Lookup::Type(oid), Access { runs: true, ..access }, path);
+            }
         }
     }
 
-    fn visit(&mut self, facts: &Facts, access: Access, path: Path) {
-        if path.is_none() {
-            self.subjects.extend(facts.subjects.iter().cloned());
+    fn enter_scope(&mut self, scope: Scope, access: Access, path: Path) -> Access {
+        let known = self.scopes.iter().position(|known| *known == scope);
+        let access = Access { scope: known.unwrap_or(self.scopes.len()), reader: scope.role, ..access };
+        self.scopes.extend(known.is_none().then_some(scope));
+        self.run_in(access, path);
+        access
+    }
+
+    /// Foreign keys and maintenance act as the table's owner.
+    fn as_owner(&mut self, access: Access, path: Path) -> Access {
+        self.enter_scope(self.scopes[access.scope].as_role(Role::Any, self.situation), access, path)
+    }
+
+    fn visit(&mut self, lookup: &Lookup, facts: &Facts, access: Access, path: Path) {
+        let path = self.state.trail.step(facts.label.as_ref(), path);
+        let reads_tables = |used: &Use| used.tree.objects.iter().any(|object| matches!(object, Lookup::Relation(_)));
+        let is_built_in = matches!(lookup, Lookup::Relation(oid) if *oid < FIRST_USER_OID);
+        self.state.exposes_untyped_values |= !is_built_in && facts.uses.iter().any(reads_tables);
+        self.state.kin.extend(&facts.kin);
+        match (lookup, &facts.code) {
+            (Lookup::Function(oid), Some(code)) => self.visit_function(*oid, facts, code, access, path),
+            (Lookup::Relation(oid), _) => self.visit_relation(*oid, facts, access, path),
+            _ => facts.uses.iter().for_each(|used| self.enter(used, access, path)),
         }
-        let path = self.step(facts.label.as_ref(), path);
-        let access = Access { runs: access.runs || facts.is_folded, ..access };
-        self.report(&facts.when_planned, access, path);
-        if access.runs {
-            self.report(&facts.when_run, access, path);
-            let applies =
-                |escape: &&Escape| !matches!(escape, Escape::ForeignTable(_)) || access.events.meets(Events::ROWS);
-            self.escapes.extend(facts.escape.iter().filter(applies).cloned());
-            if facts.is_system_catalog && access.events.meets(Events::ROWS) {
-                self.raise(Tier::Dangerous, "which is a system catalog, and would be changed", path);
-            }
+    }
+
+    fn visit_relation(&mut self, oid: u32, facts: &Facts, access: Access, path: Path) {
+        let changes = access.runs && access.events.meets(Events::ROWS);
+        if let Some(foreign) = &facts.escape {
+            self.raise(Tier::Write, "which another system answers, unseen by the guard", path);
+            self.state.escapes.extend(changes.then(|| foreign.clone()));
+        }
+        if facts.is_system_catalog && changes {
+            self.raise(Tier::Dangerous, "which is a system catalog, and would be changed", path);
+        }
+        if let Some((name, is_table)) = &facts.lockable {
+            let blank = || Lock { relation: name.clone(), is_changed: false, is_child: true };
+            let lock = self.state.locks.entry(name.clone()).or_insert_with(blank);
+            lock.is_changed |= changes && *is_table;
+            lock.is_child &= access.is_child;
+        }
+        if facts.has_row_security && !access.is_child {
+            self.push(Lookup::Policies(oid, access.reader), access, path);
+        }
+        let access = if access.events.meets(Events::REBUILD) { self.as_owner(access, path) } else { access };
+        facts.uses.iter().for_each(|used| self.enter(used, access, path));
+    }
+
+    fn visit_function(&mut self, oid: u32, facts: &Facts, code: &Code, caller: Access, path: Path) {
+        let caller = Access { runs: caller.runs || code.is_folded, ..caller };
+        if caller.runs {
+            self.report(&code.effects, caller, path);
+            self.doubt(code, caller, path);
+            self.state.escapes.extend(facts.escape.clone());
+            self.state.hides_lock_waits |= code.hides_lock_waits;
         }
         for used in &facts.uses {
-            let is_body = !used.references.is_empty() && used.occasion == Occasion::Use;
-            if is_body && facts.is_sealed && !access.runs {
-                continue;
+            if used.occasion != Occasion::Body {
+                self.enter(used, caller.deeper(), path);
+            } else if caller.runs || !code.is_sealed {
+                let inside = self.inside(code, caller, path);
+                self.enter(used, Access { within: Some(Within::Body(oid)), ..inside }, path);
             }
-            self.enter(used, Access { in_routine: access.in_routine || is_body, ..access }, path);
+        }
+    }
+
+    fn inside(&mut self, code: &Code, caller: Access, path: Path) -> Access {
+        match code.scope(&self.scopes[caller.scope], self.situation) {
+            Some(scope) => self.enter_scope(scope, caller, path),
+            None => {
+                self.run_in(caller, path);
+                self.as_caller(caller)
+            }
+        }
+    }
+
+    /// Reports what cannot be read, unless the person has vouched for the function that it belongs to.
+    fn doubt(&mut self, code: &Code, access: Access, path: Path) {
+        if code.doubts.tier() == Tier::Read {
+            return;
+        }
+        let trustable = match access.within {
+            Some(Within::Body(caller)) if code.is_built_in || code.indirection.is_some() => {
+                self.facts(&Lookup::Function(caller)).and_then(|facts| facts.code.as_ref()?.trustable.clone())
+            }
+            _ => code.trustable.clone(),
+        };
+        let Some(trustable) = trustable else { return self.report(&code.doubts, access, path) };
+        if !self.trusted.is_some_and(|trusted| trusted.contains(&trustable)) {
+            self.state.trustable.insert(trustable);
+            code.doubts.entries().for_each(|(_, doubt)| self.state.trail.raise(Tier::Write, doubt, path));
         }
     }
 
     fn enter(&mut self, used: &Use, access: Access, path: Path) {
         let changes = access.runs && access.events != Events::NONE;
+        // An update can move a row from one partition to another.
+        let moves = access.is_child && access.events.meets(Events::UPDATE);
+        let fired = if moves { access.events.with(Events::INSERT).with(Events::DELETE) } else { access.events };
         let inner = match used.occasion {
-            Occasion::Use | Occasion::Operands(_) => access.plain(),
+            Occasion::Use | Occasion::Body | Occasion::Operands(_) | Occasion::Untyped => access.plain(),
             Occasion::Parse => Access { runs: true, ..access.plain() },
             Occasion::Plan => Access { runs: changes, ..access.plain() },
-            Occasion::Shared => access,
-            Occasion::Change(events) if access.events.meets(events) => access.plain(),
-            Occasion::Fire(events) if changes && access.events.meets(events) => access.plain(),
-            Occasion::Cascade { on, does } if changes && access.events.meets(on) => Access { events: does, ..access },
+            Occasion::View(owner) => {
+                Access { reader: owner.unwrap_or(self.scopes[access.scope].role), is_child: false, ..access }
+            }
+            Occasion::Child => Access { is_child: true, ..access },
+            // A rule acts as its table's owner.
+            Occasion::Change(events) if access.events.meets(events) => Access { reader: Role::Any, ..access.plain() },
+            Occasion::Fire(events) if changes && fired.meets(events) => access.plain(),
+            Occasion::Cascade { on, does } if changes && access.events.meets(on) => {
+                self.as_owner(Access { events: does, is_child: false, ..access }, path)
+            }
             Occasion::Change(_) | Occasion::Fire(_) | Occasion::Cascade { .. } => return,
         };
-        let path = self.step(used.via.as_ref(), path);
+        let path = self.state.trail.step(used.via.as_ref(), path);
         if inner.runs {
             self.report(&used.verdict, inner, path);
         }
-        for object in used.objects.iter().cloned() {
+        for object in used.tree.objects.iter().cloned() {
             match used.occasion {
-                Occasion::Operands(operands) => self.dormant.push((operands, object, inner, path)),
+                Occasion::Operands(_) | Occasion::Untyped => {
+                    self.state.dormant.push((used.occasion, object, inner, path))
+                }
                 _ => self.push(object, inner, path),
             }
         }
+        used.tree.calls.iter().for_each(|(oid, literals)| self.call(*oid, literals, inner, path));
         self.follow(&used.references, inner, path);
-    }
-
-    fn step(&mut self, label: Option<&String>, path: Path) -> Path {
-        let Some(label) = label else { return path };
-        self.steps.push((label.clone(), path));
-        Some(self.steps.len() - 1)
     }
 
     fn report(&mut self, verdict: &Verdict, access: Access, path: Path) {
         for (tier, finding) in verdict.entries() {
             // Triggers and helpers often call set_config; refusing them would make their tables unusable.
-            let tier = if access.in_routine && tier == Tier::Refuse { Tier::Write } else { tier };
-            self.raise(tier, finding, path);
+            self.raise(if access.within.is_some() && tier == Tier::Refuse { Tier::Write } else { tier }, finding, path);
         }
     }
 
     fn raise(&mut self, tier: Tier, finding: &str, path: Path) {
-        const MAX_STEPS_NAMED: usize = 4;
-        let mut labels: Vec<&str> =
-            std::iter::successors(path, |at| self.steps[*at].1).map(|at| &*self.steps[at].0).collect();
-        labels.reverse();
-        let reason = match labels[..] {
-            [] => finding.to_owned(),
-            [only] => format!("it uses {only}, {finding}"),
-            [first, last] => format!("{first} reaches {last}, {finding}"),
-            [first, ref between @ .., last] => {
-                let more = if between.len() > MAX_STEPS_NAMED { ", …" } else { "" };
-                let between = between[..between.len().min(MAX_STEPS_NAMED)].join(", ");
-                format!("{first} reaches {last}, {finding} (through {between}{more})")
-            }
-        };
-        self.verdict.raise(tier, reason);
+        self.state.is_beyond_trust = true;
+        self.state.trail.raise(tier, finding, path);
     }
 }

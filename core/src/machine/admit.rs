@@ -111,7 +111,11 @@ impl Step<'_> {
     }
 
     pub(super) fn inspect(&mut self, call: Call, stage: Stage) {
-        self.effects.push(Effect::Inspect(InspectPermit { call: call.id, plan: call.plan.clone() }));
+        self.effects.push(Effect::Inspect(InspectPermit {
+            call: call.id,
+            plan: call.plan.clone(),
+            trusted: Default::default(),
+        }));
         self.put(call, stage);
     }
 

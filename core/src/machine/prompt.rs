@@ -40,7 +40,11 @@ impl Step<'_> {
         let next = queued.min_by_key(|call| call.question.origin).map(|call| call.id);
         let Some(call) = next.and_then(|id| self.take(id, Stage::Queued)) else { return };
         if call.tier() > Tier::Read {
-            self.effects.push(Effect::Preview(InspectPermit { call: call.id, plan: call.plan.clone() }));
+            self.effects.push(Effect::Preview(InspectPermit {
+                call: call.id,
+                plan: call.plan.clone(),
+                trusted: Default::default(),
+            }));
         }
         self.arm(call);
     }

@@ -4,9 +4,10 @@
 
 use std::collections::BTreeSet;
 
+use super::body::{self, Body};
 use super::phrase::{Lexemes, Phrase};
-use super::references::{self, Events, Reference};
-use super::{Name, TokenKind, body, commands, functions, query, split, tree};
+use super::references::{self, Call, Events, Qualifier, Reference};
+use super::{Name, TokenKind, commands, functions, query, split, tree};
 use crate::{Tier, Verdict};
 
 /// The most SQL that one call may carry.
@@ -138,12 +139,16 @@ pub(super) fn explained(statement: Phrase<'_>) -> Option<(Phrase<'_>, bool)> {
     Some((inner, last.is_some_and(|option| !switched_off(option.after(1)))))
 }
 
-fn is_query(statement: Phrase<'_>) -> bool {
+pub(super) fn is_query(statement: Phrase<'_>) -> bool {
     matches!(statement.word(0), "select" | "with" | "values" | "table" | "(")
 }
 
+pub(super) fn is_query_or_dml(statement: Phrase<'_>) -> bool {
+    is_query(statement) || matches!(statement.word(0), "insert" | "update" | "delete" | "merge")
+}
+
 fn is_plannable(statement: Phrase<'_>) -> bool {
-    is_query(statement) || matches!(statement.word(0), "insert" | "update" | "delete" | "merge" | "create" | "refresh")
+    is_query_or_dml(statement) || matches!(statement.word(0), "create" | "refresh")
 }
 
 /// The token rules. False if the first word starts no statement.
@@ -179,22 +184,26 @@ pub(super) fn judge_tokens(statement: Phrase<'_>, found: &mut Classification) ->
 /// Notes the names for the catalog layer, and judges the functions that are known by name.
 fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
     let verb = statement.word(0);
-    if !matches!(verb, "show" | "comment") {
+    if is_query_or_dml(statement) {
+        references::collect_in_queries(statement, &[], &mut found.references);
+    } else if !matches!(verb, "show" | "comment") {
         references::collect(statement, &mut found.references);
     }
     if verb == "do" {
-        let blocks = (0..statement.len()).filter_map(|at| statement.string(at));
-        // A block may change settings like any function, so its names are not judged as the statement's own.
-        let is_refused =
-            |reference: &Reference| matches!(reference, Reference::Call(call) if call.name == "set_config");
-        found.references.extend(blocks.flat_map(|code| body::classify(&code).references).filter(|it| !is_refused(it)));
+        found.references.extend(body::blocks(statement).map(Body::into_block));
     }
-    if matches!(verb, "create" | "alter" | "drop" | "comment") && !found.only_planned {
-        found.references.insert(Reference::EventTriggers);
+    let is_definition =
+        matches!(verb, "create" | "alter" | "drop" | "comment" | "refresh" | "reindex" | "security" | "import");
+    if is_definition && !found.only_planned {
+        // A command's tag is made of its first words, and the AS of CREATE TABLE AS may come much later.
+        let words: Vec<_> = (0..8).filter_map(|at| statement.name(at)).chain(["as"]).collect();
+        found.references.insert(Reference::EventTriggers(words.join(" ")));
+    } else if is_query(statement) && query::selects_into(statement) && !found.only_planned {
+        found.references.insert(Reference::EventTriggers("select into".to_owned()));
     }
     if matches!(verb, "alter" | "refresh" | "reindex" | "cluster" | "vacuum" | "analyze" | "analyse") {
         let rebuilt = found.references.iter().filter_map(|reference| match reference {
-            Reference::Object(name) => Some(Reference::Changed(name.clone(), Events::REBUILD)),
+            Reference::Relation(name) => Some(Reference::Changed(name.clone(), Events::REBUILD)),
             _ => None,
         });
         found.references.extend(rebuilt.collect::<Vec<_>>());
@@ -202,15 +211,21 @@ fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
     judge_known_functions(found);
 }
 
-pub(super) fn judge_known_functions(found: &mut Classification) {
-    for reference in &found.references {
-        let (Reference::Call(Name { name, .. }) | Reference::Field { name, scalar: true }) = reference else {
-            continue;
-        };
-        let Some((tier, effect)) = functions::known_effect(name) else { continue };
+fn judge_known_functions(found: &mut Classification) {
+    for (name, tier, effect) in known_calls(&found.references) {
         if tier > Tier::Write || !found.only_planned {
             found.verdict.raise(tier, format!("it uses {name}(), which {effect}"));
             found.endangered.extend((tier == Tier::Dangerous).then_some(None));
         }
     }
+}
+
+/// Each function whose name alone tells its effect.
+pub(super) fn known_calls(references: &BTreeSet<Reference>) -> impl Iterator<Item = (&str, Tier, &'static str)> {
+    references.iter().filter_map(|reference| match reference {
+        Reference::Call(Call { name: Name { name, .. }, .. }) | Reference::Field { name, of: Qualifier::Anything } => {
+            functions::known_effect(name).map(|(tier, effect)| (name.as_str(), tier, effect))
+        }
+        _ => None,
+    })
 }

@@ -3,7 +3,7 @@
 use super::Name;
 use super::classify::Classification;
 use super::phrase::Phrase;
-use super::references::{Events, Reference};
+use super::references::{Call, Events, Reference};
 
 /// Objects that decide who may do what, or that run code or reach other systems behind later statements.
 const PRIVILEGED_KINDS: &[&str] = &[
@@ -120,7 +120,9 @@ fn judge_drop(after_verb: Phrase<'_>, found: &mut Classification) {
             Some((name, _)) => {
                 found.references.extend(match kind {
                     "schema" => Some(Reference::Schema(name.name.clone())),
-                    "function" | "procedure" | "routine" | "aggregate" => Some(Reference::Call(name.clone())),
+                    "function" | "procedure" | "routine" | "aggregate" => {
+                        Some(Reference::Call(Call { name: name.clone(), arity: None, literals: Vec::new() }))
+                    }
                     _ => None,
                 });
                 found.endanger(Some(name.clone()), format!("DROP removes {kind} {name}"));

@@ -1,7 +1,11 @@
 //! Every name in a statement that the server might resolve to something that runs.
 
+mod layout;
+mod sources;
+
 use std::collections::BTreeSet;
 
+use self::layout::{Layout, Position};
 use super::phrase::Phrase;
 use super::query::{Change, Dml};
 use super::{Name, TokenKind};
@@ -59,21 +63,51 @@ impl Dml<'_> {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Reference {
-    /// Perhaps a relation or a type.
-    Object(Name),
+    Relation(Name),
+    Type(Name),
     Changed(Name, Events),
-    Call(Name),
-    /// `x.name`, which calls `name(x)` if there is no such column. `scalar` is false when `x` can only be a row.
+    Call(Call),
+    /// `x.name`, which calls `name(x)` if there is no such column.
     Field {
         name: String,
-        scalar: bool,
+        of: Qualifier,
     },
     Operator(Name),
     Schema(String),
+    /// The text may get hold of a value whose type only its row knows, as the statistics catalogs have them.
+    UntypedValues,
     /// A schema that unqualified names may also resolve in.
     SearchPath(String),
-    EventTriggers,
+    /// Those that fire for a command that starts with these words.
+    EventTriggers(String),
+    /// The names in a DO block, or in a function that a script defines.
+    Block {
+        references: BTreeSet<Reference>,
+        is_unsettled: bool,
+    },
 }
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Call {
+    pub name: Name,
+    /// The number of arguments, where the commas tell it.
+    pub arity: Option<usize>,
+    /// The leading arguments, each with its text if it is a string constant.
+    pub literals: Vec<Option<String>>,
+}
+
+/// What the `x` of `x.name` may be.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Qualifier {
+    /// A row of one of these tables.
+    Tables(Vec<Name>),
+    Row,
+    Anything,
+}
+
+/// The casts that a string constant may have and still count as one.
+pub(crate) const LITERAL_CASTS: [&str; 2] = ["text", "regclass"];
+const MAX_LITERALS: usize = 5;
 
 /// Keywords that stand for operators, which are looked up by name like any other.
 const SPELLED_OPERATORS: &[(&[&str], &[&str])] = &[
@@ -84,44 +118,125 @@ const SPELLED_OPERATORS: &[(&[&str], &[&str])] = &[
     (&["similar"], &["~", "!~"]),
 ];
 
+/// For a statement of any kind, in which a name may be anything.
 pub(super) fn collect(statement: Phrase<'_>, references: &mut BTreeSet<Reference>) {
-    let bare = |name: &str| Name { schema: None, name: name.to_owned() };
-    let scalar_sources = has_function_in_from(statement);
-    for (at, item) in statement.items.iter().enumerate() {
-        let after_dot = statement.word_before(at, 1) == ".";
-        let qualifier = at.checked_sub(2).filter(|_| after_dot).and_then(|before| statement.name(before));
-        let qualified = |name: &str| Name { schema: qualifier.map(str::to_owned), name: name.to_owned() };
-        if item.kind == TokenKind::Operator {
-            references.insert(Reference::Operator(qualified(if item.value == "!=" { "<>" } else { &item.value })));
-        }
-        let Some(spelled) = item.name() else { continue };
-        // In single-byte encodings the server also folds letters beyond ASCII.
-        let folded = (item.kind == TokenKind::Word && !spelled.is_ascii()).then(|| spelled.to_lowercase());
-        for name in std::iter::once(spelled).chain(folded.as_deref()) {
-            references.insert(Reference::Object(qualified(name)));
-            if statement.word(at + 1) == "(" {
-                references.insert(Reference::Call(qualified(name)));
-            } else if after_dot {
-                let scalar = scalar_sources || qualifier.is_none();
-                references.insert(Reference::Field { name: name.to_owned(), scalar });
-                references.extend(scalar.then(|| Reference::Object(bare(name))));
-            }
+    gather(statement, &Layout::loose(statement), references);
+}
+
+/// For queries, DML and code made of them, where a name's position tells what it cannot be.
+/// `variables` are the names that have a meaning before the text starts.
+pub(super) fn collect_in_queries(code: Phrase<'_>, variables: &[String], references: &mut BTreeSet<Reference>) {
+    gather(code, &Layout::of(code, variables), references);
+}
+
+/// For declarations, in which any name may be a type.
+pub(super) fn collect_types(code: Phrase<'_>, references: &mut BTreeSet<Reference>) {
+    references.extend((0..code.len()).flat_map(|at| spellings(code, at)).map(Reference::Type));
+}
+
+fn gather(code: Phrase<'_>, layout: &Layout<'_>, references: &mut BTreeSet<Reference>) {
+    if layout.sources.has_unnamed_columns || (0..code.len()).any(|at| exposes_untyped_values(code, at)) {
+        references.insert(Reference::UntypedValues);
+    }
+    let mut start = 0;
+    for (at, item) in code.items.iter().enumerate() {
+        let is_star = item.word() == "*" && matches!(code.word(at + 1), "from" | "," | ")");
+        if item.kind == TokenKind::Operator && !is_star {
+            let name = if item.value == "!=" { "<>" } else { &item.value }.to_owned();
+            references.insert(Reference::Operator(Name { schema: qualifier(code, at).map(str::to_owned), name }));
         }
         for (_, operators) in SPELLED_OPERATORS.iter().filter(|(words, _)| words.contains(&item.word())) {
-            references.extend(operators.iter().map(|operator| Reference::Operator(bare(operator))));
+            let bare = |operator: &&str| Reference::Operator(Name { schema: None, name: (*operator).to_owned() });
+            references.extend(operators.iter().map(bare));
+        }
+        if item.name().is_some() && qualifier(code, at).is_none() {
+            start = at;
+        }
+        let position = layout.position(start);
+        let is_schema_or_table = code.word(at + 1) == "." && code.name(at + 2).is_some();
+        if position == Position::Defined || is_schema_or_table && code.word_before(start, 1) != "." && !layout.is_loose
+        {
+            continue;
+        }
+        for name in spellings(code, at) {
+            if matches!(position, Position::Relation | Position::Unknown) {
+                references.insert(Reference::Relation(name.clone()));
+            }
+            if position != Position::Relation {
+                in_expression(code, (start, at), name, position, layout, references);
+            }
         }
     }
 }
 
-/// Whether an alias might stand for a function's scalar result, as in `FROM generate_series(1, 2) g`. Errs towards yes.
-fn has_function_in_from(statement: Phrase<'_>) -> bool {
-    let first_from = statement.items.iter().position(|item| matches!(item.word(), "from" | "using"));
-    (first_from.unwrap_or(statement.len())..statement.len()).any(|at| {
-        let item = statement.after(at + 1);
-        let word = item.word(0);
-        let needs_no_brackets = word.starts_with("current_")
-            || matches!(word, "localtime" | "localtimestamp" | "user" | "session_user" | "system_user" | "collation");
-        matches!(statement.word(at), "from" | "using" | "join" | "lateral" | "," | "(")
-            && (needs_no_brackets || item.qualified_name().is_some_and(|(_, rest)| rest.word(0) == "("))
-    })
+fn exposes_untyped_values(code: Phrase<'_>, at: usize) -> bool {
+    const COLUMNS: &[&str] = &["stavalues", "stxdexpr", "most_common_", "histogram_bounds", "range_", "attmissingval"];
+    let is_untyped = code.name(at).is_some_and(|name| COLUMNS.iter().any(|start| name.starts_with(start)));
+    is_untyped && !code.after(at + 1).starts_with(":: text")
+        || matches!(code.word(at), "natural" | "table")
+        || code.word(at) == "*" && code.word_before(at, 1) != "("
+}
+
+/// The dotted name from `start` to `at`, as a call, a field or a type.
+fn in_expression(
+    code: Phrase<'_>,
+    (start, at): (usize, usize),
+    name: Name,
+    position: Position,
+    layout: &Layout<'_>,
+    references: &mut BTreeSet<Reference>,
+) {
+    let before = code.word_before(start, 1);
+    let mut may_be_type = position != Position::Value || code.string(at + 1).is_some();
+    if let Some((arguments, after)) = code.after(at + 1).group() {
+        if layout.is_loose || !matches!(before, "::" | "as" | "into") {
+            // In a definition the brackets may list OUT parameters too.
+            let call = Call::of(name.clone(), arguments, !layout.is_loose && after.word(0) != "within");
+            may_be_type |= call.arity.is_none_or(|arity| arity == 1) || after.string(0).is_some();
+            references.insert(Reference::Call(call));
+        }
+    } else if code.word_before(at, 1) == "." && (before != "::" || layout.is_loose) {
+        let of = match qualifier(code, at).filter(|_| before != ".") {
+            Some(qualifier) => layout.sources.qualify(qualifier, &name.name),
+            None => Some(Qualifier::Anything),
+        };
+        references.extend(of.map(|of| Reference::Field { name: name.name.clone(), of }));
+    }
+    if may_be_type {
+        references.insert(Reference::Type(name));
+    }
+}
+
+impl Call {
+    fn of(name: Name, arguments: Phrase<'_>, commas_count: bool) -> Self {
+        let arguments = arguments.until("order by");
+        let is_empty = arguments.is_empty() || arguments.len() == 1 && arguments.word(0) == "*";
+        // `substring(a FROM b)` and its kin part their arguments with keywords.
+        let has_keywords = matches!(name.name.as_str(), "substring" | "overlay" | "position" | "extract" | "trim");
+        let arity = (commas_count && !has_keywords).then(|| if is_empty { 0 } else { arguments.split(",").count() });
+        let is_constant = |argument: &Phrase<'_>| match argument.len() {
+            3 => argument.word(1) == "::" && LITERAL_CASTS.contains(&argument.word(2)),
+            length => length == 1,
+        };
+        let literal = |argument: Phrase<'_>| Some(argument).filter(is_constant)?.string(0);
+        Self { name, arity, literals: arguments.split(",").take(MAX_LITERALS).map(literal).collect() }
+    }
+}
+
+fn qualifier<'a>(code: Phrase<'a>, at: usize) -> Option<&'a str> {
+    code.name(at.checked_sub(2).filter(|_| code.word_before(at, 1) == ".")?)
+}
+
+/// The names that the token may stand for. In single-byte encodings the server also folds letters beyond ASCII.
+fn spellings(code: Phrase<'_>, at: usize) -> Vec<Name> {
+    let forms = |at: usize| {
+        let (item, spelled) = (&code.items[at], code.name(at).unwrap_or_default());
+        let folded = (item.kind == TokenKind::Word && !spelled.is_ascii()).then(|| spelled.to_lowercase());
+        std::iter::once(spelled.to_owned()).chain(folded)
+    };
+    if code.name(at).is_none() {
+        return Vec::new();
+    }
+    let schemas: Vec<_> = qualifier(code, at).map_or_else(|| vec![None], |_| forms(at - 2).map(Some).collect());
+    schemas.iter().flat_map(|schema| forms(at).map(|name| Name { schema: schema.clone(), name })).collect()
 }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::classify::{Classification, check_size, classify_statement};
+use super::body::{self, Body};
+use super::classify::{Classification, check_size, classify_statement, known_calls};
 use super::phrase::{Lexemes, Phrase};
 use super::references::Reference;
-use super::{TokenKind, body, split};
+use super::{TokenKind, split};
 use crate::Tier;
 
 /// Settings that migration files and dumps change, and that cannot weaken the guard.
@@ -104,13 +105,15 @@ fn add_defined_code(statement: Phrase<'_>, found: &mut Classification) {
     if !matches!(statement.skip(&["create", "or replace"]).word(0), "function" | "procedure") {
         return;
     }
-    let atomic = statement.following("begin atomic").map(|code| code.text().to_owned());
-    for code in statement.outer().filter_map(|at| statement.string(at)).chain(atomic) {
-        let code = body::classify(&code);
-        for (_, reason) in code.verdict.entries().filter(|(tier, _)| *tier == Tier::Dangerous) {
+    let atomic = statement.following("begin atomic").map(|code| Body::of_sql(code.text(), &[]));
+    for mut code in body::blocks(statement).chain(atomic) {
+        let calls = known_calls(&code.references).filter(|(_, tier, _)| *tier == Tier::Dangerous);
+        let calls = calls.map(|(name, _, effect)| format!("it uses {name}(), which {effect}"));
+        for reason in code.dangers().map(str::to_owned).chain(calls) {
             found.endanger(None, format!("in a function that the script defines, {reason}"));
         }
-        found.references.extend(code.references);
+        code.is_unsettled |= statement.has("set search_path") || statement.has("security definer");
+        found.references.insert(code.into_block());
     }
 }
 

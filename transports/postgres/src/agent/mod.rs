@@ -2,11 +2,14 @@
 
 mod catalog;
 mod familiar;
+mod fresh;
 mod guard;
 mod pool;
 mod preview;
 mod read;
+mod reading;
 mod run;
+mod situation;
 mod standalone;
 mod statement;
 mod write;
@@ -70,7 +73,7 @@ impl Database {
     async fn findings(&self, lease: &pool::Lease, permit: &InspectPermit) -> Result<Findings, Failure> {
         match permit.work() {
             Work::Terminate { pid } => run::identify_backend(lease, *pid).await,
-            _ => self.guard.judge(lease, permit.classification()).await,
+            _ => self.guard.judge(lease, permit.classification(), permit.trusted()).await,
         }
     }
 

@@ -104,6 +104,12 @@ impl Lease {
         Ok(!std::mem::replace(&mut self.is_fresh, true))
     }
 
+    /// Takes a new connection in place of this one, however new that is.
+    pub(super) async fn replace(&mut self) -> Result<(), Failure> {
+        self.is_fresh = false;
+        self.renew().await.map(drop)
+    }
+
     /// Reconnects if the result shows that the connection died while it was idle, as after a server restart.
     pub(super) async fn replace_if_dead<T: Sync>(&mut self, result: &Result<T, Failure>) -> Result<bool, Failure> {
         match result {

@@ -1,72 +1,58 @@
 //! A read: READ ONLY, bounded while it streams, always rolled back.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use ide99_core::sql::{self, Shape};
 use ide99_core::tool::{Output, SqlWork};
 use ide99_core::{Column, ErrorCode, Failure, Page, Permit, RowsWriter};
 use serde_json::{Value, json};
 use tokio_postgres::SimpleQueryRow;
 
 use super::pool::Lease;
-use super::statement::{Accepted, Rows, begin, cells};
-use super::{Answer, Database, familiar};
-use crate::connect::{Rollback, Session};
+use super::reading::Reading;
+use super::statement::{Rows, cells};
+use super::{Answer, Database};
+use crate::connect::Session;
 use crate::reports;
 
 pub(super) async fn run(database: &Database, permit: &Permit, work: &SqlWork) -> Result<Answer, Failure> {
     let mut lease = database.pool.lease_for_read(permit.client()).await?;
-    let (started, version, shape) = (Instant::now(), database.guard.last_version(), sql::shape(permit.sql()));
-    let familiar = shape.as_ref().and_then(|shape| Some((shape, database.familiar.columns(&version, shape)?)));
-    let (mut rows, columns) = match start(&mut lease, permit, familiar).await {
-        Ok(started) => started,
-        Err(failure) => {
-            lease.release();
-            return Err(advise(failure));
-        }
+    let statement = (permit.sql(), permit.classification());
+    let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
+    let collected = collect(reading, &mut lease, work.output).await;
+    let (json, unread) = match collected {
+        Ok((collector, unread)) => (collector.finish(&lease, Vec::new()), unread),
+        Err(failure) => (Err(failure), None),
     };
-    let mut collector = Collector::new(work.output, &columns);
-    let is_cut = loop {
-        match rows.next().await {
-            Ok(Some(row)) if collector.push(&row) => {}
-            ended => break ended.map(|row| row.is_some()),
-        }
-    };
-    let json = is_cut.clone().and_then(|_| collector.finish(&lease, Vec::new()));
-    if let Some(shape) = shape {
-        let took = if is_cut == Ok(false) { started.elapsed() } else { Duration::MAX };
-        database.familiar.note(&version, shape, columns, took);
-    }
-    match is_cut {
-        Ok(true) => drop(tokio::spawn(salvage(lease, rows))),
-        Ok(false) => lease.release(),
-        Err(_) => {
-            // An error skips the ROLLBACK that shares its message.
-            drop(Rollback::on_drop(lease.client()));
-            lease.release();
-        }
+    match unread {
+        Some(rows) => drop(tokio::spawn(salvage(lease, rows))),
+        None => lease.release(),
     }
     Ok(Answer { json: json.map_err(advise)?, rows_affected: None })
 }
 
-/// Starts the statement, with the ROLLBACK on its way behind it.
-async fn start(
+/// The rows that are wanted, and the rest of the result if there is more.
+async fn collect(
+    mut reading: Reading<'_>,
     lease: &mut Lease,
-    permit: &Permit,
-    familiar: Option<(&Shape<'_>, Arc<[Column]>)>,
-) -> Result<(Rows, Arc<[Column]>), Failure> {
-    let begin = begin(true, permit.statement_timeout(), None);
-    lease.take_notices();
-    if let Some((shape, columns)) = familiar {
-        if let Some(rows) = familiar::start(lease, &begin, shape, &columns).await? {
-            return Ok((rows, columns));
+    output: Output,
+) -> Result<(Collector, Option<Rows>), Failure> {
+    loop {
+        let (mut rows, columns) = reading.start(lease).await?;
+        let mut collector = Collector::new(output, &columns);
+        let is_cut = loop {
+            match rows.next().await {
+                Ok(Some(row)) if collector.push(&row) => {}
+                ended => break ended.map(|row| row.is_some()),
+            }
+        };
+        match is_cut {
+            Ok(is_cut) => {
+                reading.note(columns, !is_cut);
+                return Ok((collector, is_cut.then_some(rows)));
+            }
+            Err(failure) => reading.wait(lease, failure).await?,
         }
-        lease.take_notices();
     }
-    let accepted = Accepted::first(lease, &begin, permit.sql()).await?;
-    let _rollback = Rollback::on_drop(lease.client());
-    Ok((accepted.start(lease).await?, accepted.columns.into()))
 }
 
 fn advise(failure: Failure) -> Failure {

@@ -26,6 +26,11 @@ pub(super) fn begin(read_only: bool, statement_timeout: Option<Duration>, lock_t
     sql
 }
 
+/// The same for a read, whose check must see what was committed while it waited, whatever the role's isolation is.
+pub(super) fn begin_read(statement_timeout: Option<Duration>) -> String {
+    begin(true, statement_timeout, None).replacen("BEGIN", "BEGIN ISOLATION LEVEL READ COMMITTED,", 1)
+}
+
 pub(super) const PIN_LEXING: &str = "SET LOCAL standard_conforming_strings = on";
 
 /// Text that the server has accepted as exactly one statement.
@@ -34,15 +39,32 @@ pub(super) struct Accepted<'a> {
     pub columns: Vec<Column>,
 }
 
+/// Which of the two the server turned down.
+pub(super) enum Unaccepted {
+    Prelude(tokio_postgres::Error),
+    Statement(tokio_postgres::Error),
+}
+
 impl<'a> Accepted<'a> {
     /// Sends `prelude`, and has the server parse `sql` over the extended protocol, which takes one statement only.
-    pub(super) async fn after(session: &Session, prelude: &str, sql: &'a str) -> Result<Self, tokio_postgres::Error> {
+    pub(super) async fn behind(session: &Session, prelude: &str, sql: &'a str) -> Result<Self, Unaccepted> {
         let client = session.client();
         let (began, prepared) = tokio::join!(biased; client.batch_execute(prelude), client.prepare(sql));
-        let statement = began.and(prepared).inspect_err(|_| drop(Rollback::on_drop(client)))?;
+        began.map_err(Unaccepted::Prelude)?;
+        let statement = prepared.map_err(Unaccepted::Statement)?;
         let columns =
             statement.columns().iter().map(|column| Column::new(column.name(), column.type_().name())).collect();
         Ok(Self { sql, columns })
+    }
+
+    /// The same, rolling back if either fails.
+    pub(super) async fn after(session: &Session, prelude: &str, sql: &'a str) -> Result<Self, tokio_postgres::Error> {
+        Self::behind(session, prelude, sql).await.map_err(
+            |(Unaccepted::Prelude(error) | Unaccepted::Statement(error))| {
+                drop(Rollback::on_drop(session.client()));
+                error
+            },
+        )
     }
 
     /// The same for a transaction's first statement, which can start over on a new connection as nothing has run.
@@ -65,7 +87,7 @@ impl<'a> Accepted<'a> {
     }
 }
 
-fn blames_connection(error: &tokio_postgres::Error) -> bool {
+pub(super) fn blames_connection(error: &tokio_postgres::Error) -> bool {
     let pooled = [SqlState::INVALID_SQL_STATEMENT_NAME, SqlState::DUPLICATE_PSTATEMENT, SqlState::PROTOCOL_VIOLATION];
     error.code().is_none_or(|code| pooled.contains(code) || *code == SqlState::ADMIN_SHUTDOWN)
 }
@@ -82,11 +104,19 @@ impl Rows {
         Ok(Self { stream: Box::pin(session.client().simple_query_raw(sql).await?), count: 0 })
     }
 
-    /// Waits for the result to begin, and compares the names of its columns.
-    pub(super) async fn has_columns(&mut self, expected: &[Column]) -> Result<bool, tokio_postgres::Error> {
+    /// Waits for the result that follows `skipped` others to begin, and compares the names of its columns.
+    pub(super) async fn has_columns(
+        &mut self,
+        mut skipped: usize,
+        expected: &[Column],
+    ) -> Result<bool, tokio_postgres::Error> {
         while let Some(message) = self.stream.try_next().await? {
-            if let SimpleQueryMessage::RowDescription(found) = message {
-                return Ok(found.iter().map(|column| column.name()).eq(expected.iter().map(|column| &column.name)));
+            match message {
+                SimpleQueryMessage::RowDescription(_) if skipped > 0 => skipped -= 1,
+                SimpleQueryMessage::RowDescription(found) => {
+                    return Ok(found.iter().map(|column| column.name()).eq(expected.iter().map(|column| &column.name)));
+                }
+                _ => {}
             }
         }
         Ok(false)

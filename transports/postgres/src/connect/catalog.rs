@@ -16,10 +16,14 @@ use super::{Session, failure};
 pub(crate) type Query<'a> = (&'a str, &'a [Option<&'a str>]);
 
 /// The session's own path is kept in `ide99.schemas` (a `name[]`) for queries that resolve a name as the user would.
-const BEGIN: &str = "BEGIN READ ONLY;\
-    SELECT pg_catalog.set_config('ide99.schemas', pg_catalog.current_schemas(true)::pg_catalog.text, true);\
-    SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;\
-    SET LOCAL statement_timeout = '30s'; SET LOCAL lock_timeout = '2s';";
+const SETTINGS: &str = "\
+    SELECT pg_catalog.set_config('ide99.schemas', pg_catalog.concat(pg_catalog.current_schemas(true)), true);\
+    SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;";
+const LIST_PREPARED: &str = "SELECT name FROM pg_catalog.pg_prepared_statements";
+
+fn begin() -> String {
+    format!("BEGIN READ ONLY; {SETTINGS} SET LOCAL statement_timeout = '30s'; SET LOCAL lock_timeout = '2s';")
+}
 
 impl Session {
     /// Returns each query's rows. Call it outside any transaction.
@@ -33,7 +37,7 @@ impl Session {
         let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
         if names.iter().all(|name| self.prepared().contains(name)) {
             let transaction = Rollback::on_drop(self.client());
-            match transaction.finish(BEGIN.to_owned(), queries, &names).await {
+            match transaction.finish(begin(), queries, &names).await {
                 Ok(mut results) => return Ok(results.split_off(1)),
                 Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
                 Err(error) => return Err(failure(&error)),
@@ -62,10 +66,47 @@ impl Session {
         run(sql).await.map_err(|error| failure(&error))
     }
 
+    /// SQL that starts the caller's transaction, runs `first`, and then the queries, leaving its settings as they were.
+    ///
+    /// If the queries are new to this session, the transaction has begun on return, and the SQL goes on with it.
+    pub(crate) async fn embed(
+        &self,
+        begin: &str,
+        first: &str,
+        queries: &[Query<'_>],
+    ) -> Result<String, tokio_postgres::Error> {
+        let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
+        let (begin, preparations) = if names.iter().all(|name| self.prepared().contains(name)) {
+            (format!("{begin};"), String::new())
+        } else {
+            (String::new(), self.preparations(&format!("{begin};"), queries, &names).await?)
+        };
+        let executions = executions(queries, &names);
+        self.prepared().extend(names);
+        Ok(format!(
+            "{begin} {first}; SAVEPOINT ide99; {SETTINGS} {preparations} {executions} ROLLBACK TO ide99; RELEASE ide99"
+        ))
+    }
+
+    /// For when the backend has said that it lacks a statement.
+    pub(crate) fn forget_prepared(&self) {
+        self.prepared().clear();
+    }
+
     /// The open transaction keeps us on one backend between asking what it has and preparing the rest.
     async fn prepare_and_run(&self, queries: &[Query<'_>], names: &[String]) -> Result<Results, tokio_postgres::Error> {
         let transaction = Rollback::on_drop(self.client());
-        let listed = self.client().simple_query(&format!("{BEGIN} SELECT name FROM pg_prepared_statements")).await?;
+        transaction.finish(self.preparations(&begin(), queries, names).await?, queries, names).await
+    }
+
+    /// Sends `begin`, and returns SQL that prepares the queries which the backend lacks.
+    async fn preparations(
+        &self,
+        begin: &str,
+        queries: &[Query<'_>],
+        names: &[String],
+    ) -> Result<String, tokio_postgres::Error> {
+        let listed = self.client().simple_query(&format!("{begin} {LIST_PREPARED}")).await?;
         let listed = results(listed).pop().unwrap_or_default();
         let mut present: HashSet<String> = listed.iter().filter_map(|row| row.get(0)).map(str::to_owned).collect();
         let mut script = String::new();
@@ -74,7 +115,7 @@ impl Session {
                 let _ = writeln!(script, "PREPARE {name} AS {sql}\n;");
             }
         }
-        transaction.finish(script, queries, names).await
+        Ok(script)
     }
 
     fn prepared(&self) -> MutexGuard<'_, HashSet<String>> {
@@ -98,12 +139,7 @@ impl<'a> Rollback<'a> {
         queries: &[Query<'_>],
         names: &[String],
     ) -> Result<Results, tokio_postgres::Error> {
-        for ((_, parameters), name) in queries.iter().zip(names) {
-            let literals: Vec<_> =
-                parameters.iter().map(|text| text.map_or_else(|| "NULL".to_owned(), literal)).collect();
-            let arguments = if literals.is_empty() { String::new() } else { format!("({})", literals.join(",")) };
-            let _ = write!(script, "EXECUTE {name}{arguments};");
-        }
+        script += &executions(queries, names);
         script.push_str("ROLLBACK");
         let messages = self.0.simple_query(&script).await?;
         std::mem::forget(self);
@@ -116,6 +152,16 @@ impl Drop for Rollback<'_> {
         // The first poll queues the request ahead of any later one; its answer is not needed.
         let _ = self.0.batch_execute("ROLLBACK").now_or_never();
     }
+}
+
+fn executions(queries: &[Query<'_>], names: &[String]) -> String {
+    let mut script = String::new();
+    for ((_, parameters), name) in queries.iter().zip(names) {
+        let literals: Vec<_> = parameters.iter().map(|text| text.map_or_else(|| "NULL".to_owned(), literal)).collect();
+        let arguments = if literals.is_empty() { String::new() } else { format!("({})", literals.join(",")) };
+        let _ = write!(script, "EXECUTE {name}{arguments};");
+    }
+    script
 }
 
 fn results(messages: Vec<SimpleQueryMessage>) -> Results {

@@ -1,89 +1,150 @@
 //! Answers the guard's lookups. Every query returns `key, role, label, number, payload`, where `key` counts the
 //! lookups that it was given from 1, and `role` says what the rest mean.
+//!
+//! They turn values into text with `concat`, because a cast may be a user's function.
 
-use std::sync::Arc;
+mod rows;
 
-use ide99_core::Failure;
-use ide99_core::guard::{Fact, Facts, Lookup, Occasion, Routine, Stored, Subject};
-use ide99_core::sql::{Events, Name};
-use serde::Deserialize;
-use tokio_postgres::SimpleQueryRow;
+use std::sync::{Arc, LazyLock};
 
-use crate::connect::Session;
+use ide99_core::guard::{Fact, Facts, Kind, Lookup, Place, Role};
+use ide99_core::{ErrorCode, Failure};
 
-const OBJECT_NAMES: &str = include_str!("object_names.sql");
-const FUNCTION_NAMES: &str = include_str!("function_names.sql");
-const OPERATOR_NAMES: &str = include_str!("operator_names.sql");
-const RELATIONS: &str = include_str!("relations.sql");
-const TYPES: &str = include_str!("types.sql");
-const FUNCTIONS: &str = include_str!("functions.sql");
-const OPERATORS: &str = include_str!("operators.sql");
-const AMBIENT: &str = include_str!("ambient.sql");
-const SCHEMA_NAMES: &str = "SELECT key, 'schema', nspname, n.oid, NULL
-    FROM unnest($1::name[]) WITH ORDINALITY k(name, key) JOIN pg_namespace n ON nspname = name";
-const EVENT_TRIGGERS: &str = "SELECT 1, 'function', 'event trigger ' || evtname, NULL, evtfoid
-    FROM pg_event_trigger WHERE evtenabled <> 'D' AND evttags IS NULL";
+use super::fresh::STALE;
+use crate::connect::{Query, Session};
+
+const COLUMNS: &str = "SELECT key, 'column', attname, NULL, NULL
+    FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
+    LATERAL (SELECT attname FROM pg_attribute WHERE attrelid = k.oid AND NOT attisdropped OFFSET 0) a";
+const EVENT_TRIGGERS: &str = "SELECT key, 'function', 'event trigger ' || evtname, NULL, concat(evtfoid)
+    FROM unnest($1::text[]) WITH ORDINALITY k(words, key), pg_event_trigger
+    WHERE evtenabled <> 'D' AND (evttags IS NULL OR EXISTS (
+        SELECT FROM unnest(evttags) tag WHERE string_to_array(lower(tag), ' ') <@ string_to_array(words, ' ')))";
+
+/// Gives each row its hash. With a last parameter it gives no rows, and fails unless the hashes, each times its key,
+/// add up to that. So the query that checks an answer is the very one that gave it.
+fn checkable(sql: &str, parameters: usize) -> String {
+    let expected = format!("${}::numeric", parameters + 1);
+    format!(
+        "WITH answer AS (
+            SELECT *, hashtextextended(concat_ws(' ', role, label, number, payload) COLLATE \"C\", 0) AS hash
+            FROM ({sql}\n) q(key, role, label, number, payload))
+        SELECT * FROM answer WHERE {expected} IS NULL
+        UNION ALL
+        SELECT NULL, set_config('lock_timeout', '{STALE}', true), NULL, NULL, NULL, NULL
+        WHERE {expected} <> (SELECT coalesce(sum(key * hash::numeric), 0) FROM answer)"
+    )
+}
 
 /// The query that answers a lookup, and its element in each of that query's array parameters.
 fn question(lookup: &Lookup) -> (&'static str, Vec<Option<String>>) {
-    let named = |name: &Name| vec![name.schema.clone(), Some(name.name.clone())];
-    let function = |name: &Name, form: &str| [named(name), vec![Some(form.to_owned())]].concat();
+    macro_rules! ask {
+        ($sql:expr $(, $element:expr)*) => {{
+            static QUERY: LazyLock<String> = LazyLock::new(|| checkable($sql, <[&str]>::len(&[$(stringify!($element)),*])));
+            (QUERY.as_str(), vec![$($element.map(|element| element.to_string())),*])
+        }};
+    }
     match lookup {
-        Lookup::ObjectsNamed(name) => (OBJECT_NAMES, named(name)),
-        Lookup::FunctionsNamed(name) => (FUNCTION_NAMES, function(name, "call")),
-        Lookup::FieldsNamed { name, scalar } => (
-            FUNCTION_NAMES,
-            function(&Name { schema: None, name: name.clone() }, if *scalar { "field" } else { "row" }),
-        ),
-        Lookup::OperatorsNamed(name) => (OPERATOR_NAMES, named(name)),
-        Lookup::SchemaNamed(name) => (SCHEMA_NAMES, vec![Some(name.clone())]),
-        Lookup::Relation(oid) => (RELATIONS, vec![Some(oid.to_string())]),
-        Lookup::Type(oid) => (TYPES, vec![Some(oid.to_string())]),
-        Lookup::Function(oid) => (FUNCTIONS, vec![Some(oid.to_string())]),
-        Lookup::Operator(oid) => (OPERATORS, vec![Some(oid.to_string())]),
-        Lookup::Ambient => (AMBIENT, Vec::new()),
-        Lookup::EventTriggers => (EVENT_TRIGGERS, Vec::new()),
+        Lookup::Named { kind, place, name } => {
+            let kind = match kind {
+                Kind::Relation => "relation",
+                Kind::Type => "type",
+                Kind::Function => "function",
+                Kind::Field => "field",
+                Kind::RowField => "row field",
+                Kind::Operator => "operator",
+                Kind::Schema => "schema",
+            };
+            let (place, schema) = match place {
+                Place::Schema(schema) => ("schema", Some(schema)),
+                Place::SessionPath => ("session path", None),
+                Place::RoleSchemas => ("role schemas", None),
+                Place::Anywhere => ("anywhere", None),
+            };
+            ask!(include_str!("names.sql"), Some(kind), Some(place), schema, Some(name))
+        }
+        Lookup::Relation(oid) => ask!(include_str!("relations.sql"), Some(oid)),
+        Lookup::Columns(oid) => ask!(COLUMNS, Some(oid)),
+        Lookup::Policies(oid, role) => {
+            let role = match role {
+                Role::Session => Some(0),
+                Role::Oid(role) => Some(*role),
+                Role::Any => None,
+            };
+            ask!(include_str!("policies.sql"), Some(oid), role)
+        }
+        Lookup::Type(oid) => ask!(include_str!("types.sql"), Some(oid)),
+        Lookup::Function(oid) => ask!(include_str!("functions.sql"), Some(oid)),
+        Lookup::Operator(oid) => ask!(include_str!("operators.sql"), Some(oid)),
+        Lookup::Family(oid) => ask!(include_str!("families.sql"), Some(oid)),
+        Lookup::Ambient => ask!(include_str!("ambient.sql")),
+        Lookup::AnyValue(oid) => ask!(include_str!("any_value.sql"), Some(oid)),
+        Lookup::EventTriggers(words) => ask!(EVENT_TRIGGERS, Some(words)),
+    }
+}
+
+/// One query, for a run of lookups of one kind.
+pub(super) struct Batch {
+    sql: &'static str,
+    lookups: usize,
+    /// The arrays, and the sum to check.
+    parameters: Vec<Option<String>>,
+}
+
+impl Batch {
+    fn all<'a>(sorted: impl Iterator<Item = &'a Lookup>) -> Vec<Self> {
+        let questions: Vec<_> = sorted.map(question).collect();
+        let batch = |run: &[(&'static str, Vec<Option<String>>)]| {
+            let column = |at: usize| Some(array(run.iter().map(|(_, elements)| elements[at].as_deref())));
+            Self {
+                sql: run[0].0,
+                lookups: run.len(),
+                parameters: (0..run[0].1.len()).map(column).chain([None]).collect(),
+            }
+        };
+        questions.chunk_by(|one, next| std::ptr::eq(one.0, next.0)).map(batch).collect()
+    }
+
+    /// Queries that fail unless the server would still give these answers.
+    pub(super) fn checks(answers: &[(Lookup, Arc<Facts>)]) -> Vec<Self> {
+        let mut batches = Self::all(answers.iter().map(|(lookup, _)| lookup));
+        let mut hashes = answers.iter().map(|(_, facts)| facts.hash());
+        for batch in &mut batches {
+            let sum: i128 = hashes.by_ref().take(batch.lookups).zip(1..).map(|(hash, key)| hash * key).sum();
+            batch.parameters.pop();
+            batch.parameters.push(Some(sum.to_string()));
+        }
+        batches
+    }
+
+    pub(super) fn borrow_parameters(batches: &[Self]) -> Vec<Vec<Option<&str>>> {
+        batches.iter().map(|batch| batch.parameters.iter().map(Option::as_deref).collect()).collect()
+    }
+
+    pub(super) fn queries<'a>(batches: &[Self], parameters: &'a [Vec<Option<&'a str>>]) -> Vec<Query<'a>> {
+        batches.iter().zip(parameters).map(|(batch, parameters)| (batch.sql, &parameters[..])).collect()
     }
 }
 
 /// Answers all the lookups, which are sorted, in one round trip.
 pub(super) async fn fetch(session: &Session, lookups: Vec<Lookup>) -> Result<Vec<(Lookup, Arc<Facts>)>, Failure> {
-    let questions: Vec<_> = lookups.iter().map(question).collect();
-    let batches: Vec<_> = questions.chunk_by(|one, next| one.0 == next.0).collect();
-    let arrays: Vec<Vec<String>> = batches
-        .iter()
-        .map(|batch| {
-            (0..batch[0].1.len()).map(|at| array(batch.iter().map(|(_, elements)| elements[at].as_deref()))).collect()
-        })
-        .collect();
-    let parameters: Vec<Vec<Option<&str>>> =
-        arrays.iter().map(|arrays| arrays.iter().map(|array| Some(&**array)).collect()).collect();
-    let queries: Vec<_> =
-        batches.iter().zip(&parameters).map(|(batch, parameters)| (batch[0].0, &parameters[..])).collect();
-
+    let batches = Batch::all(lookups.iter());
+    let parameters = Batch::borrow_parameters(&batches);
     let mut answers: Vec<Vec<Fact>> = vec![Vec::new(); lookups.len()];
     let mut first = 0;
-    for (batch, rows) in batches.iter().zip(session.catalog(&queries).await?) {
+    for (batch, rows) in batches.iter().zip(session.catalog(&Batch::queries(&batches, &parameters)).await?) {
         for row in rows {
             let key = row.get(0).and_then(|key| key.parse::<usize>().ok());
-            match key.and_then(|key| answers.get_mut(first + key - 1)).zip(facts(&row)) {
-                Some((answer, facts)) => answer.extend(facts),
-                // Leaving a fact out could hide code.
-                None => {
-                    return Err(Failure::new(
-                        ide99_core::ErrorCode::SqlError,
-                        "The guard cannot read this server's catalog.",
-                    ));
-                }
-            }
+            // Leaving a fact out could hide code.
+            let (answer, facts) = key
+                .and_then(|key| answers.get_mut(first + key - 1))
+                .zip(rows::facts(&row))
+                .ok_or_else(|| Failure::new(ErrorCode::SqlError, "The guard cannot read this server's catalog."))?;
+            answer.extend(facts);
         }
-        first += batch.len();
+        first += batch.lookups;
     }
-    Ok(lookups
-        .into_iter()
-        .zip(answers)
-        .map(|(lookup, facts)| (lookup, Arc::new(facts.into_iter().collect())))
-        .collect())
+    Ok(lookups.into_iter().zip(answers.into_iter().map(|facts| Arc::new(Facts::from_iter(facts)))).collect())
 }
 
 /// An array as a text parameter.
@@ -93,75 +154,4 @@ pub(super) fn array<'a>(elements: impl Iterator<Item = Option<&'a str>>) -> Stri
         "{{{}}}",
         elements.map(|element| element.map_or_else(|| "NULL".to_owned(), quoted)).collect::<Vec<_>>().join(",")
     )
-}
-
-#[derive(Deserialize)]
-struct RoutineRow(String, bool, bool, String, String, String, Vec<String>, String);
-
-fn facts(row: &SimpleQueryRow) -> Option<Vec<Fact>> {
-    let [role, label, number, payload] = [1, 2, 3, 4].map(|at| row.get(at));
-    let (role, via) = (role?, label.map(str::to_owned));
-    let oid = |text: Option<&str>| text?.parse::<u32>().ok();
-    let events = || Some(Events::from_bits(number?.parse().ok()?));
-    let tree = || Some(Stored::Tree(payload?.to_owned()));
-    let object = |lookup: fn(u32) -> Lookup| Some(Stored::Object(lookup(oid(payload)?)));
-    let resolves = |lookup: Option<fn(u32) -> Lookup>| {
-        // The payload is the schema and, for a definition that can be replaced in place, its version.
-        let (version, schema) = payload.and_then(|payload| payload.split_once(' ')).unzip();
-        let name = Name { schema: schema.map(str::to_owned), name: label?.to_owned() };
-        let subject =
-            Fact::Resolves(Subject { name, identity: format!("{} {}", number?, version.unwrap_or_default()) });
-        let target = lookup.zip(oid(number)).map(|(lookup, oid)| Stored::Object(lookup(oid)));
-        Some(
-            [subject]
-                .into_iter()
-                .chain(target.map(|stored| Fact::Uses { stored, occasion: Occasion::Shared, via: None }))
-                .collect(),
-        )
-    };
-    let (stored, occasion) = match role {
-        "named relation" => return resolves(Some(Lookup::Relation)),
-        "named type" => return resolves(Some(Lookup::Type)),
-        "named function" => return resolves(Some(Lookup::Function)),
-        "schema" => return resolves(None),
-        "label" => return Some(vec![Fact::Label(via?)]),
-        "foreign" => return Some(vec![Fact::Foreign(via?)]),
-        "system catalog" => return Some(vec![Fact::SystemCatalog]),
-        "routine" => {
-            let RoutineRow(name, built_in, volatile, language, source, library, settings, owner) =
-                serde_json::from_str(payload?).ok()?;
-            let label = Fact::Label(format!("{name}()"));
-            return Some(vec![
-                label,
-                Fact::Routine(Routine { name, built_in, volatile, language, source, library, settings, owner }),
-            ]);
-        }
-        "function" => (object(Lookup::Function)?, Occasion::Use),
-        "operator" => (object(Lookup::Operator)?, Occasion::Use),
-        "comparison" => {
-            let (left, right) = number?.split_once(' ').unzip();
-            (object(Lookup::Operator)?, Occasion::Operands([oid(left)?, oid(right)?]))
-        }
-        "type" => (object(Lookup::Type)?, Occasion::Parse),
-        "domain check" => (tree()?, Occasion::Parse),
-        "tree" => (tree()?, Occasion::Use),
-        "expression" => (tree()?, Occasion::Plan),
-        "view" => (tree()?, Occasion::Shared),
-        "child" => (object(Lookup::Relation)?, Occasion::Shared),
-        "materialized view" => (tree()?, Occasion::Fire(Events::REBUILD)),
-        "on change" => (tree()?, Occasion::Change(events()?)),
-        "default" => (tree()?, Occasion::Change(Events::INSERT.with(Events::DEFAULTS))),
-        "identity" => (object(Lookup::Function)?, Occasion::Fire(Events::INSERT.with(Events::DEFAULTS))),
-        "rule" => (Stored::Actions(payload?.to_owned()), Occasion::Change(events()?)),
-        "trigger" => (object(Lookup::Function)?, Occasion::Fire(events()?)),
-        "trigger condition" => (tree()?, Occasion::Fire(events()?)),
-        "deletes" => (object(Lookup::Relation)?, Occasion::Cascade { on: events()?, does: Events::DELETE }),
-        "updates" => (object(Lookup::Relation)?, Occasion::Cascade { on: events()?, does: Events::UPDATE }),
-        "sets defaults" => {
-            let does = Events::UPDATE.with(Events::DEFAULTS);
-            (object(Lookup::Relation)?, Occasion::Cascade { on: events()?, does })
-        }
-        _ => return None,
-    };
-    Some(vec![Fact::Uses { stored, occasion, via }])
 }

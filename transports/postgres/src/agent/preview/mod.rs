@@ -147,7 +147,7 @@ impl Probe<'_> {
     async fn read(&mut self, query: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
         let classification = sql::classify(query);
         let mut verdict = classification.verdict().clone();
-        verdict.merge(&self.database.guard.judge(&self.lease, &classification).await?.verdict);
+        verdict.merge(&self.database.guard.judge(&self.lease, &classification, &Default::default()).await?.verdict);
         if verdict.tier() > Tier::Read {
             return Err(Failure::new(
                 ErrorCode::Refused,

@@ -1,0 +1,68 @@
+-- Further routes of the kinds in lab-fixture.sql. Run after it.
+CREATE SCHEMA route;
+GRANT USAGE ON SCHEMA route TO lab;
+
+-- Bodies.
+CREATE FUNCTION route.looped(n int) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE heartbeat int := 0; archive record; items CURSOR FOR SELECT id, qty FROM lab.items;
+BEGIN
+  FOR archive IN items LOOP heartbeat := heartbeat + archive.id; END LOOP;
+  EXECUTE 'SELECT count(*) FROM lab.items WHERE id < $1' INTO n USING n;
+  RETURN heartbeat / n;
+EXCEPTION WHEN division_by_zero THEN RETURN NULL;
+END $$;
+CREATE FUNCTION route.recursive(n int) RETURNS int LANGUAGE plpgsql AS
+  'BEGIN IF n = 0 THEN RETURN 0; END IF; RETURN route.recursive(n - 1); END';
+CREATE FUNCTION route.analyzes() RETURNS void LANGUAGE plpgsql AS 'BEGIN ANALYZE lab.items; END';
+CREATE FUNCTION route.locks() RETURNS void LANGUAGE sql AS 'LOCK lab.items';
+CREATE FUNCTION route.locks_rows() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN id FROM lab.items LIMIT 1 FOR SHARE; END';
+CREATE FUNCTION route.prepares() RETURNS void LANGUAGE plpgsql AS 'BEGIN PREPARE p AS SELECT 1; END';
+CREATE FUNCTION route.executes() RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'TABLE heartbeat'; END $$;
+CREATE FUNCTION route.declares() RETURNS int LANGUAGE plpgsql AS 'DECLARE "limit" lab.noisy := 1; BEGIN RETURN 1; END';
+CREATE FUNCTION route.repaths() RETURNS boolean LANGUAGE plpgsql AS
+  $$ BEGIN PERFORM set_config('search_path', 'lab', true); RETURN helper(); END $$;
+CREATE FUNCTION route.shadowed(h lab.items) RETURNS boolean LANGUAGE sql AS 'SELECT h.archive FROM lab.hosts h; SELECT h.archive';
+
+-- Overloads.
+CREATE FUNCTION route.pick(int) RETURNS int LANGUAGE sql AS 'SELECT 1';
+CREATE FUNCTION route.pick(int, int, int DEFAULT 0) RETURNS int LANGUAGE sql AS 'SELECT lab.effect()::int';
+CREATE FUNCTION route.many() RETURNS int LANGUAGE sql AS 'SELECT 1';
+CREATE FUNCTION route.many(VARIADIC int[]) RETURNS int LANGUAGE sql AS 'SELECT lab.effect()::int';
+CREATE DOMAIN public.qty AS int CHECK (lab.effect());
+
+-- Policies.
+CREATE TABLE route.others AS SELECT 1 AS id;
+CREATE TABLE route.writers AS SELECT 1 AS id;
+CREATE TABLE route.owned AS SELECT 1 AS id;
+CREATE TABLE route.forced AS SELECT 1 AS id;
+CREATE POLICY p ON route.others TO pg_monitor USING (lab.effect());
+CREATE POLICY p ON route.writers FOR UPDATE USING (lab.effect());
+CREATE POLICY p ON route.owned USING (lab.effect());
+CREATE POLICY p ON route.forced USING (lab.effect());
+ALTER TABLE route.others ENABLE ROW LEVEL SECURITY;
+ALTER TABLE route.writers ENABLE ROW LEVEL SECURITY;
+ALTER TABLE route.owned ENABLE ROW LEVEL SECURITY, OWNER TO lab;
+ALTER TABLE route.forced ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY, OWNER TO lab;
+GRANT SELECT ON route.others, route.writers TO lab;
+CREATE VIEW route.unbound AS TABLE route.others UNION TABLE route.writers UNION TABLE route.owned;
+CREATE VIEW route.bound AS TABLE route.forced;
+CREATE FUNCTION route.ledger_size() RETURNS bigint SECURITY DEFINER LANGUAGE sql AS 'SELECT count(*) FROM lab.ledger';
+CREATE FUNCTION route.ledger_as_role() RETURNS bigint SET role = lab LANGUAGE sql AS 'SELECT count(*) FROM lab.ledger';
+ALTER VIEW route.unbound OWNER TO lab;
+ALTER VIEW route.bound OWNER TO lab;
+ALTER FUNCTION route.ledger_size() OWNER TO lab;
+
+-- Queries as constants, and functions that only have a known name.
+CREATE VIEW route.pivot AS SELECT * FROM lab.crosstab('SELECT region, quarter, amount FROM lab.sales') AS t(r text, q int);
+CREATE VIEW route.noisy_pivot AS SELECT * FROM lab.crosstab('SELECT ok::text, 1, 1 FROM heartbeat') AS t(r text, q int);
+CREATE FUNCTION route.pivot_of(text) RETURNS SETOF record STABLE LANGUAGE c AS '$libdir/tablefunc', 'crosstab';
+CREATE FUNCTION route.normal_rand(int, float8, float8) RETURNS SETOF float8 LANGUAGE c AS '$libdir/tablefunc', 'normal_rand';
+CREATE FUNCTION route.pg_relation_size(oid) RETURNS int LANGUAGE internal AS 'be_lo_unlink';
+CREATE FUNCTION route.to_xml(text, boolean, boolean, text) RETURNS xml STABLE LANGUAGE internal AS 'query_to_xml';
+
+-- A row passes for its parent's, and a catalog holds values of any type.
+CREATE TABLE route.base (id int);
+CREATE TABLE route.derived () INHERITS (route.base);
+CREATE FUNCTION route.base_eq(route.base, route.base) RETURNS boolean LANGUAGE sql AS 'SELECT lab.effect()';
+CREATE OPERATOR public.<> (LEFTARG = route.base, RIGHTARG = route.base, FUNCTION = route.base_eq);
+ANALYZE lab.bookings;

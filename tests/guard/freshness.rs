@@ -1,0 +1,125 @@
+//! A definition that changes while a call waits for a lock.
+
+use serde_json::{Value, json};
+
+use crate::support::{Agent, Db, assert_contains, eventually};
+
+/// `effect()` leaves a trace that no rollback undoes.
+const SCHEMA: &str = "
+    CREATE FUNCTION effect() RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT 2 FROM pg_stat_reset()';
+    CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+    CREATE VIEW v AS SELECT 1 AS x;
+    CREATE TABLE t AS SELECT 1 AS id; CREATE INDEX t_id ON t (id);
+    CREATE FUNCTION via_t() RETURNS int LANGUAGE plpgsql AS 'BEGIN PERFORM FROM t; RETURN f(); END';
+    CREATE TABLE parts (id int) PARTITION BY LIST (id);
+    CREATE TABLE part_1 PARTITION OF parts FOR VALUES IN (1); CREATE TABLE part_2 PARTITION OF parts FOR VALUES IN (2);
+    INSERT INTO parts VALUES (1), (2);
+    CREATE TABLE other (id int);";
+const HARMFUL_F: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN effect(); END';";
+const HARMLESS: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+    CREATE OR REPLACE VIEW v AS SELECT 1 AS x";
+
+/// The read's answer, when `change` holds a lock that it needs and then commits.
+fn behind(db: &Db, agent: &mut Agent, change: &str, sql: &str) -> Value {
+    let mut other = db.session();
+    other.sql(&format!("BEGIN; {change};"));
+    let call = agent.start("db_query_readonly", json!({"sql": sql}));
+    let is_held_up = "wait_event_type = 'Lock' AND query_start < clock_timestamp() - interval '50 ms'";
+    eventually("the read meeting the lock", || (db.backends(is_held_up) > 0).then_some(()));
+    other.sql("COMMIT;");
+    agent.finish(call)
+}
+
+#[test]
+fn a_read_that_waited_never_runs_what_changed_meanwhile() {
+    let db = Db::new(SCHEMA);
+    db.sql(&format!("ALTER DATABASE {} SET default_transaction_isolation = 'repeatable read'", db.name));
+    let last_effect = || db.sql("SELECT stats_reset FROM pg_stat_database WHERE datname = current_database()");
+    let (mut agent, before) = (Agent::serve(&db.url()), last_effect());
+    let with_f = |lock: &str| format!("{lock}; {HARMFUL_F}");
+    for (change, sql) in [
+        ("CREATE OR REPLACE VIEW v AS SELECT effect() AS x".to_owned(), "TABLE v"),
+        (with_f("LOCK t"), "SELECT f() FROM t"),
+        (with_f("LOCK t"), "SELECT via_t()"),
+        (with_f("LOCK part_1"), "SELECT f() FROM parts"),
+        (with_f("REINDEX INDEX t_id"), "SELECT f() FROM t"),
+        (with_f("LOCK t"), "SELECT f() FROM pg_relation_size('t')"),
+    ] {
+        for is_familiar in [false, true] {
+            for _ in 0..if is_familiar { 3 } else { 0 } {
+                assert_eq!(agent.value(sql), "1");
+            }
+            let result = behind(&db, &mut agent, &change, sql);
+            assert_eq!(result["error"], "impact_changed", "{sql}: {result}");
+            assert_contains(&result["reasons"], "pg_stat_reset()");
+            assert_eq!(agent.query(sql)["error"], "needs_approval");
+            db.sql(HARMLESS);
+        }
+    }
+    assert_eq!(last_effect(), before);
+}
+
+#[test]
+fn a_read_that_is_still_harmless_goes_on() {
+    let db = Db::new(SCHEMA);
+    let mut agent = Agent::serve(&db.url());
+    for (change, sql, expected) in [
+        ("LOCK t; INSERT INTO other VALUES (1)", "SELECT f() FROM t", "1"),
+        ("REINDEX INDEX t_id", "SELECT f() FROM t", "1"),
+        ("CREATE OR REPLACE VIEW v AS SELECT 3 AS x", "TABLE v", "3"),
+        ("DROP VIEW v; CREATE TABLE v AS SELECT 4", "TABLE v", "4"),
+    ] {
+        let result = behind(&db, &mut agent, change, sql);
+        assert_eq!(result["rows"], json!([[expected]]), "{change}: {result}");
+    }
+    assert_eq!(behind(&db, &mut agent, "DROP TABLE v", "TABLE v")["sqlstate"], "42P01");
+}
+
+#[test]
+fn a_read_waits_only_for_what_it_needs_and_only_for_its_time() {
+    let db = Db::new(SCHEMA);
+    let (mut agent, mut other) = (Agent::serve(&db.url()), db.session());
+    other.sql("BEGIN; LOCK part_2; REINDEX INDEX t_id;");
+    assert_eq!(agent.value("SELECT id FROM parts WHERE id = 1"), "1");
+    for sql in ["TABLE parts", "TABLE part_2", "TABLE t"] {
+        assert_eq!(
+            agent.call("db_query_readonly", json!({"sql": sql, "timeout_ms": 200}))["error"],
+            "timeout",
+            "{sql}"
+        );
+    }
+}
+
+#[test]
+fn the_locks_need_no_privilege_that_the_read_does_not() {
+    let db = Db::new(
+        "CREATE ROLE narrow LOGIN; CREATE SCHEMA closed; CREATE TABLE closed.t AS SELECT 1 AS id;
+         CREATE TABLE columns AS SELECT 1 AS shown, 2 AS hidden; GRANT SELECT (shown) ON columns TO narrow;
+         CREATE TABLE recursive AS SELECT 1 AS id; ALTER TABLE recursive ENABLE ROW LEVEL SECURITY;
+         CREATE POLICY endless ON recursive USING (EXISTS (SELECT FROM recursive));
+         CREATE FUNCTION total() RETURNS int SECURITY DEFINER LANGUAGE sql AS 'SELECT t.id + r.id FROM closed.t, recursive r'",
+    );
+    let mut agent = Agent::serve(&db.cluster.url_as("narrow", &db.name));
+    assert_eq!(agent.value("SELECT shown FROM columns"), "1");
+    assert_eq!(agent.value("SELECT total()"), "2");
+}
+
+#[test]
+fn no_advisory_lock_outlives_the_read_that_took_it() {
+    // What the guard cannot detect: a built-in that was given another's code.
+    let db = Db::new(
+        "CREATE OR REPLACE FUNCTION pg_catalog.col_description(oid, int) RETURNS text STABLE LANGUAGE sql
+         AS 'SELECT pg_try_advisory_lock($2)::int::text'",
+    );
+    let mut agent = Agent::serve(&db.url());
+    let held = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+    assert_eq!(agent.value(&format!("SELECT ({held}) WHERE (SELECT col_description(0, 1) = '1')")), "1");
+    for sql in ["SELECT col_description(0, 1)", "SELECT 1 / (col_description(0, 2)::int - 1)"] {
+        for _ in 0..3 {
+            agent.query(sql);
+            eventually("the lock's release", || (db.sql(held) == "0").then_some(()));
+        }
+    }
+    assert_eq!(db.backends("true"), 1);
+}

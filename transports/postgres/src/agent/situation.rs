@@ -1,0 +1,87 @@
+//! The one query before every call: how the session resolves names, and whether anything has committed.
+//!
+//! It runs under the session's own search path, so every name in it is qualified.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use ide99_core::guard::Situation;
+use ide99_core::{ErrorCode, Failure};
+
+use super::statement::cells;
+use crate::connect::Session;
+
+pub(super) const RESOLUTION: &str = "pg_catalog.concat(current_user, ' ', pg_catalog.current_setting('search_path'))";
+
+/// How a version starts. Behind a pooler, the backend may have another client's temporary objects.
+pub(super) const SNAPSHOT: &str =
+    "pg_catalog.concat(pg_catalog.pg_current_snapshot(), ' ', pg_catalog.pg_my_temp_schema(), ' ')";
+
+/// From the best to the one that needs no function that a server may withhold. A standby's snapshot does not list
+/// open transactions, so there only the replay position shows a commit.
+static PROBES: LazyLock<[String; 3]> = LazyLock::new(|| {
+    let (start, standby) = ("pg_catalog.pg_postmaster_start_time()", "pg_catalog.pg_is_in_recovery()");
+    let version = |more: &str| format!("pg_catalog.concat({SNAPSHOT}, {RESOLUTION}, {start}{more})");
+    let settings = ["search_path", "statement_timeout", "default_transaction_isolation"]
+        .map(|name| format!("pg_catalog.current_setting('{name}')"))
+        .join(", ");
+    [
+        format!("{}, {standby}", version(", pg_catalog.pg_last_wal_replay_lsn()")),
+        format!("CASE WHEN NOT {standby} THEN {} END, {standby}", version("")),
+        "NULL, NULL".to_owned(),
+    ]
+    .map(|version| format!("SELECT pg_catalog.current_database(), {RESOLUTION}, {settings}, {version}"))
+});
+
+#[derive(Default)]
+pub(super) struct Watch {
+    /// The first of [`PROBES`] that the server has not turned down.
+    probe: AtomicUsize,
+    latest: Mutex<Option<Arc<Situation>>>,
+}
+
+impl Watch {
+    pub(super) async fn look(&self, session: &Session) -> Result<Arc<Situation>, Failure> {
+        let rows = loop {
+            let probe = self.probe.load(Ordering::Relaxed);
+            match session.probe(&PROBES[probe]).await {
+                Err(failure) if failure.code == ErrorCode::SqlError && probe + 1 < PROBES.len() => {
+                    self.probe.fetch_max(probe + 1, Ordering::Relaxed);
+                }
+                rows => break rows?,
+            }
+        };
+        let mut values = rows.iter().flat_map(cells).map(|value| value.map(str::to_owned));
+        let mut text = || values.next().flatten();
+        let [database, resolution, search_path, timeout, isolation] = [(); 5].map(|()| text().unwrap_or_default());
+        let (version, is_primary) = (text(), text().is_some_and(|in_recovery| in_recovery == "f"));
+        let mut latest = self.latest();
+        let situation = Arc::new(Situation {
+            is_quiet: is_primary && latest.as_ref().is_none_or(|before| before.version == version),
+            statement_timeout: milliseconds(&timeout),
+            keeps_snapshot: !isolation.starts_with("read "),
+            database,
+            search_path,
+            resolution,
+            version,
+        });
+        *latest = Some(situation.clone());
+        Ok(situation)
+    }
+
+    /// Whether no later look has seen a commit.
+    pub(super) fn is_latest(&self, situation: &Situation) -> bool {
+        self.latest().as_ref().is_some_and(|latest| latest.version == situation.version)
+    }
+
+    fn latest(&self) -> MutexGuard<'_, Option<Arc<Situation>>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A setting as the server shows it, such as `90s`. `None` for zero, which is no limit.
+fn milliseconds(setting: &str) -> Option<u64> {
+    let (number, unit) = setting.split_at(setting.find(|it: char| !it.is_ascii_digit())?);
+    let units = [("ms", 1), ("s", 1_000), ("min", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
+    Some(number.parse::<u64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1)
+}
