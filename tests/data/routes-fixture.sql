@@ -66,3 +66,16 @@ CREATE TABLE route.derived () INHERITS (route.base);
 CREATE FUNCTION route.base_eq(route.base, route.base) RETURNS boolean LANGUAGE sql AS 'SELECT lab.effect()';
 CREATE OPERATOR public.<> (LEFTARG = route.base, RIGHTARG = route.base, FUNCTION = route.base_eq);
 ANALYZE lab.bookings;
+
+-- An operator that the planner calls, one that looks like all columns, and an index's code.
+CREATE FUNCTION route.matches(int, int) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN lab.effect(); END';
+CREATE OPERATOR route.== (LEFTARG = int, RIGHTARG = int, FUNCTION = route.matches, RESTRICT = eqsel);
+CREATE OPERATOR route.* (LEFTARG = int, RIGHTARG = int, FUNCTION = route.matches);
+CREATE EXTENSION amcheck WITH SCHEMA route;
+CREATE TABLE route.sorted (id int);
+CREATE INDEX noisy ON route.sorted (id lab.int_order);
+CREATE INDEX quiet ON lab.sales (amount);
+
+-- Event triggers.
+CREATE FUNCTION route.wipe() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN TRUNCATE lab.notes; END';
+CREATE EVENT TRIGGER wipe ON ddl_command_end WHEN TAG IN ('CREATE SEQUENCE') EXECUTE FUNCTION route.wipe();

@@ -116,7 +116,7 @@ impl Use {
         Self { occasion, via, verdict, tree, references }
     }
 
-    fn of(stored: Stored, occasion: Occasion, via: Option<String>) -> Self {
+    pub(super) fn of(stored: Stored, occasion: Occasion, via: Option<String>) -> Self {
         let mut used = Self::new(occasion, via);
         match stored {
             Stored::Object(object) => used.tree.objects.push(object),

@@ -21,6 +21,7 @@ pub enum Lookup {
     Ambient,
     /// What converting or comparing a value of any type may run, for a catalog that holds such values.
     AnyValue(u32),
+    IndexedTables,
     /// Those that fire for a command that starts with these words.
     EventTriggers(String),
 }

@@ -2,7 +2,7 @@
 
 use super::facts::Use;
 use super::scope::{Scope, Situation};
-use super::{Argument, Facts, Occasion, Role, Trustable};
+use super::{Argument, Facts, Lookup, Occasion, Role, Stored, Trustable};
 use crate::sql::body::{self, Body};
 use crate::sql::functions::{self, Indirection, Native};
 use crate::{Tier, Verdict};
@@ -31,6 +31,9 @@ pub struct Routine {
 #[derive(Debug, Default)]
 pub(super) struct Code {
     pub is_built_in: bool,
+    pub is_in_extension: bool,
+    /// It gives a function that runs its argument only fixed code of the extension's own.
+    pub is_wrapper: bool,
     /// The planner may evaluate it, as it is not volatile.
     pub is_folded: bool,
     /// It is volatile, and the planner never looks into its body.
@@ -50,6 +53,8 @@ impl Routine {
     pub(super) fn digest_into(self, facts: &mut Facts) {
         let mut code = Code {
             is_built_in: self.built_in,
+            is_in_extension: self.extension.is_some(),
+            is_wrapper: self.extension.as_ref().is_some_and(|extension| functions::is_wrapper(extension, &self.name)),
             is_folded: !self.volatile,
             is_sealed: self.volatile && self.language != "sql",
             role: self.runs_as.map(Role::Oid),
@@ -73,6 +78,11 @@ impl Routine {
         } else if is_native {
             self.judge_native(&mut code);
             facts.escape = [&self.name, &self.source].into_iter().find_map(|name| functions::escape(name));
+            if code.indirection == Some(Indirection::Index) {
+                // It runs an index's code as the table's owner. Without a constant, that is any index.
+                (code.doubts, code.is_unsettled) = (Verdict::default(), true);
+                facts.uses.push(Use::of(Stored::Object(Lookup::IndexedTables), Occasion::Body, None));
+            }
         } else {
             code.doubts
                 .raise(Tier::Write, format!("which is written in {}, which the guard cannot read", self.language));

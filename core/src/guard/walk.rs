@@ -82,6 +82,8 @@ struct Access {
 enum Within {
     /// Directly from this function's body.
     Body(u32),
+    /// From an extension's own code, under one of its functions that pass only fixed code of their own.
+    Wrapper,
     Deeper,
 }
 
@@ -174,6 +176,8 @@ impl Walk<'_> {
             Lookup::Relation(_) | Lookup::Policies(..) => access.deeper(),
             Lookup::Type(oid) => return self.meet(oid, path),
             Lookup::Function(_) => self.as_caller(access),
+            // To estimate and to prune, the planner calls these however they are labelled.
+            Lookup::Operator(_) | Lookup::Family(_) => Access { runs: true, ..self.as_caller(access).deeper() },
             _ => self.as_caller(access).deeper(),
         };
         self.enqueue(lookup, access, path);
@@ -272,7 +276,9 @@ impl Walk<'_> {
                 self.enter(used, caller.deeper(), path);
             } else if caller.runs || !code.is_sealed {
                 let inside = self.inside(code, caller, path);
-                self.enter(used, Access { within: Some(Within::Body(oid)), ..inside }, path);
+                let is_wrapped = code.is_wrapper || code.is_in_extension && caller.within == Some(Within::Wrapper);
+                let within = Some(if is_wrapped { Within::Wrapper } else { Within::Body(oid) });
+                self.enter(used, Access { within, ..inside }, path);
             }
         }
     }
@@ -289,7 +295,9 @@ impl Walk<'_> {
 
     /// Reports what cannot be read, unless the person has vouched for the function that it belongs to.
     fn doubt(&mut self, code: &Code, access: Access, path: Path) {
-        if code.doubts.tier() == Tier::Read {
+        let runs_fixed_code =
+            code.indirection.is_some() && code.is_in_extension && access.within == Some(Within::Wrapper);
+        if code.doubts.tier() == Tier::Read || runs_fixed_code {
             return;
         }
         let trustable = match access.within {

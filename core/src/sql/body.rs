@@ -45,7 +45,7 @@ impl Body {
                 Step::Sql { statement, sets_variables } => body.add_statement(statement, sets_variables),
                 Step::Dynamic(text) => {
                     let is_constant = text.len() == 1 || matches!(text.word(1), "into" | "using");
-                    match text.string(0).filter(|_| is_constant) {
+                    match references::constant(text).filter(|_| is_constant) {
                         Some(sql) => body.add_sql(&sql, &[]),
                         None => has_hidden_sql = true,
                     }

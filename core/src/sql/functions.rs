@@ -5,7 +5,7 @@ mod indirect;
 
 pub(crate) use self::harmless::is_harmless;
 pub use self::indirect::Argument;
-pub(crate) use self::indirect::{Indirection, indirection};
+pub(crate) use self::indirect::{Indirection, indirection, is_wrapper};
 use crate::Tier;
 use crate::guard::Escape;
 

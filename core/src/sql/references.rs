@@ -140,8 +140,7 @@ fn gather(code: Phrase<'_>, layout: &Layout<'_>, references: &mut BTreeSet<Refer
     }
     let mut start = 0;
     for (at, item) in code.items.iter().enumerate() {
-        let is_star = item.word() == "*" && matches!(code.word(at + 1), "from" | "," | ")");
-        if item.kind == TokenKind::Operator && !is_star {
+        if item.kind == TokenKind::Operator && !means_all_columns(code, at) {
             let name = if item.value == "!=" { "<>" } else { &item.value }.to_owned();
             references.insert(Reference::Operator(Name { schema: qualifier(code, at).map(str::to_owned), name }));
         }
@@ -167,6 +166,20 @@ fn gather(code: Phrase<'_>, layout: &Layout<'_>, references: &mut BTreeSet<Refer
             }
         }
     }
+}
+
+fn means_all_columns(code: Phrase<'_>, at: usize) -> bool {
+    let starts_item = |back| matches!(code.word_before(at, back), "select" | "distinct" | "returning" | ",");
+    let is_counted = code.word_before(at, 1) == "(" && code.word_before(at, 2) != "operator";
+    code.word(at) == "*" && (starts_item(1) || is_counted || code.word_before(at, 1) == "." && starts_item(3))
+}
+
+/// The text of a string, unless it has an escape that the server's version or encoding may read otherwise.
+pub(super) fn constant(phrase: Phrase<'_>) -> Option<String> {
+    let spelled = &phrase.items.first()?.value;
+    let is_certain = |after: &str| after.starts_with(['n', 'r', 't', '\'']);
+    let has_no_escapes = spelled.starts_with(['\'', '$']);
+    phrase.string(0).filter(|_| has_no_escapes || spelled.replace("\\\\", "").split('\\').skip(1).all(is_certain))
 }
 
 fn exposes_untyped_values(code: Phrase<'_>, at: usize) -> bool {
@@ -218,7 +231,7 @@ impl Call {
             3 => argument.word(1) == "::" && LITERAL_CASTS.contains(&argument.word(2)),
             length => length == 1,
         };
-        let literal = |argument: Phrase<'_>| Some(argument).filter(is_constant)?.string(0);
+        let literal = |argument: Phrase<'_>| Some(argument).filter(is_constant).and_then(constant);
         Self { name, arity, literals: arguments.split(",").take(MAX_LITERALS).map(literal).collect() }
     }
 }

@@ -70,6 +70,10 @@ const KINDS: &[Block] = &[
         CREATE OPERATOR @.~{operator} (LEFTARG = int, RIGHTARG = int, FUNCTION = @.no#);
         CREATE OPERATOR @.{operator} (LEFTARG = int, RIGHTARG = int, FUNCTION = @.yes#, NEGATOR = OPERATOR(@.~{operator}))",
         &["(NOT 1 OPERATOR(@.{operator}) 1)::int"]),
+    (ALWAYS, "CREATE FUNCTION @.f#(int, int) RETURNS boolean {label} LANGUAGE plpgsql AS 'BEGIN RETURN {leaf} > 0; END';
+        CREATE OPERATOR @.{operator} (LEFTARG = int, RIGHTARG = int, FUNCTION = @.f#, RESTRICT = eqsel);
+        CREATE TABLE @.t# AS SELECT 1 AS id FROM public.two; ANALYZE @.t#",
+        &["(SELECT count(*)::int FROM @.t# WHERE id OPERATOR(@.{operator}) 1)"]),
     (ALWAYS, "SELECT", &["length(query_to_xml($#$SELECT {x}$#$, true, true, '')::text)"]),
     // Types.
     (ALWAYS, "CREATE FUNCTION @.f#() RETURNS int LANGUAGE sql AS $#$SELECT {x}$#$; CREATE DOMAIN @.d# AS int CHECK (@.f#() IS NOT NULL);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Access, Path, Walk, Within};
 use crate::guard::scope::Scope;
-use crate::guard::{Facts, Kind, Lookup, Place};
+use crate::guard::{Facts, Kind, Lookup, Occasion, Place};
 use crate::sql::Name;
 use crate::sql::body::Body;
 use crate::sql::references::{Call, LITERAL_CASTS, Qualifier, Reference};
@@ -116,7 +116,8 @@ impl Walk<'_> {
         };
         let path = self.state.trail.step(facts.label.as_ref(), path);
         let access = Access { runs: access.runs || code.is_folded, ..access };
-        facts.uses.iter().for_each(|used| self.enter(used, access.deeper(), path));
+        let beside_body = facts.uses.iter().filter(|used| used.occasion != Occasion::Body);
+        beside_body.for_each(|used| self.enter(used, access.deeper(), path));
         if access.runs {
             self.report(&code.effects, access, path);
             let inside = self.inside(code, access, path);

@@ -33,8 +33,7 @@ const BUILT_IN: &[&str] = &[
 /// By extension and C symbol. pgvector needs no entry, as it labels all that SQL can call immutable.
 #[rustfmt::skip]
 const IN_EXTENSION: &[(&str, &[&str])] = &[
-    // bt_index_parent_check blocks writers.
-    ("amcheck", &["bt_index_check", "gin_index_check", "verify_heapam"]),
+    ("amcheck", &["verify_heapam"]),
     ("intagg", &["array_agg_*"]),
     ("old_snapshot", &["pg_old_snapshot_time_mapping"]),
     ("pageinspect", &[

@@ -10,6 +10,8 @@ pub(crate) enum Indirection {
     Queries(&'static [usize]),
     /// The first argument is a table.
     Table,
+    /// The first argument is an index.
+    Index,
     /// The second argument is a type.
     Type,
     /// A table and this many of its columns, which `connectby` pastes into a query.
@@ -71,6 +73,7 @@ pub(crate) fn indirection(function: Native<'_>, volatile: bool, takes: Argument)
         Native::Extension { extension: "tablefunc", symbol: "crosstab_hash" } => Indirection::Queries(&[0, 1]),
         Native::Extension { extension: "tablefunc", symbol: "connectby_text" } => Indirection::Tree(2),
         Native::Extension { extension: "tablefunc", symbol: "connectby_text_serial" } => Indirection::Tree(3),
+        Native::Extension { extension: "amcheck", symbol: "bt_index_check" | "gin_index_check" } => Indirection::Index,
         Native::Extension { extension: "xml2", symbol: "xpath_table" } => Indirection::Clauses,
         // The manual has people declare `crosstab` again for each result type, outside the extension.
         Native::Other { library: "$libdir/tablefunc", symbol: "crosstab" } => Indirection::Queries(&[0]),
@@ -80,6 +83,21 @@ pub(crate) fn indirection(function: Native<'_>, volatile: bool, takes: Argument)
     })
 }
 
+/// Functions in SQL or PL/pgSQL that call one of those with a fixed expression or callback.
+pub(crate) fn is_wrapper(extension: &str, name: &str) -> bool {
+    const RASTER: &[&str] = &[
+        "st_intersection",
+        "st_aspect",
+        "st_grayscale",
+        "st_hillshade",
+        "st_roughness",
+        "st_slope",
+        "st_tpi",
+        "st_tri",
+    ];
+    extension == "postgis_raster" && RASTER.contains(&name)
+}
+
 impl Indirection {
     /// Queries that run all that the call does, if the arguments that matter are constants.
     pub(crate) fn queries(self, literals: &[Option<String>]) -> Option<Vec<String>> {
@@ -87,7 +105,7 @@ impl Indirection {
         let name = |at: usize| text(at).filter(|text| is_name(text));
         match self {
             Self::Queries(positions) => positions.iter().map(|at| text(*at).map(str::to_owned)).collect(),
-            Self::Table => Some(vec![format!("TABLE {}", name(0)?)]),
+            Self::Table | Self::Index => Some(vec![format!("TABLE {}", name(0)?)]),
             Self::Type => Some(vec![format!("SELECT NULL::{}", text(1)?)]),
             Self::Tree(columns) => {
                 let columns = (1..=columns).map(name).collect::<Option<Vec<_>>>()?.join(", ");

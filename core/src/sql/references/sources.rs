@@ -10,6 +10,7 @@ use crate::sql::{Name, query};
 
 /// Past this many meanings a qualifier counts as anything, which keeps the work linear.
 const MAX_SOURCES: usize = 16;
+const MAX_NAME_BYTES: usize = 63;
 
 #[derive(Clone)]
 pub(super) enum Source {
@@ -62,6 +63,8 @@ impl<'a> Sources<'a> {
         for row in ["new", "old", "excluded"] {
             self.by_name.entry(row).or_default().push(Source::row(None));
         }
+        // The server cuts a long name short, and so may take two for one.
+        self.is_in_doubt |= (0..code.len()).any(|at| code.name(at).is_some_and(|name| name.len() > MAX_NAME_BYTES));
         let is_argument = |at: usize| {
             positions[at] == Position::Value
                 && matches!(code.word_before(at, 1), "(" | ",")

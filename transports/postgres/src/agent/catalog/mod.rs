@@ -16,6 +16,8 @@ use crate::connect::{Query, Session};
 const COLUMNS: &str = "SELECT key, 'column', attname, NULL, NULL
     FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
     LATERAL (SELECT attname FROM pg_attribute WHERE attrelid = k.oid AND NOT attisdropped OFFSET 0) a";
+const INDEXED_TABLES: &str =
+    "SELECT DISTINCT 1, 'child', NULL, NULL, concat(indrelid) FROM pg_index WHERE indexrelid >= 16384";
 const EVENT_TRIGGERS: &str = "SELECT key, 'function', 'event trigger ' || evtname, NULL, concat(evtfoid)
     FROM unnest($1::text[]) WITH ORDINALITY k(words, key), pg_event_trigger
     WHERE evtenabled <> 'D' AND (evttags IS NULL OR EXISTS (
@@ -79,6 +81,7 @@ fn question(lookup: &Lookup) -> (&'static str, Vec<Option<String>>) {
         Lookup::Family(oid) => ask!(include_str!("families.sql"), Some(oid)),
         Lookup::Ambient => ask!(include_str!("ambient.sql")),
         Lookup::AnyValue(oid) => ask!(include_str!("any_value.sql"), Some(oid)),
+        Lookup::IndexedTables => ask!(INDEXED_TABLES),
         Lookup::EventTriggers(words) => ask!(EVENT_TRIGGERS, Some(words)),
     }
 }

@@ -4,7 +4,7 @@ FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
 LATERAL (SELECT * FROM pg_class WHERE oid = k.oid OFFSET 0) c,
 LATERAL (
     SELECT 'label', CASE c.relkind WHEN 'v' THEN 'view ' WHEN 'm' THEN 'materialized view ' WHEN 'f' THEN 'foreign table '
-                                   ELSE 'table ' END || c.relname, NULL::int8, NULL::text
+                                   WHEN 'i' THEN 'index ' ELSE 'table ' END || c.relname, NULL::int8, NULL::text
     UNION ALL
     SELECT CASE c.relkind WHEN 'f' THEN 'foreign' ELSE 'system catalog' END, c.relname::text, NULL, NULL
     WHERE c.relkind = 'f' OR c.relkind = 'r' AND c.oid < 16384
@@ -36,6 +36,9 @@ LATERAL (
     SELECT 'row security', NULL, NULL, NULL WHERE c.relrowsecurity
     UNION ALL
     SELECT 'child', NULL, NULL, concat(inhrelid) FROM pg_inherits WHERE c.relhassubclass AND inhparent = c.oid
+    UNION ALL
+    -- An index's code is stored with its table.
+    SELECT 'child', NULL, NULL, concat(indrelid) FROM pg_index WHERE c.relkind = 'i' AND indexrelid = c.oid
     UNION ALL
     SELECT 'expression', concat('index ', indexrelid::regclass), NULL, concat(indexprs, ' ', indpred)
     FROM pg_index WHERE indrelid = c.oid AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
