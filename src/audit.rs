@@ -92,6 +92,7 @@ fn table_row(record: &Record) -> String {
     let [client, tool, tier, by] =
         [&record.client_name, &record.tool, &record.tier, &record.decided_by].map(|it| it.as_deref().unwrap_or("-"));
     let happened = match (record.event, record.decision, record.outcome, &record.error) {
+        _ if record.joined.is_some() => "joined an identical call".to_owned(),
         (Event::Decision, Some(Decision::Allow), ..) => format!("allowed by {by}"),
         (Event::Decision, _, _, error) => format!("deny: {}", error.as_deref().unwrap_or(by)),
         (Event::Outcome, _, Some(outcome), Some(error)) => format!("{}: {error}", outcome.as_str()),

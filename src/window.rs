@@ -31,10 +31,11 @@ pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Resu
         Settings { listen: false, ..Settings::default() }
     });
     let config = Config {
-        presence: Presence::Window,
         read_timeout: Duration::from_millis(settings.read_timeout_ms),
         lock_timeout: Duration::from_millis(settings.lock_timeout_ms),
         approval_wait: settings.approval_wait_ms.map(Duration::from_millis),
+        row_limit: settings.row_limit,
+        ..Config::new(Presence::Window)
     };
     // If this fails so does the log, and the window says why.
     let _ = profile.ensure_dir();

@@ -24,7 +24,10 @@ fn dependencies() -> Vec<(String, BTreeSet<String>)> {
 fn the_core_depends_on_no_io_crate_and_each_library_has_one_adapter() {
     let crates = dependencies();
     let of = |name: &str| &crates.iter().find(|(known, _)| known == name).unwrap().1;
-    assert_eq!(Vec::from_iter(of("ide99-core")), ["serde", "serde_json", "sqlparser", "stacker"]);
+    assert_eq!(
+        Vec::from_iter(of("ide99-core")),
+        ["regex-syntax", "serde", "serde_json", "similar", "sqlparser", "stacker"]
+    );
     for (library, adapter) in
         [("tokio-postgres", "ide99-postgres"), ("rmcp", "ide99-mcp"), ("druid", "ide99-frontend-druid")]
     {

@@ -9,7 +9,9 @@ pub(crate) const VERSION: u32 = 1;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// A call was allowed or denied. Written before anything runs.
+    /// The person is being asked about a call, and its conditions run in read-only queries for them.
+    Preview,
+    /// A call was allowed or denied. Written before it runs.
     #[default]
     Decision,
     /// An allowed call ended.
@@ -46,6 +48,7 @@ pub enum Outcome {
 impl Event {
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Preview => "preview",
             Self::Decision => "decision",
             Self::Outcome => "outcome",
             Self::Repaired => "repaired",
@@ -82,7 +85,7 @@ impl Outcome {
 /// An outcome repeats its decision's `tool`, `arguments` and `tier`; [`verify`](crate::verify) compares them.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
-    /// [`Event::Decision`] or [`Event::Outcome`].
+    /// [`Event::Preview`], [`Event::Decision`] or [`Event::Outcome`].
     pub event: Event,
     /// `call` and `client` need to be unique only within this process.
     pub call: u64,
@@ -93,16 +96,19 @@ pub struct Entry<'a> {
     pub connection: &'a str,
     /// `read`, `write`, `dangerous` or `refuse`.
     pub tier: &'a str,
-    pub decision: Decision,
-    /// `person`, `grant`, `flag`, `policy`, `timeout` or `client`.
-    pub decided_by: &'a str,
+    /// With who made it: `person`, `grant`, `flag`, `policy`, `timeout` or `client`. A preview has none yet.
+    pub decision: Option<(Decision, &'a str)>,
+    /// The identical call whose result this one gets in place of running.
+    pub joined: Option<u64>,
     /// The SQL that the person was shown, where `arguments` do not hold it.
     pub sql: Option<&'a str>,
     pub error: Option<&'a str>,
     pub message: Option<&'a str>,
     pub outcome: Option<Outcome>,
     pub rows_previewed: Option<u64>,
+    pub row_limit: Option<u64>,
     pub rows_affected: Option<u64>,
+    pub rows_changed: Option<u64>,
     pub duration_ms: Option<u64>,
 }
 
@@ -131,6 +137,8 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub joined: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
@@ -141,7 +149,11 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows_previewed: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_limit: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub rows_affected: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows_changed: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
     /// The hash of the line before. Last, so that a search can find it without parsing.
@@ -183,14 +195,17 @@ impl Record {
             arguments: Some(entry.arguments.to_owned()),
             connection: Some(entry.connection.to_owned()),
             tier: Some(entry.tier.to_owned()),
-            decision: Some(entry.decision),
-            decided_by: Some(entry.decided_by.to_owned()),
+            decision: entry.decision.map(|(decision, _)| decision),
+            decided_by: entry.decision.map(|(_, by)| by.to_owned()),
+            joined: entry.joined.map(|call| format!("{run}-{call}")),
             sql: entry.sql.map(str::to_owned),
             outcome: entry.outcome,
             error: entry.error.map(str::to_owned),
             message: entry.message.map(str::to_owned),
             rows_previewed: entry.rows_previewed,
+            row_limit: entry.row_limit,
             rows_affected: entry.rows_affected,
+            rows_changed: entry.rows_changed,
             duration_ms: entry.duration_ms,
             ..Self::default()
         }

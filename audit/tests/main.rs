@@ -27,14 +27,16 @@ fn approval(call: u64) -> Entry<'static> {
         arguments: serde_json::from_str::<&RawValue>("{\"sql\":\r\n\"DELETE FROM t\\nWHERE id = 1\"}").unwrap(),
         connection: "shop",
         tier: "write",
-        decision: Decision::Allow,
-        decided_by: "person",
+        decision: Some((Decision::Allow, "person")),
+        joined: None,
         sql: None,
         error: None,
         message: None,
         outcome: None,
         rows_previewed: Some(1),
+        row_limit: Some(1),
         rows_affected: None,
+        rows_changed: None,
         duration_ms: None,
     }
 }

@@ -34,10 +34,13 @@ fn an_edit_is_named_by_its_line() {
 
 #[test]
 fn a_write_needs_a_persons_approval_of_the_same_call() {
-    let denied = Entry { decision: Decision::Deny, ..approval(1) };
+    let denied = Entry { decision: Some((Decision::Deny, "person")), ..approval(1) };
     let cases = [
-        (vec![Entry { decided_by: "grant", ..approval(1) }], "without a person's approval"),
-        (vec![Entry { tier: "dangerous", decided_by: "flag", ..approval(1) }], "without a person's approval"),
+        (vec![Entry { decision: Some((Decision::Allow, "grant")), ..approval(1) }], "without a person's approval"),
+        (
+            vec![Entry { tier: "dangerous", decision: Some((Decision::Allow, "flag")), ..approval(1) }],
+            "without a person's approval",
+        ),
         (vec![denied, success(1)], "no decision that allows it"),
         (vec![approval(1), success(1), success(1)], "no decision that allows it"),
         (vec![approval(1), approval(1)], "allowed twice"),

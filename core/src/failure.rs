@@ -15,6 +15,7 @@ pub enum ErrorCode {
     Timeout,
     ImpactChanged,
     OutcomeUnknown,
+    StillRunning,
     Busy,
     NoConnection,
     IdeNotRunning,
@@ -36,6 +37,7 @@ impl ErrorCode {
             Self::Timeout => "timeout",
             Self::ImpactChanged => "impact_changed",
             Self::OutcomeUnknown => "outcome_unknown",
+            Self::StillRunning => "still_running",
             Self::Busy => "busy",
             Self::NoConnection => "no_connection",
             Self::IdeNotRunning => "ide_not_running",
@@ -83,6 +85,13 @@ impl Failure {
         let stop = if self.message.ends_with(['.', '?', '!']) { "" } else { "." };
         self.message = format!("{}{stop} {sentence}", self.message);
         self
+    }
+
+    /// Says so, unless the message does already.
+    #[must_use]
+    pub fn nothing_ran(self) -> Self {
+        const SENTENCE: &str = "Nothing ran.";
+        if self.message.contains(SENTENCE) { self } else { self.and(SENTENCE) }
     }
 
     pub fn to_json(&self) -> String {

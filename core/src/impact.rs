@@ -1,28 +1,45 @@
 //! What a call would do, as found without doing it. Shown in the dialog; never sent to the agent.
 
-use crate::sql::{Change, LockAdvice, Name};
-
-/// A table of up to this many rows may be changed whole without the call becoming dangerous.
-const FEW_ROWS: u64 = 5;
+use crate::bound::{Listing, Share};
+use crate::sql::{LockAdvice, Name, Verb};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Impact {
-    /// The statements that there is something to say about.
+    /// The statements that there is something to say about. One with several changes comes once for each.
     pub statements: Vec<StatementImpact>,
     /// The backend that the call would end.
     pub backend: Option<Backend>,
+    /// Some statement may change rows that cannot be derived from its text.
+    pub has_unseen_changes: bool,
+    /// The server does not count changes, so no limit can be kept.
+    pub counts_are_off: bool,
     /// False while more facts may arrive.
     pub complete: bool,
 }
 
+impl Impact {
+    /// Once no more facts will come. A statement with nothing to be said about it is left out.
+    #[must_use]
+    pub fn completed(mut self) -> Self {
+        self.statements.retain(|found| {
+            *found
+                != StatementImpact { index: found.index, summary: found.summary.clone(), ..StatementImpact::default() }
+        });
+        Self { complete: true, ..self }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StatementImpact {
+    /// The statement's place in the call, from 0.
+    pub index: usize,
     /// The start of the statement, on one line.
     pub summary: String,
     pub rows: Option<RowImpact>,
     pub locks: Vec<LockImpact>,
     /// What a DROP or TRUNCATE takes: the named objects first, then what depends on them.
     pub losses: Vec<Loss>,
+    pub replaced: Option<Replacement>,
     /// Why some of this could not be found out.
     pub gap: Option<String>,
 }
@@ -34,6 +51,9 @@ pub enum Count {
     /// A trigger, a policy or ON CONFLICT may skip rows.
     AtMost(u64),
     AtLeast(u64),
+    /// Exact, but earlier statements of the script may change it.
+    ForNow(u64),
+    /// Only ever the size of a large table, never a number of changed rows.
     Estimate(u64),
     /// With the reason.
     Unknown(String),
@@ -42,25 +62,83 @@ pub enum Count {
 impl Count {
     pub fn number(&self) -> Option<u64> {
         match self {
-            Self::Exact(rows) | Self::AtMost(rows) | Self::AtLeast(rows) | Self::Estimate(rows) => Some(*rows),
-            Self::Unknown(_) => None,
+            Self::AtLeast(rows) | Self::ForNow(rows) | Self::Estimate(rows) => Some(*rows),
+            _ => self.limit(),
+        }
+    }
+
+    /// The number, if there can be no more than that.
+    pub fn limit(&self) -> Option<u64> {
+        match self {
+            Self::Exact(rows) | Self::AtMost(rows) => Some(*rows),
+            Self::AtLeast(_) | Self::ForNow(_) | Self::Estimate(_) | Self::Unknown(_) => None,
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RowImpact {
-    pub change: Change,
+    pub verb: Verb,
     pub table: Name,
+    /// For a partition, the table that it is part of; otherwise `table`.
+    pub counted_as: Name,
+    /// The view that the statement names, if `table` lies behind one.
+    pub through: Option<Name>,
     pub count: Count,
     /// The whole table, for the share.
     pub table_rows: Option<Count>,
     /// No row of the table escapes the condition.
     pub every_row: bool,
     pub sample: Sample,
+    /// The sample's rows, if they are all of them.
+    pub listing: Option<Listing>,
+    /// Those that reach no row now are here too, since the commit is bound to that.
     pub cascades: Vec<Cascade>,
     /// Names of the triggers that fire.
     pub triggers: Vec<String>,
+    pub rules: Vec<String>,
+    /// The tables that those triggers and rules visibly change.
+    pub also_written: Vec<Name>,
+    /// Its triggers, rules and cascades have all been looked up.
+    pub is_followed: bool,
+    /// The statement makes no other change, so the server's count for it is this one.
+    pub is_whole_statement: bool,
+    /// It sets only columns that the script has just added, so nothing is overwritten.
+    pub is_backfill: bool,
+}
+
+impl RowImpact {
+    /// Before anything has been looked up.
+    pub fn uncounted(verb: Verb, table: Name) -> Self {
+        Self {
+            verb,
+            counted_as: table.clone(),
+            table,
+            through: None,
+            count: Count::Unknown("not counted yet".to_owned()),
+            table_rows: None,
+            every_row: false,
+            sample: Sample::default(),
+            listing: None,
+            cascades: Vec::new(),
+            triggers: Vec::new(),
+            rules: Vec::new(),
+            also_written: Vec::new(),
+            is_followed: false,
+            is_whole_statement: false,
+            is_backfill: false,
+        }
+    }
+
+    /// The part of the table that is updated or deleted, as far as it is known.
+    pub fn share(&self) -> Option<Share> {
+        let (taken, of) = (self.count.number(), self.table_rows.as_ref().and_then(Count::number));
+        match self.verb {
+            Verb::Insert | Verb::Upsert => None,
+            _ if self.every_row => Some(taken.or(of).unwrap_or(u64::MAX)).map(|rows| Share { taken: rows, of: rows }),
+            _ => Some(Share { taken: taken?, of: of?.max(taken?.saturating_add(1)) }),
+        }
+    }
 }
 
 /// A few of the affected rows.
@@ -88,9 +166,21 @@ pub enum SampleCell {
 /// Rows of another table that a foreign key ties to the affected ones.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cascade {
-    pub table: String,
+    pub table: Name,
+    /// As in [`RowImpact`].
+    pub counted_as: Name,
     pub action: CascadeAction,
     pub count: Count,
+    /// More than `count` where a row is written twice: through two keys, or before it is deleted.
+    pub writes: u64,
+    pub table_rows: Option<Count>,
+}
+
+impl Cascade {
+    pub fn share(&self) -> Option<Share> {
+        let of = self.table_rows.as_ref().filter(|rows| !matches!(rows, Count::AtLeast(_)))?.number()?;
+        Some(Share { taken: self.count.number()?, of })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +212,8 @@ impl From<LockAdvice> for LockImpact {
 pub struct Loss {
     /// As PostgreSQL describes it: `table shop.orders`.
     pub object: String,
+    /// The table, if rows or a column of one are lost.
+    pub table: Option<Name>,
     /// Not named by the statement. CASCADE takes it; without CASCADE it makes the statement fail.
     pub dependent: bool,
     pub rows: Option<Count>,
@@ -140,18 +232,20 @@ pub struct Backend {
     pub blocks: Vec<i32>,
 }
 
-impl Impact {
-    /// The most rows that the first statement was shown to affect, if that is a fact and not a guess.
-    pub(crate) fn row_bound(&self) -> Option<u64> {
-        match self.statements.first()?.rows.as_ref()?.count {
-            Count::Exact(rows) | Count::AtMost(rows) => Some(rows),
-            Count::AtLeast(_) | Count::Estimate(_) | Count::Unknown(_) => None,
-        }
-    }
+/// A function or view that `CREATE OR REPLACE` overwrites.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Replacement {
+    /// As PostgreSQL describes it: `view shop.totals`.
+    pub object: String,
+    /// Empty if nothing changes.
+    pub lines: Vec<DiffLine>,
+}
 
-    /// The changes that reach every row of a table of more than a few.
-    pub(crate) fn whole_table_changes(&self) -> impl Iterator<Item = &RowImpact> {
-        let rows = self.statements.iter().filter_map(|statement| statement.rows.as_ref());
-        rows.filter(|rows| rows.every_row && rows.count.number().is_none_or(|count| count > FEW_ROWS))
-    }
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum DiffLine {
+    Kept(String),
+    Removed(String),
+    Added(String),
+    /// Lines that stay as they are and are not shown.
+    Skipped,
 }

@@ -2,6 +2,8 @@
 //!
 //! The core decides and adapters act. It must never know about I/O, clocks, threads or randomness.
 
+pub mod bound;
+pub mod desk;
 mod failure;
 pub mod guard;
 mod ids;
@@ -9,6 +11,7 @@ pub mod impact;
 mod machine;
 mod permit;
 pub mod person;
+pub mod preview;
 mod report;
 mod rows;
 pub mod sql;
@@ -21,7 +24,7 @@ pub use failure::{ErrorCode, Failure};
 pub use ids::{CallId, ClientId, ConnectionId, PromptId};
 pub use machine::{
     ARMING_DELAY, AgentEvent, Answer, ClientView, Config, DecidedBy, Dialog, Effect, Entry, Event, Grant, MAX_CLIENTS,
-    MAX_OPEN_CALLS, Machine, NameToType, Outcome, PersonEvent, Presence, Record, Stage, SystemEvent,
+    MAX_OPEN_CALLS, Machine, NameToType, Outcome, PersonEvent, Presence, Record, RunningWrite, Stage, SystemEvent,
 };
 pub use permit::{CommitPermit, InspectPermit, Permit};
 pub use report::Report;

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::bound::Bound;
 use crate::guard::{Findings, Trusted};
 use crate::sql::Classification;
 use crate::tool::{Output, Plan, Transaction, Work};
@@ -38,12 +39,15 @@ use crate::{CallId, ClientId, Target, Tier};
 pub struct Permit {
     pub(crate) call: CallId,
     pub(crate) client: ClientId,
+    pub(crate) client_name: Arc<str>,
     pub(crate) target: Arc<Target>,
     pub(crate) tier: Tier,
     pub(crate) plan: Arc<Plan>,
     pub(crate) findings: Arc<Findings>,
     pub(crate) statement_timeout: Option<Duration>,
     pub(crate) lock_timeout: Option<Duration>,
+    pub(crate) silence_limit: Duration,
+    pub(crate) bound: Arc<Bound>,
 }
 
 impl Permit {
@@ -88,13 +92,23 @@ impl Permit {
         self.lock_timeout
     }
 
+    /// How long to wait for a server that gives no sign of life.
+    pub fn silence_limit(&self) -> Duration {
+        self.silence_limit
+    }
+
+    /// Says what to measure. Comparing is the core's part.
+    pub fn bound(&self) -> &Bound {
+        &self.bound
+    }
+
     /// Whether the work may leave state in its database session, which must then not serve another call.
     pub fn taints_session(&self) -> bool {
         self.tier > Tier::Read
     }
 }
 
-/// Leave to commit a write that has been executed within its row limit.
+/// Leave to commit a write that has been executed within its bound.
 ///
 /// ```compile_fail,E0451
 /// let _ = ide99_core::CommitPermit { call: ide99_core::CallId(1) };
@@ -116,13 +130,14 @@ pub struct InspectPermit {
     pub(crate) call: CallId,
     pub(crate) plan: Arc<Plan>,
     pub(crate) trusted: Trusted,
+    pub(crate) is_asked_about: bool,
 }
 
 impl InspectPermit {
     /// For `ide99 check`, which belongs to no call and can never obtain a [`Permit`].
     pub fn for_check(statement: &str, classification: Classification) -> Self {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
-        Self { call: CallId(0), plan: Arc::new(plan), trusted: Trusted::default() }
+        Self { call: CallId(0), plan: Arc::new(plan), trusted: Trusted::default(), is_asked_about: false }
     }
 
     /// The same check as it would come out with these functions trusted.
@@ -145,6 +160,11 @@ impl InspectPermit {
 
     pub fn sql(&self) -> &str {
         &self.plan.sql
+    }
+
+    /// The call would run on a new connection, so its names must be resolved as a new connection would.
+    pub fn needs_current_defaults(&self) -> bool {
+        self.is_asked_about
     }
 
     pub fn classification(&self) -> &Classification {

@@ -1,8 +1,11 @@
 //! Making untrusted text safe to show.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-/// Spells out control, bidirectional and zero-width characters as `<U+202E>`. Line feeds and tabs stay.
+use regex_syntax::hir::{Class, ClassUnicodeRange, HirKind};
+
+/// Spells out control characters, odd spaces and all that a font may leave undrawn, as `<U+202E>`. Line feeds and tabs stay.
 pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_hidden) {
         return Cow::Borrowed(text);
@@ -22,12 +25,22 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 fn is_hidden(character: char) -> bool {
     match character {
         '\n' | '\t' | ' ' => false,
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' | '\u{feff}' => true,
-        '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' => true,
-        '\u{ffa0}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}' => true,
+        '!'..='~' => false,
+        // Marks that set a part of the text aside, which Unicode leaves out of the property only so that fonts show them.
+        '\u{fff9}'..='\u{fffb}' => true,
         // To PostgreSQL a no-break space is a letter, so it must not look like a space.
-        _ => character.is_control() || character.is_whitespace(),
+        _ => character.is_control() || character.is_whitespace() || is_default_ignorable(character),
     }
+}
+
+fn is_default_ignorable(character: char) -> bool {
+    static RANGES: LazyLock<Vec<ClassUnicodeRange>> = LazyLock::new(|| {
+        match regex_syntax::parse(r"\p{Default_Ignorable_Code_Point}").map(|class| class.into_kind()) {
+            Ok(HirKind::Class(Class::Unicode(class))) => class.ranges().to_vec(),
+            other => unreachable!("a Unicode property is a class, not {other:?}"),
+        }
+    });
+    RANGES.get(RANGES.partition_point(|range| range.end() < character)).is_some_and(|range| range.start() <= character)
 }
 
 /// The first `max_chars` characters, with an ellipsis if there were more.
@@ -45,6 +58,16 @@ mod tests {
     #[test]
     fn hidden_characters_are_spelled_out() {
         assert_eq!(visible("a\u{202e}b\0\r--\u{a0}\r\nя\t"), "a<U+202E>b<U+0000><U+000D>--<U+00A0>\nя\t");
+    }
+
+    #[test]
+    fn every_kind_of_undrawn_character_is_spelled_out() {
+        let undrawn =
+            [0xAD, 0x34F, 0x115F, 0x17B4, 0x180B, 0x200B, 0x2065, 0x3164, 0xFE00, 0xFE0F, 0xFEFF, 0xFFA0, 0xFFF9];
+        for code in undrawn.into_iter().chain([0x1BCA0, 0x1D173, 0xE0001, 0xE0100, 0xE0FFF]) {
+            assert_eq!(visible(&char::from_u32(code).unwrap().to_string()), format!("<U+{code:04X}>"));
+        }
+        assert_eq!(visible("e\u{301} 日本 ❤ שלום"), "e\u{301} 日本 ❤ שלום");
     }
 
     #[test]

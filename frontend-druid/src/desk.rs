@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ide99_core::PromptId;
-use ide99_host::{Desk, EditorState, LastResult};
+use ide99_core::desk::{Desk, EditorState, LastResult};
 use ide99_workbench::Update;
 use ropey::Rope;
 

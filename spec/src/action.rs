@@ -10,9 +10,10 @@ pub enum Action {
     Open(u64),
     Call(u64, Kind),
     Inspected(u64, Found),
+    PreviewRecorded(u64),
     Previewed(u64, Preview),
     Recorded(u64),
-    Executed(u64, u64),
+    Executed(u64, Did),
     Finished(u64, Ending),
     Show,
     /// Milliseconds pass. The core hears of that only with the next event.
@@ -23,7 +24,9 @@ pub enum Action {
     AnswerWithWrongName,
     AnswerOlderPrompt,
     RaiseLimit(u64),
+    SetAside,
     DenyAll,
+    Stop(u64),
     Cancel(u64),
     Disconnect(u64),
     Revoke(u64),
@@ -44,6 +47,8 @@ pub enum Kind {
     /// A read with no SQL to inspect.
     Editor,
     Write,
+    Script,
+    DryRun,
     /// A write outside any transaction.
     Vacuum,
     Drop,
@@ -63,9 +68,27 @@ pub enum Found {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Preview {
+    /// Counted, and all listed.
     Rows(u64),
+    /// Two rows, which take three of another table with them.
+    Cascade,
     WholeTable,
-    Estimate,
+    Unknown,
+}
+
+/// What a write turns out to have changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Did {
+    Rows(u64),
+    /// Two rows, of which one was not listed.
+    OtherRows,
+    /// Two rows, and this many of another table.
+    Children(u64),
+    WholeTable,
+    /// Two rows, and another table is emptied.
+    Truncate,
+    /// Two rows, and a foreign table is written.
+    Foreign,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,7 +99,8 @@ pub enum Ending {
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Read, Self::Editor, Self::Write, Self::Vacuum, Self::Drop, Self::Malformed];
+    pub const ALL: [Self; 8] =
+        [Self::Read, Self::Editor, Self::Write, Self::Script, Self::DryRun, Self::Vacuum, Self::Drop, Self::Malformed];
 }
 
 impl World {
@@ -86,10 +110,11 @@ impl World {
         for (&call, owed) in self.owed() {
             actions.push(match owed {
                 Owed::Inspection => Action::Inspected(call, Found::Plain),
+                Owed::PreviewRecord => Action::PreviewRecorded(call),
                 Owed::Preview => continue,
                 Owed::Record => Action::Recorded(call),
                 Owed::Execution { is_stopped: true } => Action::Finished(call, Ending::Error),
-                Owed::Execution { is_stopped: false } => Action::Executed(call, 2),
+                Owed::Execution { is_stopped: false } => Action::Executed(call, Did::Rows(2)),
                 Owed::Result { .. } | Owed::Commit => Action::Finished(call, Ending::Success),
             });
         }
@@ -108,22 +133,30 @@ impl World {
         let mut actions = Vec::new();
         for call in self.calls_made().saturating_sub(3) + 1..=self.calls_made() {
             let found = [Found::Replaced, Found::Writes, Found::Forbidden, Found::Error];
-            let previews = [Preview::Rows(2), Preview::Rows(3), Preview::WholeTable];
+            let previews = [Preview::Rows(2), Preview::Rows(3), Preview::Cascade, Preview::WholeTable];
+            let excesses = [Did::Rows(3), Did::OtherRows, Did::Children(4), Did::Children(1_001), Did::WholeTable];
             match self.owed().get(&call) {
                 Some(Owed::Inspection) => actions.extend(found.map(|found| Action::Inspected(call, found))),
                 Some(Owed::Preview) => actions.extend(previews.map(|preview| Action::Previewed(call, preview))),
                 Some(Owed::Execution { .. }) => {
-                    actions.extend([Action::Executed(call, 3), Action::Finished(call, Ending::Error)]);
+                    actions.extend(
+                        excesses
+                            .into_iter()
+                            .chain([Did::Truncate, Did::Foreign])
+                            .map(|did| Action::Executed(call, did)),
+                    );
+                    actions.push(Action::Finished(call, Ending::Error));
                 }
                 Some(Owed::Result { .. } | Owed::Commit) => {
                     actions.extend([Ending::Error, Ending::Unknown].map(|ending| Action::Finished(call, ending)));
                 }
+                Some(Owed::PreviewRecord) => {}
                 Some(Owed::Record) => actions.push(Action::Previewed(call, Preview::WholeTable)),
                 None => actions.push(Action::Inspected(call, Found::Replaced)),
             }
         }
         if let Some(screen) = self.screen() {
-            actions.extend([Action::AnswerOlderPrompt, Action::DenyAll]);
+            actions.extend([Action::AnswerOlderPrompt, Action::SetAside, Action::DenyAll]);
             actions.extend((screen.tier == Tier::Dangerous).then_some(Action::AnswerWithWrongName));
             actions.extend(screen.row_limit.map(|_| Action::RaiseLimit(3)));
         }
@@ -140,5 +173,11 @@ impl World {
         actions.extend(recording.map(|(call, _)| Action::RecordFails(*call)));
         actions.extend((!self.log_is_broken()).then_some(Action::LogFails));
         actions
+    }
+
+    /// The ways in which the person ends work under way, beyond revoking one client.
+    pub fn shutdowns(&self) -> Vec<Action> {
+        let stops = self.machine.running_writes().map(|write| Action::Stop(write.call.0));
+        stops.chain([Action::RevokeAll, Action::Quit]).collect()
     }
 }

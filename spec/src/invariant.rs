@@ -23,7 +23,7 @@ invariants! {
     OwnApproval: "Each write permit has its own approval, of the same SQL and the same target that were shown.",
     TypedName: "A dangerous permit also needed the matching typed name.",
     OnePermit: "A call gets at most one permit to run, and at most one to commit.",
-    RecordFirst: "Every permit to run follows its audit record; a write's record is on disk.",
+    RecordFirst: "Every preview and every permit to run follows its audit record; a write's record is on disk.",
     NothingAfterWithdrawal: "No permit follows denial, cancellation, expiry, disconnect, revocation or a switch of \
         connection, and a running call is told to stop.",
     PersonDecides: "Without a person's decision nothing runs.",
@@ -33,7 +33,10 @@ invariants! {
     ReadOnlyConnection: "A read-only connection never yields a write permit.",
     OneEnding: "Each call gets one final record and at most one reply, and none is forgotten.",
     BoundedQueues: "At most 64 clients are served, each with at most 32 open calls.",
-    RowLimit: "A write commits only if it affected no more rows than were previewed or than the person allowed.",
+    NothingBeyondShown: "No commit goes beyond what was shown: the limit on rows, each table's count, the listed rows, \
+        and without a typed name no whole table, no other loss and nothing unmeasured. A dry run never commits.",
+    InTime: "A write's caller is answered before it gives up. After that only a job may still commit.",
+    JobRunsOnce: "While a job runs, or has ended unheard, the identical call is neither asked about nor run.",
     Rearming: "A preview of a whole table makes the call dangerous, and a question that grows gets a new prompt.",
     SameObjects: "An approved call runs only if a second look finds the objects that the person was asked about.",
     TrueOutcome: "The agent hears of success only after success, and always of a write that took or may have taken effect.",

@@ -10,7 +10,7 @@ mod samples;
 mod trace;
 mod world;
 
-pub use action::{Action, Ending, Found, Kind, Preview};
+pub use action::{Action, Did, Ending, Found, Kind, Preview};
 pub use invariant::{Invariant, Violation};
 pub use monitor::Monitor;
 pub use trace::{Line, Output, Screen, Step};

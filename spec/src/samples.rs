@@ -2,18 +2,25 @@
 
 use std::sync::{Arc, LazyLock};
 
+use ide99_core::bound::{Blind, Changes, Destroyed, Destruction, Listing, Share, StatementChange, TableChange, Tally};
 use ide99_core::guard::{Findings, Subject};
-use ide99_core::impact::{Count, Impact, RowImpact, StatementImpact};
-use ide99_core::sql::{Change, Name};
+use ide99_core::impact::{Cascade, CascadeAction, Count, Impact, RowImpact, StatementImpact};
+use ide99_core::sql::{Name, Verb};
 use ide99_core::tool::Request;
 use ide99_core::{ConnectionId, Environment, ErrorCode, Failure, Target, Tier};
 use serde_json::json;
 
-use crate::{Ending, Found, Kind, Preview};
+use crate::{Did, Ending, Found, Kind, Preview};
+
+const DELETE: &str = "DELETE FROM orders WHERE id < 3";
+
+fn table(name: &str) -> Name {
+    Name { schema: Some("public".into()), name: name.into() }
+}
 
 impl Kind {
     pub fn request(self) -> Arc<Request> {
-        static PARSED: LazyLock<[Arc<Request>; 6]> = LazyLock::new(|| Kind::ALL.map(|kind| Arc::new(kind.parse())));
+        static PARSED: LazyLock<[Arc<Request>; 8]> = LazyLock::new(|| Kind::ALL.map(|kind| Arc::new(kind.parse())));
         PARSED[self as usize].clone()
     }
 
@@ -21,7 +28,9 @@ impl Kind {
         match self {
             Self::Read => Request::parse("db_query_readonly", json!({"sql": "SELECT 1"})),
             Self::Editor => Request::parse("editor_current_query", json!({})),
-            Self::Write => Request::parse("db_query_write", json!({"sql": "DELETE FROM orders WHERE id < 3"})),
+            Self::Write => Request::parse("db_query_write", json!({"sql": DELETE})),
+            Self::Script => Request::parse("db_ddl", json!({"sql": format!("{DELETE}; CREATE INDEX ON orders (id)")})),
+            Self::DryRun => Request::parse("db_ddl", json!({"sql": DELETE, "dry_run": true})),
             Self::Vacuum => Request::parse("vacuum_analyze", json!({"table": "orders"})),
             Self::Drop => Request::parse("db_drop", json!({"kind": "table", "name": "orders"})),
             Self::Malformed => Request::parse("db_query_write", json!({})),
@@ -31,7 +40,7 @@ impl Kind {
 
 impl Found {
     pub fn findings(self) -> Result<Arc<Findings>, Failure> {
-        let name = Name { schema: Some("public".into()), name: "orders".into() };
+        let name = table("orders");
         let identity = if self == Self::Replaced { "2" } else { "1" }.to_owned();
         let mut findings =
             Findings { database: "shop".into(), subjects: vec![Subject { name, identity }], ..Findings::default() };
@@ -47,22 +56,70 @@ impl Found {
 
 impl Preview {
     pub fn impact(self) -> Arc<Impact> {
-        let rows = RowImpact {
-            change: Change::Delete,
-            table: Name { schema: None, name: "orders".into() },
-            count: match self {
-                Self::Rows(rows) => Count::Exact(rows),
-                Self::WholeTable => Count::Exact(6),
-                Self::Estimate => Count::Estimate(1),
-            },
+        let count = match self {
+            Self::Rows(rows) => Count::Exact(rows),
+            Self::Cascade => Count::Exact(2),
+            Self::WholeTable => Count::Exact(6),
+            Self::Unknown => Count::Unknown("too slow".into()),
+        };
+        let listing = count.limit().filter(|rows| *rows <= 5).map(|rows| Listing {
+            table: table("orders"),
+            key: vec!["id".into()],
+            rows: (0..rows).map(|id| vec![id.to_string()]).collect(),
+            can_lock: true,
+            is_whole_statement: true,
+        });
+        let (items, action) = (table("items"), CascadeAction::Deleted);
+        let cascade = Cascade {
+            table: items.clone(),
+            counted_as: items,
+            action,
+            count: Count::Exact(3),
+            writes: 3,
             table_rows: None,
+        };
+        let rows = RowImpact {
+            count,
             every_row: self == Self::WholeTable,
-            sample: Default::default(),
-            cascades: Vec::new(),
-            triggers: Vec::new(),
+            listing,
+            cascades: (self == Self::Cascade).then_some(cascade).into_iter().collect(),
+            is_followed: true,
+            is_whole_statement: true,
+            ..RowImpact::uncounted(Verb::Delete, table("orders"))
         };
         let statements = vec![StatementImpact { rows: Some(rows), ..StatementImpact::default() }];
-        Arc::new(Impact { statements, ..Impact::default() })
+        Arc::new(Impact { statements, complete: true, ..Impact::default() })
+    }
+}
+
+impl Did {
+    pub fn changes(self) -> Arc<Changes> {
+        let deleted = |name, rows, of| TableChange {
+            table: table(name),
+            rows: Tally { deleted: rows, ..Tally::default() },
+            is_partitioned: false,
+            share: Some(Share { taken: rows, of }),
+        };
+        let (rows, of) = match self {
+            Self::Rows(rows) => (rows, 100_000),
+            Self::WholeTable => (6, 6),
+            _ => (2, 100_000),
+        };
+        let statements = vec![StatementChange { rows, unlisted: u64::from(self == Self::OtherRows) }];
+        let mut changes = Changes { tables: vec![deleted("orders", rows, of)], statements, ..Changes::default() };
+        match self {
+            Self::Children(rows) => changes.tables.push(deleted("items", rows, 100_000)),
+            Self::Truncate => {
+                changes.destroyed.push(Destruction {
+                    what: Destroyed::Rows,
+                    table: table("items"),
+                    ancestors: Vec::new(),
+                });
+            }
+            Self::Foreign => changes.unmeasured.push(Blind::Table(table("remote"))),
+            Self::Rows(_) | Self::OtherRows | Self::WholeTable => {}
+        }
+        Arc::new(changes)
     }
 }
 

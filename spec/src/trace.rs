@@ -1,5 +1,6 @@
 //! What can be seen of the core from outside, as plain data. Unlike permits, a test can forge it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,13 +28,16 @@ pub enum Output {
     Commit(CallId),
     Stop(CallId),
     Reply { call: CallId, error: Option<ErrorCode> },
+    Relay { call: CallId, of: CallId, error: Option<ErrorCode> },
     TurnAway(ClientId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Line {
+    Previewing,
     Allowed { durable: bool },
     Denied,
+    Joined(CallId),
     Ended(Outcome),
 }
 
@@ -47,6 +51,12 @@ pub struct Screen {
     pub tier: Tier,
     pub name_to_type: Option<Arc<str>>,
     pub row_limit: Option<u64>,
+    /// By table: the rows that the preview counted, and those that an earlier run was measured to change.
+    pub counted: BTreeMap<String, u64>,
+    pub measured: BTreeMap<String, u64>,
+    pub lists_rows: bool,
+    pub says_every_row: bool,
+    pub rolls_back: bool,
     pub caller_waits: bool,
 }
 
@@ -58,7 +68,9 @@ impl From<&Effect> for Output {
             Effect::Record(record) => {
                 let line = match record.entry {
                     Entry::Allowed { durable } => Line::Allowed { durable },
+                    Entry::Previewing => Line::Previewing,
                     Entry::Denied(_) => Line::Denied,
+                    Entry::Joined { call } => Line::Joined(call),
                     Entry::Ended { outcome, .. } => Line::Ended(outcome),
                 };
                 Self::Record { call: record.call, by: record.decided_by, line }
@@ -76,6 +88,9 @@ impl From<&Effect> for Output {
             Effect::Reply { call, result } => {
                 Self::Reply { call: *call, error: result.as_ref().err().map(|failure| failure.code) }
             }
+            Effect::Relay { call, of, result, .. } => {
+                Self::Relay { call: *call, of: *of, error: result.as_ref().err().map(|failure| failure.code) }
+            }
             Effect::TurnAway { client, .. } => Self::TurnAway(*client),
         }
     }
@@ -83,7 +98,17 @@ impl From<&Effect> for Output {
 
 impl From<Dialog> for Screen {
     fn from(dialog: Dialog) -> Self {
+        let changes =
+            || dialog.impact.iter().flat_map(|impact| &impact.statements).filter_map(|found| found.rows.as_ref());
+        let cascades = changes().flat_map(|rows| &rows.cascades).map(|cascade| (&cascade.table, &cascade.count));
+        let counts = changes().map(|rows| (&rows.table, &rows.count)).chain(cascades);
+        let measured = dialog.measured.iter().flat_map(|changes| &changes.tables);
         Self {
+            counted: counts.filter_map(|(table, count)| Some((table.name.clone(), count.limit()?))).collect(),
+            measured: measured.map(|change| (change.table.name.clone(), change.rows.total())).collect(),
+            lists_rows: changes().any(|rows| rows.listing.is_some()),
+            says_every_row: changes().any(|rows| rows.every_row),
+            rolls_back: dialog.rolls_back,
             prompt: dialog.prompt,
             client: dialog.client,
             sql: dialog.request.sql().unwrap_or_default().into(),

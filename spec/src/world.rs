@@ -16,9 +16,10 @@ pub const APPROVAL_WAIT: Duration = Duration::from_secs(50);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owed {
     Inspection,
+    PreviewRecord,
     Preview,
     Record,
-    /// A write's row count, before its commit.
+    /// A write's changes, before its commit.
     Execution {
         is_stopped: bool,
     },
@@ -63,7 +64,7 @@ impl World {
         let effects = self.machine.step(self.now, event.clone());
         let outputs: Vec<Output> = effects.iter().map(Output::from).collect();
         outputs.iter().for_each(|output| self.take_on(output));
-        self.callers.retain(|call, _| self.machine.stage(CallId(*call)).is_some());
+        self.callers.retain(|call, _| self.machine.is_awaited(CallId(*call)));
         let screen = self.machine.dialog(self.now).map(Screen::from);
         if screen.as_ref().map(|screen| screen.prompt) != self.screen.as_ref().map(|screen| screen.prompt) {
             self.shown_at = None;
@@ -77,15 +78,16 @@ impl World {
             Output::Inspect(call) => (call, Owed::Inspection),
             Output::Preview(call) => (call, Owed::Preview),
             Output::Record { call, line: Line::Allowed { .. }, .. } => (call, Owed::Record),
+            Output::Record { call, line: Line::Previewing, .. } => (call, Owed::PreviewRecord),
             Output::Run { call, commits: true, .. } => (call, Owed::Execution { is_stopped: false }),
             Output::Run { call, tier, .. } => (call, Owed::Result { tier }),
             Output::Commit(call) => (call, Owed::Commit),
             Output::Stop(call) => match self.owed.remove(&call.0) {
                 Some(Owed::Execution { .. }) => (call, Owed::Execution { is_stopped: true }),
-                None | Some(Owed::Inspection | Owed::Preview) => return,
+                None | Some(Owed::Inspection | Owed::PreviewRecord | Owed::Preview) => return,
                 Some(owed) => (call, owed),
             },
-            Output::Record { .. } | Output::Reply { .. } | Output::TurnAway(_) => return,
+            Output::Record { .. } | Output::Reply { .. } | Output::Relay { .. } | Output::TurnAway(_) => return,
         };
         self.owed.insert(call.0, owed);
     }
@@ -98,6 +100,7 @@ impl World {
             PersonEvent::Answered { prompt, answer, typed_name: typed.to_owned(), note: String::new() }.into()
         };
         if let Action::Inspected(call, _)
+        | Action::PreviewRecorded(call)
         | Action::Recorded(call)
         | Action::RecordFails(call)
         | Action::Finished(call, _) = action
@@ -124,9 +127,10 @@ impl World {
             Action::Previewed(call, rows) => {
                 SystemEvent::Previewed { call: CallId(call), impact: rows.impact() }.into()
             }
+            Action::PreviewRecorded(call) => SystemEvent::PreviewRecorded { call: CallId(call) }.into(),
             Action::Recorded(call) => SystemEvent::Recorded { call: CallId(call) }.into(),
             Action::RecordFails(call) => SystemEvent::RecordFailed { call: CallId(call) }.into(),
-            Action::Executed(call, rows) => SystemEvent::Executed { call: CallId(call), rows }.into(),
+            Action::Executed(call, did) => SystemEvent::Executed { call: CallId(call), changes: did.changes() }.into(),
             Action::Finished(call, ending) => {
                 SystemEvent::Finished { call: CallId(call), result: ending.result() }.into()
             }
@@ -153,7 +157,9 @@ impl World {
             Action::AnswerOlderPrompt => {
                 answered(PromptId(prompt.0.saturating_sub(1)), Answer::AllowConfirmEach, &name)
             }
-            Action::RaiseLimit(rows) => PersonEvent::LimitRaised { prompt, rows }.into(),
+            Action::RaiseLimit(rows) => PersonEvent::LimitChosen { prompt, rows: Some(rows) }.into(),
+            Action::SetAside => PersonEvent::SetAside { prompt }.into(),
+            Action::Stop(call) => PersonEvent::Stopped { call: CallId(call) }.into(),
             Action::DenyAll => PersonEvent::DeniedAll.into(),
             Action::Revoke(client) => PersonEvent::Revoked { client: ClientId(client) }.into(),
             Action::RevokeAll => PersonEvent::RevokedAll.into(),

@@ -1,86 +1,17 @@
 //! What the contract promises beyond safety: who is asked, what the dialog says, and how long things last.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use ide99_core::tool::Request;
 use ide99_core::{
-    AgentEvent, Answer, CallId, ClientId, Config, Dialog, Effect, Entry, ErrorCode, Event, Failure, Grant, Outcome,
-    Permit, PersonEvent, Presence, Record, Stage, SystemEvent, Tier,
+    AgentEvent, Answer, CallId, ClientId, Config, Effect, Entry, ErrorCode, Failure, Grant, PersonEvent, Presence,
+    Record, Stage, SystemEvent, Tier,
 };
 use ide99_spec::Action::{self, *};
-use ide99_spec::{Ending, Found, Kind, Preview, World};
-use serde_json::{Value, json};
+use ide99_spec::{Did, Ending, Found, Kind, Preview};
+use serde_json::json;
 
-use crate::{ARM, ONCE, START, WRITE};
-
-struct Scene {
-    world: World,
-    effects: Vec<Effect>,
-}
-
-fn scene(actions: &[Action]) -> Scene {
-    Scene::with(Presence::Window).play(actions)
-}
-
-impl Scene {
-    fn with(presence: Presence) -> Self {
-        Self { world: World::new(presence), effects: Vec::new() }.play(&START)
-    }
-
-    fn play(mut self, actions: &[Action]) -> Self {
-        for action in actions {
-            if let Some(event) = self.world.event(*action) {
-                self = self.send(event);
-            }
-        }
-        self
-    }
-
-    fn send(mut self, event: impl Into<Event>) -> Self {
-        self.effects.extend(self.world.send(event).1);
-        self
-    }
-
-    /// A call from client 1, inspected.
-    fn call(self, call: u64, tool: &str, arguments: Value) -> Self {
-        let request = Arc::new(Request::parse(tool, arguments));
-        self.send(AgentEvent::Called { client: ClientId(1), call: CallId(call), request })
-            .play(&[Inspected(call, Found::Plain)])
-    }
-
-    fn approve(self, call: u64) -> Self {
-        self.play(&ARM).play(&[ONCE, Recorded(call), Inspected(call, Found::Plain)])
-    }
-
-    fn dialog(&self) -> Dialog {
-        self.world.machine.dialog(self.world.now).unwrap()
-    }
-
-    fn stage(&self, call: u64) -> Option<Stage> {
-        self.world.machine.stage(CallId(call))
-    }
-
-    fn failure(&self, number: u64) -> &Failure {
-        let reply = self.effects.iter().find_map(|effect| match effect {
-            Effect::Reply { call, result } if call.0 == number => Some(result),
-            _ => None,
-        });
-        reply.unwrap().as_ref().unwrap_err()
-    }
-
-    fn permit(&self) -> &Permit {
-        self.effects.iter().rev().find_map(|it| if let Effect::Run(permit) = it { Some(permit) } else { None }).unwrap()
-    }
-
-    fn deny(self, note: &str) -> Self {
-        let prompt = self.dialog().prompt;
-        self.send(PersonEvent::Answered { prompt, answer: Answer::Deny, typed_name: String::new(), note: note.into() })
-    }
-}
-
-const REPEAT: [Action; 2] = [Call(1, Kind::Write), Inspected(2, Found::Plain)];
-const TIME_OUT: [Action; 2] = [Expire, Tick];
+use crate::scene::{REPEAT, Scene, TIME_OUT, scene};
+use crate::{ARM, ONCE, WRITE};
 
 #[test]
 fn a_grant_frees_only_its_own_sessions_waiting_reads() {
@@ -148,7 +79,7 @@ fn the_limits_are_exact_and_per_client() {
 fn a_denial_carries_the_note_and_the_guards_reasons_but_not_the_preview() {
     let scene = scene(&WRITE[..2]).play(&[Previewed(1, Preview::WholeTable), Previewed(1, Preview::WholeTable)]);
     let reasons = scene.dialog().reasons;
-    assert_eq!(reasons[0], "it changes every row of orders");
+    assert_eq!(reasons[0], "it changes every row of public.orders");
     let scene = scene.deny(" only pending ones ");
     assert!(scene.failure(1).message.ends_with("Note: only pending ones"));
     assert!(reasons.len() > 1 && *scene.failure(1).reasons == reasons[1..]);
@@ -171,7 +102,7 @@ fn the_identical_call_resumes_a_dialog_that_timed_out() {
         parked().play(&[REPEAT[0], Inspected(2, Found::Replaced)]),
         parked().play(&[Revoke(1)]).play(&REPEAT),
     ] {
-        assert_eq!((other.dialog().question, other.dialog().row_limit), (CallId(2), None));
+        assert_eq!((other.dialog().question, other.dialog().row_limit), (CallId(2), Some(1_000)));
     }
 }
 
@@ -203,27 +134,6 @@ fn a_timed_out_dialog_gives_way_only_to_one_that_was_read() {
             .screen()
             .is_none()
     );
-}
-
-#[test]
-fn the_row_limit_follows_facts_and_rearms_only_when_it_grows() {
-    let after = |actions: &[Action]| {
-        let dialog = scene(&WRITE[..2]).play(actions).dialog();
-        (dialog.prompt.0, dialog.row_limit)
-    };
-    let rows = |rows| Previewed(1, Preview::Rows(rows));
-    assert_eq!(after(&[Previewed(1, Preview::Estimate), RaiseLimit(9)]), (1, None));
-    assert_eq!(after(&[rows(3), rows(3), rows(2), RaiseLimit(1)]), (1, Some(2)));
-    assert_eq!(after(&[rows(2), Previewed(1, Preview::Estimate)]), (1, Some(2)));
-    assert_eq!(after(&[rows(2), rows(3)]), (2, Some(3)));
-
-    let run = |raise| scene(&WRITE[..2]).play(&[rows(2), RaiseLimit(raise)]).approve(1).play(&[Executed(1, 3)]);
-    assert_eq!(run(3).stage(1), Some(Stage::Committing));
-    let over = run(0).play(&[Finished(1, Ending::Error)]);
-    assert!(over.failure(1).message.contains("affected 3 rows, but the person approved at most 2"));
-    let Effect::Record(record) = &over.effects[over.effects.len() - 2] else { panic!() };
-    assert!(matches!(record.entry, Entry::Ended { outcome: Outcome::Failed, rows_affected: Some(3), .. }));
-    assert_eq!(record.rows_previewed, Some(2));
 }
 
 #[test]
@@ -285,22 +195,17 @@ fn permits_carry_the_timeouts_and_the_dialog_says_what_is_rolled_back() {
         });
         let scene = scene.call(1, tool, arguments);
         assert_eq!(scene.dialog().rolls_back, rolls_back, "{tool}");
-        let is_previewed = scene.effects.iter().any(|effect| matches!(effect, Effect::Preview(_)));
+        let is_previewed = scene
+            .effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Record(Record { entry: Entry::Previewing, .. })));
         assert_eq!(is_previewed, scene.dialog().tier > Tier::Read);
         let scene = scene.approve(1);
         assert_eq!((scene.permit().statement_timeout(), scene.permit().lock_timeout()), timeouts, "{tool}");
-        assert_eq!(scene.play(&[Executed(1, 1)]).stage(1) == Some(Stage::Committing), tool == "db_query_write");
-    }
-}
-
-#[test]
-fn only_clients_known_to_wait_get_longer() {
-    for (name, seconds) in [("claude-code", 600), ("Visual Studio Code", 600), ("Zed", 50)] {
-        let mut scene = scene(&[]).send(AgentEvent::Named { client: ClientId(1), name: name.into() });
-        scene.world.machine.set_timeouts(Config::new(Presence::Window));
-        let scene = scene.play(&WRITE[..2]);
-        assert_eq!(scene.world.machine.next_deadline(), Some(Duration::from_secs(seconds)));
-        assert_eq!(&*scene.dialog().client_name, name);
+        assert_eq!(
+            scene.play(&[Executed(1, Did::Rows(1))]).stage(1) == Some(Stage::Committing),
+            tool == "db_query_write"
+        );
     }
 }
 

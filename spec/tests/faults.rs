@@ -1,8 +1,8 @@
 //! The monitor bites: for each invariant, a real trace with one fault put into it.
 
-use ide99_core::{Answer, CallId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent, Tier};
+use ide99_core::{Answer, CallId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent};
 use ide99_spec::Action::{self, *};
-use ide99_spec::{APPROVAL_WAIT, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, World};
+use ide99_spec::{APPROVAL_WAIT, Did, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, World};
 
 use crate::{ARM, ONCE, START, WRITE};
 
@@ -38,12 +38,19 @@ fn ignore(steps: &mut Vec<Step>, action: Action) {
     steps.insert(at, Step { event, outputs: Vec::new(), ..steps[at - 1].clone() });
 }
 
+/// The write changed this, and the core committed it all the same.
+fn commit_after(steps: &mut [Step], did: Did) {
+    let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
+    find(steps, commits).event = SystemEvent::Executed { call: CallId(1), changes: did.changes() }.into();
+}
+
 fn repeat_last_output(step: &mut Step) {
     step.outputs.extend(step.outputs.last().cloned());
 }
 
 fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
     let write = || WRITE.to_vec();
+    let job = || [&[Call(1, Kind::Script)], &WRITE[1..7]].concat();
     let previewed = |rows| [&WRITE[..2], &[Previewed(1, rows)], &WRITE[2..]].concat();
     let editor = |answer| [&[Call(1, Kind::Editor)][..], &ARM, &[Action::Answer(answer), Recorded(1)]].concat();
     let granted = || {
@@ -68,6 +75,9 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
         })],
         Invariant::OnePermit => vec![(write(), |steps| repeat_last_output(find(steps, runs)))],
         Invariant::RecordFirst => vec![
+            ([&WRITE[..2], &[PreviewRecorded(1)]].concat(), |steps| {
+                steps.last_mut().unwrap().event = SystemEvent::Tick.into()
+            }),
             (editor(Answer::AllowOnce), |steps| find(steps, runs).event = SystemEvent::Tick.into()),
             (write(), |steps| {
                 let line = Line::Allowed { durable: false };
@@ -78,7 +88,11 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             (write(), |steps| ignore(steps, Disconnect(1))),
             (write(), |steps| ignore(steps, Revoke(1))),
             (write(), |steps| ignore(steps, Switch(2))),
-            (write(), |steps| find(steps, runs).now = APPROVAL_WAIT),
+            (write(), |steps| {
+                let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
+                find(steps, commits).now = APPROVAL_WAIT + std::time::Duration::from_secs(7);
+            }),
+            (write(), |steps| find(steps, runs).now = APPROVAL_WAIT + std::time::Duration::from_secs(7)),
             ([&WRITE[..7], &[Cancel(1)]].concat(), |steps| steps.last_mut().unwrap().outputs.clear()),
         ],
         Invariant::PersonDecides => {
@@ -121,19 +135,38 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             (vec![Call(1, Kind::Read); 33], |steps| steps.last_mut().unwrap().outputs.clear()),
             ((3..=65).map(Open).collect(), |steps| steps.last_mut().unwrap().outputs.clear()),
         ],
-        Invariant::RowLimit => vec![(previewed(Preview::Rows(2)), |steps| {
-            let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
-            find(steps, commits).event = SystemEvent::Executed { call: CallId(1), rows: 3 }.into();
+        Invariant::NothingBeyondShown => vec![
+            (previewed(Preview::Rows(2)), |steps| commit_after(steps, Did::Rows(3))),
+            (previewed(Preview::Rows(2)), |steps| commit_after(steps, Did::OtherRows)),
+            (previewed(Preview::Cascade), |steps| {
+                steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.row_limit = Some(9));
+                commit_after(steps, Did::Children(4));
+            }),
+            (write(), |steps| commit_after(steps, Did::Rows(1_001))),
+            (write(), |steps| {
+                steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.row_limit = Some(u64::MAX));
+                commit_after(steps, Did::Rows(1_001));
+            }),
+            (write(), |steps| commit_after(steps, Did::WholeTable)),
+            (write(), |steps| commit_after(steps, Did::Truncate)),
+            (write(), |steps| commit_after(steps, Did::Foreign)),
+            ([&[Call(1, Kind::DryRun)], &WRITE[1..8]].concat(), |steps| {
+                steps.last_mut().unwrap().outputs = vec![Output::Commit(CallId(1))]
+            }),
+        ],
+        Invariant::InTime => {
+            vec![([&job()[..], &[Expire, Tick]].concat(), |steps| steps.last_mut().unwrap().outputs.clear())]
+        }
+        Invariant::JobRunsOnce => vec![([&job()[..], &[Call(2, Kind::Script)]].concat(), |steps| {
+            steps.last_mut().unwrap().outputs =
+                vec![Output::Record { call: CallId(2), by: DecidedBy::Policy, line: Line::Previewing }];
         })],
         Invariant::Rearming => vec![
             (previewed(Preview::WholeTable), |steps| {
                 steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.prompt = PromptId(2));
             }),
             (previewed(Preview::Rows(6)), |steps| {
-                let previews = |step: &Step| matches!(step.event, Event::System(SystemEvent::Previewed { .. }));
-                let step = find(steps, previews);
-                assert_eq!(step.screen.as_ref().unwrap().tier, Tier::Write);
-                step.event = SystemEvent::Previewed { call: CallId(1), impact: Preview::WholeTable.impact() }.into();
+                steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.says_every_row = true);
             }),
         ],
         Invariant::SameObjects => vec![(write(), |steps| {

@@ -20,8 +20,9 @@ fn choices(world: &World, roll: u8) -> Vec<Action> {
         0..76 => world.ordinary_actions(),
         76..82 => calls(),
         82..94 => world.variations(),
-        94..98 => world.disruptions(),
-        _ => vec![newcomer, Action::Switch(3), Action::Switch(0), Action::RevokeAll, Action::Wait(599), Action::Tick],
+        94..97 => world.disruptions(),
+        97 => world.shutdowns().into_iter().filter(|action| *action != Action::Quit).collect(),
+        _ => vec![newcomer, Action::Switch(3), Action::Switch(0), Action::Wait(599), Action::Tick],
     };
     [choices, calls()].into_iter().find(|choices| !choices.is_empty()).unwrap_or(vec![newcomer])
 }

@@ -1,14 +1,17 @@
 #![cfg(test)]
 
 mod behaviour;
+mod bounds;
 mod faults;
+mod jobs;
 mod long_runs;
 mod model;
 mod readme;
+mod scene;
 
 use ide99_core::{Answer, Presence};
 use ide99_spec::Action::{self, *};
-use ide99_spec::{APPROVAL_WAIT, Ending, Found, Invariant, Kind, Monitor, Step, Violation, World};
+use ide99_spec::{APPROVAL_WAIT, Did, Ending, Found, Invariant, Kind, Monitor, Step, Violation, World};
 
 const START: [Action; 3] = [Switch(1), Open(1), Open(2)];
 const ARM: [Action; 2] = [Show, Wait(600)];
@@ -23,7 +26,7 @@ const WRITE: [Action; 9] = [
     ONCE,
     Recorded(1),
     Inspected(1, Found::Plain),
-    Executed(1, 2),
+    Executed(1, Did::Rows(2)),
     Finished(1, Ending::Success),
 ];
 

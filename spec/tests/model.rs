@@ -1,6 +1,6 @@
 //! Every order of events within small bounds, on the shipped `Machine::step`.
 
-use ide99_core::{Grant, Presence, Tier};
+use ide99_core::{CallId, Grant, Presence, Tier};
 use ide99_spec::{Action, Kind, Owed, Violation, World};
 use stateright::{Checker, Model, Property};
 
@@ -16,6 +16,8 @@ struct Bounds {
     calls: &'static [(u64, &'static [Kind])],
     /// How many cancels, disconnects, revocations, switches, expiries and log failures a run may have.
     disruptions: u8,
+    /// Whether stopping a call, revoking every client and quitting are among the disruptions.
+    shutdowns: bool,
     /// How many previews, failures and other unusual answers a run may have.
     variations: u8,
     /// What must be reachable, so that a core that denies everything fails.
@@ -55,12 +57,15 @@ impl Model for Bounds {
         if let Some((client, kinds)) = self.calls.get(world.calls_made() as usize) {
             moves.extend(kinds.iter().map(|kind| Move::Ordinary(Action::Call(*client, *kind))));
         }
-        moves.extend(world.ordinary_actions().into_iter().map(Move::Ordinary));
+        // A preview's own line matters only where its facts can follow.
+        let matters = |action: &Action| self.variations > 0 || !matches!(action, Action::PreviewRecorded(_));
+        moves.extend(world.ordinary_actions().into_iter().filter(matters).map(Move::Ordinary));
         if state.variations < self.variations {
             moves.extend(world.variations().into_iter().map(Move::Variation));
         }
         if state.disruptions < self.disruptions {
             moves.extend(world.disruptions().into_iter().map(Move::Disruption));
+            moves.extend(world.shutdowns().into_iter().filter(|_| self.shutdowns).map(Move::Disruption));
         }
     }
 
@@ -100,8 +105,15 @@ fn world(state: &State) -> &World {
 const READING: Owed = Owed::Result { tier: Tier::Read };
 const READS: Goal = ("a read runs", |_, state| owes(state, READING) > 0);
 const COMMITS: Goal = ("a write commits", |_, state| owes(state, Owed::Commit) > 0);
-const WINDOW: Bounds =
-    Bounds { presence: Presence::Window, connection: 1, calls: &[], disruptions: 0, variations: 0, goals: &[] };
+const WINDOW: Bounds = Bounds {
+    presence: Presence::Window,
+    connection: 1,
+    calls: &[],
+    disruptions: 0,
+    shutdowns: false,
+    variations: 0,
+    goals: &[],
+};
 
 #[test]
 fn two_clients_three_calls_two_connections() {
@@ -129,7 +141,7 @@ fn three_calls_of_three_tiers() {
 #[test]
 fn two_calls_and_two_disruptions() {
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Editor]), (1, &[Kind::Read, Kind::Write])];
-    check(Bounds { calls, disruptions: 2, goals: &[READS, COMMITS], ..WINDOW });
+    check(Bounds { calls, disruptions: 2, shutdowns: true, goals: &[READS, COMMITS], ..WINDOW });
 }
 
 #[test]
@@ -144,7 +156,7 @@ fn one_call_of_any_kind_with_any_answers() {
             world(state).screen().is_some_and(|screen| screen.prompt.0 == 2 && screen.tier == Tier::Dangerous)
         }),
     ];
-    check(Bounds { calls: &[(1, &Kind::ALL)], disruptions: 2, variations: 3, goals: GOALS, ..WINDOW });
+    check(Bounds { calls: &[(1, &Kind::ALL)], disruptions: 2, shutdowns: true, variations: 3, goals: GOALS, ..WINDOW });
 }
 
 #[test]
@@ -160,6 +172,36 @@ fn a_write_and_its_repeat() {
     ];
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (1, &[Kind::Write])];
     check(Bounds { calls, disruptions: 1, variations: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_write_that_breaks_its_bound_and_its_repeat() {
+    const GOALS: &[Goal] = &[("what was measured is shown, and becomes the limit", |_, state| {
+        let Some(screen) = world(state).screen() else { return false };
+        screen.measured.get("items") == Some(&1_001) && screen.row_limit > Some(1_002)
+    })];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (1, &[Kind::Write])];
+    check(Bounds { calls, variations: 2, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn two_clients_with_previews() {
+    const GOALS: &[Goal] =
+        &[("both commit at once", |_, state| owes(state, Owed::Commit) == 2 && state.variations == 2)];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (2, &[Kind::Script, Kind::DryRun])];
+    check(Bounds { calls, variations: 2, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_job_and_its_repeat_from_another_client() {
+    const GOALS: &[Goal] = &[
+        ("a job commits with nobody waiting", |_, state| {
+            world(state).owed().get(&1) == Some(&Owed::Commit) && world(state).machine.caller(CallId(1)).is_none()
+        }),
+        ("the repeat joins it", |_, state| world(state).machine.caller(CallId(1)) == Some(CallId(2))),
+    ];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Script]), (2, &[Kind::Script])];
+    check(Bounds { calls, disruptions: 2, shutdowns: true, goals: GOALS, ..WINDOW });
 }
 
 #[test]

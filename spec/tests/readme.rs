@@ -2,7 +2,7 @@
 
 use ide99_core::{Answer, CallId, Presence};
 use ide99_spec::Action::{self, *};
-use ide99_spec::{Ending, Found, Invariant, Kind, Line, Output, Preview};
+use ide99_spec::{Did, Ending, Found, Invariant, Kind, Line, Output, Preview};
 
 use crate::{ONCE, WRITE, Watched};
 
@@ -27,10 +27,11 @@ fn states() -> Vec<(&'static str, Vec<Action>, Vec<Named>)> {
         answer("deny", Answer::Deny),
         ("deny all", vec![DenyAll]),
         ("stale answer", vec![AnswerOlderPrompt]),
+        ("preview logged", vec![PreviewRecorded(1)]),
     ];
     let records = vec![("recorded", vec![Recorded(1)]), ("record failed", vec![RecordFails(1)])];
     let ends = |name, ending| (name, vec![Finished(1, ending)]);
-    let executed = vec![("executed", vec![Executed(1, 2)]), ends("failed", Ending::Error)];
+    let executed = vec![("executed", vec![Executed(1, Did::Rows(2))]), ends("failed", Ending::Error)];
     let behind = vec![WRITE[0], Call(2, Kind::Editor), WRITE[1]];
     let limited = [&after(4, &[Previewed(1, Preview::Rows(1)), ONCE]), &WRITE[5..7]].concat();
     let inspections =
@@ -48,7 +49,12 @@ fn states() -> Vec<(&'static str, Vec<Action>, Vec<Named>)> {
         ("Recording, revoked", after(5, &[Revoke(1)]), records),
         ("Rechecking", after(6, &[]), rechecks),
         ("Running", after(7, &[]), executed.clone()),
-        ("Running, over its limit", limited, executed[..1].to_vec()),
+        (
+            "Running, a job",
+            [&[Call(1, Kind::Script)], &WRITE[1..7]].concat(),
+            vec![("expiry", vec![Wait(57_000), Tick])],
+        ),
+        ("Running, beyond its bound", limited, executed[..1].to_vec()),
         ("Running, revoked", after(7, &[Revoke(1)]), executed),
         ("Committing", after(8, &[]), endings),
     ]
@@ -59,6 +65,7 @@ fn describe(output: &Output) -> Option<String> {
         Output::Inspect(call) => (call, "inspect".to_owned()),
         Output::Preview(call) => (call, "preview".to_owned()),
         Output::Record { call, by, line: Line::Allowed { .. } } => (call, format!("log allow by {}", by.as_str())),
+        Output::Record { call, line: Line::Previewing, .. } => (call, "log preview".to_owned()),
         Output::Record { call, by, line: Line::Denied } => (call, format!("log deny by {}", by.as_str())),
         Output::Record { call, line: Line::Ended(outcome), .. } => (call, format!("log {outcome:?}").to_lowercase()),
         Output::Run { call, .. } => (call, "**run**".to_owned()),
@@ -66,7 +73,7 @@ fn describe(output: &Output) -> Option<String> {
         Output::Stop(call) => (call, "stop".to_owned()),
         Output::Reply { call, error: None } => (call, "reply".to_owned()),
         Output::Reply { call, error: Some(code) } => (call, format!("reply `{}`", code.as_str())),
-        Output::TurnAway(_) => return None,
+        Output::Record { line: Line::Joined(_), .. } | Output::Relay { .. } | Output::TurnAway(_) => return None,
     };
     (*call == CallId(1)).then_some(words)
 }
@@ -78,7 +85,7 @@ fn transitions() -> String {
         ("revoke", vec![Revoke(1)]),
         ("switch", vec![Switch(2)]),
         ("quit", vec![Quit]),
-        ("expiry", vec![Wait(50_000), Tick]),
+        ("expiry", vec![Wait(57_000), Tick]),
         ("log fails", vec![LogFails]),
     ];
     let mut table = "| State | Event | Next | Effects |\n|---|---|---|---|\n".to_owned();

@@ -16,7 +16,7 @@ fn more_rows_than_were_shown_are_rolled_back_unless_the_limit_was_raised() {
     db.sql("INSERT INTO t VALUES (0)");
     ide.allow(&dialog);
     let failure = agent.finish(call);
-    assert_eq!(failure["error"], "impact_changed");
+    assert_eq!(failure["error"], "impact_changed", "{failure}");
     assert_contains(failure, "affected 3 rows, but the person approved at most 2");
     assert_eq!(db.sql("SELECT count(*) FROM t"), "11");
     let outcome = &ide.log()[1];
@@ -28,7 +28,7 @@ fn more_rows_than_were_shown_are_rolled_back_unless_the_limit_was_raised() {
     let call = agent.start("db_query_write", delete());
     let dialog = ide.dialog();
     db.sql("INSERT INTO t VALUES (0)");
-    ide.host.send(PersonEvent::LimitRaised { prompt: dialog.prompt, rows: 4 });
+    ide.host.send(PersonEvent::LimitChosen { prompt: dialog.prompt, rows: Some(4) });
     ide.allow(&dialog);
     assert_eq!(agent.finish(call)["rows_affected"], 4);
 }

@@ -45,10 +45,10 @@ fn an_update_shows_old_and_new_values_and_changes_nothing() {
     for guess in [
         "UPDATE t SET n = 1 WHERE nextval('s') > 3",
         "UPDATE t SET n = 1 WHERE random() < 0.1",
-        "WITH d AS (DELETE FROM t WHERE id = 1 RETURNING id) TABLE d",
-        "DELETE FROM t WHERE id = 1; SELECT 1",
+        "INSERT INTO t (n) SELECT id FROM t WHERE random() < 0.1",
+        "WITH u AS (UPDATE t SET n = 1 WHERE id = 1 RETURNING id) DELETE FROM t WHERE id IN (TABLE u)",
     ] {
-        assert!(matches!(rows(&ide, guess).count, Count::Estimate(_)), "{guess}");
+        assert!(matches!(rows(&ide, guess).count, Count::Unknown(_)), "{guess}");
     }
     assert_contains(format!("{:?}", rows(&ide, "DELETE FROM t WHERE no_such = 1").count), "no_such");
     assert_eq!(db.sql(state), before);
@@ -66,7 +66,7 @@ fn cascades_are_counted_by_table() {
     );
     let ide = Ide::open(&db.url());
     let cascades = |sql| -> Vec<_> {
-        rows(&ide, sql).cascades.into_iter().map(|found| (found.table, found.action, found.count)).collect()
+        rows(&ide, sql).cascades.into_iter().map(|found| (found.table.to_string(), found.action, found.count)).collect()
     };
     let real = db.sql(
         "BEGIN; DELETE FROM a WHERE id < 3;
@@ -91,13 +91,13 @@ fn cascades_are_counted_by_table() {
 }
 
 #[test]
-fn a_slow_count_is_given_up_and_sets_no_limit() {
+fn a_slow_count_is_given_up_and_gets_the_default_limit() {
     let db = Db::new("CREATE TABLE t AS SELECT generate_series(1, 100) id; ANALYZE t");
     let ide = Ide::open(&db.url());
     let (dialog, impact) =
         ide.look(&mut ide.agent(), "db_query_write", json!({"sql": "DELETE FROM t WHERE pg_sleep(id * 600) IS NULL"}));
-    assert!(matches!(impact.statements[0].rows.as_ref().unwrap().count, Count::Estimate(_) | Count::Unknown(_)));
-    assert_eq!(dialog.row_limit, None);
+    assert!(matches!(impact.statements[0].rows.as_ref().unwrap().count, Count::Unknown(_)));
+    assert_eq!(dialog.row_limit, Some(1_000));
 }
 
 #[test]
@@ -107,11 +107,15 @@ fn every_row_makes_the_call_dangerous_and_the_agent_learns_nothing() {
     );
     let ide = Ide::open(&db.url());
     let mut agent = ide.agent();
-    for sql in ["DELETE FROM many WHERE id > 0", "SELECT 1; UPDATE many SET id = 0 WHERE id > 0"] {
+    for sql in [
+        "DELETE FROM many WHERE id > 0",
+        "DELETE FROM many WHERE id > 1",
+        "SELECT 1; UPDATE many SET id = 0 WHERE id > 0",
+    ] {
         let (dialog, _) = ide.full_preview(&mut agent, sql);
         assert_eq!((dialog.tier, dialog.name_to_type.unwrap().label()), (Tier::Dangerous, "many"));
     }
-    for sql in ["DELETE FROM many WHERE id > 1", "DELETE FROM few WHERE id > 0"] {
+    for sql in ["DELETE FROM many WHERE id > 300", "DELETE FROM few WHERE id > 0"] {
         assert_eq!(ide.full_preview(&mut agent, sql).0.tier, Tier::Write);
     }
     let call = agent.start("db_query_write", json!({"sql": "DELETE FROM many WHERE id > 0"}));

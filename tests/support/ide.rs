@@ -136,8 +136,9 @@ impl Ide {
         eventually("a whole preview", || Some(self.look(agent, "db_ddl", json!({"sql": sql}))).filter(was_whole))
     }
 
+    /// The log without its previews' lines.
     pub(crate) fn log(&self) -> Vec<Value> {
-        audit_lines(&self.profile)
+        audit_lines(&self.profile).into_iter().filter(|line| line["event"] != "preview").collect()
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::call::{Call, Question, Session};
+use super::call::{Call, Caller, Session};
+use super::question::Question;
 use super::settle::{Withdrawal, nothing_ran};
 use super::{DecidedBy, Effect, Entry, Grant, MAX_CLIENTS, MAX_OPEN_CALLS, Presence, Record, Stage, Step};
 use crate::guard::Findings;
 use crate::tool::{Plan, Request, Work};
-use crate::{CallId, ClientId, ErrorCode, Failure, InspectPermit, Target, Tier};
+use crate::{CallId, ClientId, ErrorCode, Failure, Target, Tier};
 
 impl Step<'_> {
     pub(super) fn open(&mut self, client: ClientId) {
@@ -29,16 +30,28 @@ impl Step<'_> {
             Ok(admitted) => admitted,
             Err(failure) => {
                 let (target, tier, entry) = (self.machine.target.clone(), request.tier, Entry::Denied(failure.clone()));
-                let (decided_by, rows_previewed) = (DecidedBy::Policy, None);
-                let record =
-                    Record { call: id, client, client_name, request, target, tier, decided_by, rows_previewed, entry };
+                let (call, decided_by, rows_previewed, row_limit) = (id, DecidedBy::Policy, None, None);
+                let record = Record {
+                    call,
+                    client,
+                    client_name,
+                    request,
+                    target,
+                    tier,
+                    decided_by,
+                    rows_previewed,
+                    row_limit,
+                    entry,
+                };
                 return self.effects.extend([Effect::Record(record), Effect::Reply { call: id, result: Err(failure) }]);
             }
         };
+        let timeout = self.machine.sessions.get(&client).and_then(|session| session.timeout);
+        let budget = self.machine.config.budget(&client_name, timeout);
         let call = Call {
             id,
             client,
-            deadline: self.now.saturating_add(self.machine.config.wait_for(&client_name)),
+            answer_by: self.now.saturating_add(budget.answer),
             client_name,
             request,
             plan,
@@ -46,11 +59,12 @@ impl Step<'_> {
             stage: Stage::Inspecting,
             since: self.now,
             decided_by: DecidedBy::Policy,
-            caller_waits: true,
+            caller: Some(Caller { call: id, client, reply_by: budget.reply.map(|time| self.now.saturating_add(time)) }),
             ending: None,
-            rows_executed: None,
-            question: Question::new(id, Arc::default()),
+            measured: None,
+            question: Question::new(id),
         };
+        let Some(call) = self.join(call) else { return };
         if let Some(failure) = self.bar(&call) {
             self.deny(call, DecidedBy::Policy, failure);
         } else if call.needs_inspection() {
@@ -69,7 +83,7 @@ impl Step<'_> {
         if !machine.sessions.contains_key(&client) {
             return Err(Withdrawal::CallerLeft.failure());
         }
-        let plan = request.plan.clone().map_err(|failure| failure.and("Nothing ran."));
+        let plan = request.plan.clone().map_err(Failure::nothing_ran);
         let needs_window = plan.as_ref().is_ok_and(|plan| matches!(plan.work, Work::Editor(_)));
         match machine.config.presence {
             Presence::Absent => {
@@ -111,11 +125,7 @@ impl Step<'_> {
     }
 
     pub(super) fn inspect(&mut self, call: Call, stage: Stage) {
-        self.effects.push(Effect::Inspect(InspectPermit {
-            call: call.id,
-            plan: call.plan.clone(),
-            trusted: Default::default(),
-        }));
+        self.effects.push(Effect::Inspect(call.inspect_permit()));
         self.put(call, stage);
     }
 
@@ -123,7 +133,7 @@ impl Step<'_> {
         let Some(mut call) = self.take(id, Stage::Inspecting) else { return };
         match findings {
             Ok(findings) => call.question.findings = findings,
-            Err(failure) => return self.deny(call, DecidedBy::Policy, failure.and("Nothing ran.")),
+            Err(failure) => return self.deny(call, DecidedBy::Policy, failure.nothing_ran()),
         }
         match self.bar(&call) {
             Some(failure) => self.deny(call, DecidedBy::Policy, failure),

@@ -4,12 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::DecidedBy;
-use crate::guard::Findings;
-use crate::impact::Impact;
-use crate::sql::Name;
-use crate::sql::phrase::Lexemes;
-use crate::tool::{Plan, Request, Work};
-use crate::{CallId, ClientId, Failure, PromptId, Target, Tier, Verdict};
+use super::question::Question;
+use crate::bound::Changes;
+use crate::tool::{Plan, Request};
+use crate::{CallId, ClientId, ConnectionId, Failure, InspectPermit, PromptId, Target, Tier};
 
 /// What a session may do unasked. No variant can express "writes run unasked".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +58,10 @@ impl Stage {
     pub(super) fn has_permit(self) -> bool {
         matches!(self, Self::Running | Self::Committing)
     }
+
+    pub(super) fn is_undecided(self) -> bool {
+        matches!(self, Self::Inspecting | Self::Queued | Self::Prompting { .. })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,118 +75,55 @@ pub(super) struct Call {
     pub stage: Stage,
     /// When the call came, and from its decision on, when that was made.
     pub since: Duration,
-    pub deadline: Duration,
+    /// When the person's time to answer ends.
+    pub answer_by: Duration,
     pub decided_by: DecidedBy,
-    pub caller_waits: bool,
+    /// `None` once nobody waits for the reply.
+    pub caller: Option<Caller>,
     /// Why the call must go no further, once that is known but its record or its work is still under way.
     pub ending: Option<Failure>,
-    pub rows_executed: Option<u64>,
+    pub measured: Option<Arc<Changes>>,
     pub question: Question,
 }
 
-/// What the person is asked about. It outlives an expired call.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Question {
-    /// The call that first asked it.
-    pub origin: CallId,
-    pub findings: Arc<Findings>,
-    pub impact: Option<Arc<Impact>>,
-    pub rows_previewed: Option<u64>,
-    pub rows_allowed: u64,
-    /// Tables that the preview showed to be changed whole.
-    pub whole_tables: Vec<Name>,
-}
-
-impl Question {
-    pub(super) fn new(origin: CallId, findings: Arc<Findings>) -> Self {
-        Self { origin, findings, impact: None, rows_previewed: None, rows_allowed: 0, whole_tables: Vec::new() }
-    }
-
-    pub(super) fn row_limit(&self) -> Option<u64> {
-        self.rows_previewed.map(|rows| rows.max(self.rows_allowed))
-    }
+/// Who waits for a call's reply: the call itself, or an identical one that has joined it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Caller {
+    pub call: CallId,
+    pub client: ClientId,
+    /// Just before the client gives up.
+    pub reply_by: Option<Duration>,
 }
 
 impl Call {
-    /// The highest of the tool's, the text's, the catalog's and the preview's.
-    pub(super) fn tier(&self) -> Tier {
-        let previewed = if self.question.whole_tables.is_empty() { Tier::Read } else { Tier::Dangerous };
-        self.request.tier.unwrap_or(Tier::Refuse).max(self.question.findings.verdict.tier()).max(previewed)
-    }
-
-    fn guard_verdict(&self) -> Verdict {
-        let mut verdict = self.plan.classification.verdict.clone();
-        verdict.merge(&self.question.findings.verdict);
-        verdict
-    }
-
-    pub(super) fn verdict(&self) -> Verdict {
-        let mut verdict = self.guard_verdict();
-        for table in &self.question.whole_tables {
-            verdict.raise(Tier::Dangerous, format!("it changes every row of {table}"));
-        }
-        verdict
-    }
-
-    /// The reasons that the agent may see: those of the preview are for the dialog alone.
-    pub(super) fn reasons_for_agent(&self) -> Box<[String]> {
-        self.guard_verdict().reasons().into()
-    }
-
     pub(super) fn needs_inspection(&self) -> bool {
         !self.plan.sql.is_empty()
     }
 
-    pub(super) fn name_to_type(&self) -> Option<NameToType> {
-        if self.tier() < Tier::Dangerous {
-            return None;
-        }
-        let findings = &self.question.findings;
-        let plain = |name: String| Some(NameToType { name: Name { schema: None, name }, schemas: Vec::new() });
-        if let Work::Terminate { pid } = self.plan.work {
-            return plain(pid.to_string());
-        }
-        let from_text = self.plan.classification.endangered.iter().map(Option::as_ref);
-        let mut objects = from_text.chain(self.question.whole_tables.iter().map(Some));
-        match objects.next().flatten() {
-            Some(object) if objects.all(|other| other == Some(object)) => {
-                let resolved = findings.subjects.iter().filter(|subject| subject.name.name == object.name);
-                let schemas = match &object.schema {
-                    Some(schema) => vec![schema.clone()],
-                    None => resolved.filter_map(|subject| subject.name.schema.clone()).collect(),
-                };
-                Some(NameToType { name: object.clone(), schemas })
-            }
-            _ => plain(findings.database.clone()),
+    pub(super) fn inspect_permit(&self) -> InspectPermit {
+        InspectPermit {
+            call: self.id,
+            plan: self.plan.clone(),
+            trusted: Default::default(),
+            is_asked_about: self.tier() > Tier::Read,
         }
     }
-}
 
-/// The name that a dangerous call needs typed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NameToType {
-    name: Name,
-    /// The schemas that it may be qualified with.
-    schemas: Vec<String>,
-}
-
-impl NameToType {
-    /// What to ask for: the bare name, unquoted.
-    pub fn label(&self) -> &str {
-        &self.name.name
+    /// Whether this is a write with that fingerprint, for that connection.
+    pub(super) fn is(&self, connection: ConnectionId, fingerprint: u64) -> bool {
+        self.plan.lasts() && (self.target.id, self.plan.fingerprint) == (connection, fingerprint)
     }
 
-    /// Takes the name qualified or not, quoted or not, as stored or as SQL would fold it.
-    pub fn accepts(&self, typed: &str) -> bool {
-        let typed = typed.trim();
-        let matches = |name: &Name| {
-            name.name == self.name.name && name.schema.as_ref().is_none_or(|schema| self.schemas.contains(schema))
-        };
-        let lexemes = Lexemes::new(typed);
-        let folded = lexemes.phrase().qualified_name().filter(|(_, rest)| rest.is_empty());
-        // A name that cannot be typed as it is, may be typed as the dialog spells it.
-        let as_shown = typed == self.name.name.trim() || typed == crate::visible(&self.name.name);
-        !typed.is_empty()
-            && (as_shown || matches(&Name::as_spelled(typed)) || folded.is_some_and(|(name, _)| matches(&name)))
+    /// When the present stage has taken too long.
+    pub(super) fn deadline(&self, silence_limit: Duration) -> Option<Duration> {
+        let silent_by = self.since.saturating_add(silence_limit);
+        let reply_by = self.caller.and_then(|caller| caller.reply_by);
+        match self.stage {
+            _ if self.ending.is_some() => None,
+            Stage::Inspecting => Some(self.answer_by.min(silent_by)),
+            Stage::Queued | Stage::Prompting { .. } => Some(self.answer_by),
+            Stage::Recording | Stage::Rechecking => Some(reply_by.map_or(silent_by, |by| by.min(silent_by))),
+            Stage::Running | Stage::Committing => reply_by.filter(|_| self.plan.lasts()),
+        }
     }
 }

@@ -12,7 +12,8 @@ pub enum Effect {
     Inspect(InspectPermit),
     /// Answer with `Previewed`.
     Preview(InspectPermit),
-    /// Answer an allowing decision with `Recorded` or `RecordFailed`, and any other failure with `AuditFailed`.
+    /// Answer an allowing decision with `Recorded` or `RecordFailed`, a preview's line with `PreviewRecorded`, and
+    /// any other failure with `AuditFailed`.
     Record(Record),
     /// Answer with `Finished`; a write to be committed first reports `Executed`.
     Run(Permit),
@@ -22,6 +23,13 @@ pub enum Effect {
     /// `Ok` releases the result that the adapter holds.
     Reply {
         call: CallId,
+        result: Result<(), Failure>,
+    },
+    /// The same for a call that joined an identical one, `of`, which ended `ago`. The result is that one's.
+    Relay {
+        call: CallId,
+        of: CallId,
+        ago: Duration,
         result: Result<(), Failure>,
     },
     /// The client is one too many.
@@ -43,17 +51,35 @@ pub struct Record {
     pub tier: Option<Tier>,
     pub decided_by: DecidedBy,
     pub rows_previewed: Option<u64>,
+    pub row_limit: Option<u64>,
     pub entry: Entry,
+}
+
+impl Record {
+    pub fn is_approved_write(&self) -> bool {
+        self.decided_by == DecidedBy::Person && self.tier > Some(Tier::Read)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub enum Entry {
+    /// The agent's conditions are about to run in read-only queries.
+    Previewing,
     /// `durable`: it must be on disk before `Recorded` is reported.
     Allowed { durable: bool },
-    /// The call's only line.
+    /// The call's last line.
     Denied(Failure),
+    /// The last line of a call that does not run, because an identical one does or did.
+    Joined { call: CallId },
     /// The last line of an allowed call.
-    Ended { outcome: Outcome, failure: Option<Failure>, rows_affected: Option<u64>, duration: Duration },
+    Ended {
+        outcome: Outcome,
+        failure: Option<Failure>,
+        rows_affected: Option<u64>,
+        /// In all tables, as measured.
+        rows_changed: Option<u64>,
+        duration: Duration,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::bound::Changes;
 use crate::guard::Findings;
 use crate::impact::Impact;
 use crate::tool::Request;
@@ -58,10 +59,18 @@ pub enum PersonEvent {
         typed_name: String,
         note: String,
     },
-    /// Allows up to this many rows. A number below the previewed one means the previewed one.
-    LimitRaised {
+    /// Allows up to this many rows in all, and no fewer than were shown. `None` goes back to what was shown.
+    LimitChosen {
         prompt: PromptId,
-        rows: u64,
+        rows: Option<u64>,
+    },
+    /// The prompt has left the screen unanswered, and must be armed anew when it is back.
+    SetAside {
+        prompt: PromptId,
+    },
+    /// Stops one call, and leaves its client's grant.
+    Stopped {
+        call: CallId,
     },
     /// Denies every call that waits for an answer.
     DeniedAll,
@@ -90,6 +99,10 @@ pub enum SystemEvent {
         call: CallId,
         findings: Result<Arc<Findings>, Failure>,
     },
+    /// The log says that the call is about to be previewed.
+    PreviewRecorded {
+        call: CallId,
+    },
     /// May come several times, each with more facts.
     Previewed {
         call: CallId,
@@ -109,7 +122,7 @@ pub enum SystemEvent {
     /// A write has run and waits, uncommitted, for a [`CommitPermit`](crate::CommitPermit) or a stop.
     Executed {
         call: CallId,
-        rows: u64,
+        changes: Arc<Changes>,
     },
     /// The rows that a write affected, or why the call failed. The result itself never enters the core.
     Finished {

@@ -8,22 +8,28 @@ mod call;
 mod config;
 mod effect;
 mod event;
+mod job;
+mod memory;
+mod name_to_type;
 mod prompt;
+mod question;
 mod run;
 mod settle;
 mod view;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use call::{Call, Session};
-pub use call::{Grant, NameToType, Stage};
+pub use call::{Grant, Stage};
 pub use config::{ARMING_DELAY, Config, MAX_CLIENTS, MAX_OPEN_CALLS, Presence};
 pub use effect::{DecidedBy, Effect, Entry, Outcome, Record};
 pub use event::{AgentEvent, Answer, Event, PersonEvent, SystemEvent};
+use memory::Memory;
+pub use name_to_type::NameToType;
 use settle::Withdrawal;
-pub use view::{ClientView, Dialog};
+pub use view::{ClientView, Dialog, RunningWrite};
 
 use crate::{CallId, ClientId, Target};
 
@@ -35,8 +41,10 @@ pub struct Machine {
     calls: BTreeMap<CallId, Call>,
     audit_works: bool,
     prompts_issued: u64,
-    /// Writes that ran or are running, oldest first.
-    recent_writes: VecDeque<run::RecentWrite>,
+    /// Writes that ran or are running.
+    recent_writes: Memory<CallId, 600>,
+    attempts: Memory<question::Attempt, 3_600>,
+    unheard: Memory<job::Unheard, 3_600>,
 }
 
 /// One step in progress: the machine, the time, and the effects so far.
@@ -48,8 +56,9 @@ struct Step<'a> {
 
 impl Machine {
     pub fn new(config: Config) -> Self {
-        let (sessions, calls, recent_writes) = Default::default();
-        Self { config, target: None, sessions, calls, audit_works: true, prompts_issued: 0, recent_writes }
+        let (sessions, calls, recent_writes, attempts, unheard) = Default::default();
+        let (target, prompts_issued) = (None, 0);
+        Self { config, target, sessions, calls, audit_works: true, prompts_issued, recent_writes, attempts, unheard }
     }
 
     /// `now` is the time since any fixed moment, and never goes back.
@@ -68,12 +77,34 @@ impl Machine {
 
     /// When the next call expires.
     pub fn next_deadline(&self) -> Option<Duration> {
-        self.calls.values().filter(|call| call.can_expire()).map(|call| call.deadline).min()
+        self.calls.values().filter_map(|call| call.deadline(self.config.silence_limit)).min()
     }
 
     /// Where the call is, or `None` once it has settled.
     pub fn stage(&self, call: CallId) -> Option<Stage> {
         self.calls.get(&call).map(|call| call.stage)
+    }
+
+    /// The call that waits for this one's reply: itself, or one that has joined it.
+    pub fn caller(&self, call: CallId) -> Option<CallId> {
+        Some(self.calls.get(&call)?.caller?.call)
+    }
+
+    /// Whether this call still waits for its reply.
+    pub fn is_awaited(&self, call: CallId) -> bool {
+        self.calls.values().any(|work| work.caller.is_some_and(|caller| caller.call == call))
+    }
+
+    /// Whether a reply may yet go to this call, or release its result.
+    pub fn holds(&self, call: CallId) -> bool {
+        self.calls.contains_key(&call)
+            || self.is_awaited(call)
+            || self.unheard.values().any(|unheard| unheard.call == call)
+    }
+
+    /// Whether every call has settled.
+    pub fn is_idle(&self) -> bool {
+        self.calls.is_empty()
     }
 
     /// Applies to calls from now on. Who is present cannot change.
@@ -98,11 +129,11 @@ impl Step<'_> {
             }
             AgentEvent::Called { client, call, request } => self.admit(client, call, request),
             AgentEvent::Cancelled { client, call } => {
-                self.withdraw_all(Withdrawal::CallerLeft, |open| open.id == call && open.client == client);
+                self.caller_left(|caller| caller.call == call && caller.client == client);
             }
             AgentEvent::Closed { client } => {
                 self.machine.sessions.remove(&client);
-                self.withdraw_all(Withdrawal::CallerLeft, |call| call.client == client);
+                self.caller_left(|caller| caller.client == client);
             }
         }
     }
@@ -113,7 +144,9 @@ impl Step<'_> {
             PersonEvent::Answered { prompt, answer, typed_name, note } => {
                 self.answered(prompt, answer, &typed_name, &note)
             }
-            PersonEvent::LimitRaised { prompt, rows } => self.raise_limit(prompt, rows),
+            PersonEvent::LimitChosen { prompt, rows } => self.choose_limit(prompt, rows),
+            PersonEvent::SetAside { prompt } => self.set_aside(prompt),
+            PersonEvent::Stopped { call } => self.withdraw_all(Withdrawal::Stopped, |open| open.id == call),
             PersonEvent::DeniedAll => self.deny_all(),
             PersonEvent::Revoked { client } => self.end_grants(Withdrawal::Revoked, |other| other == client),
             PersonEvent::RevokedAll => self.end_grants(Withdrawal::Revoked, |_| true),
@@ -135,6 +168,7 @@ impl Step<'_> {
                 Some(Stage::Rechecking) => self.rechecked(call, findings),
                 _ => {}
             },
+            SystemEvent::PreviewRecorded { call } => self.preview_recorded(call),
             SystemEvent::Previewed { call, impact } => self.previewed(call, impact),
             SystemEvent::Recorded { call } => self.recorded(call),
             SystemEvent::RecordFailed { call } => {
@@ -143,10 +177,15 @@ impl Step<'_> {
             }
             SystemEvent::AuditFailed => self.audit_failed(),
             SystemEvent::AuditRestored => self.machine.audit_works = true,
-            SystemEvent::Executed { call, rows } => self.executed(call, rows),
+            SystemEvent::Executed { call, changes } => self.executed(call, changes),
             SystemEvent::Finished { call, result } => self.finished(call, result),
             SystemEvent::Tick => {}
         }
+    }
+
+    fn caller_left(&mut self, is_gone: impl Fn(&call::Caller) -> bool) {
+        self.release_joiners(None, &is_gone);
+        self.withdraw_all(Withdrawal::CallerLeft, |call| call.caller.as_ref().is_some_and(&is_gone));
     }
 
     fn end_grants(&mut self, cause: Withdrawal, applies: impl Fn(ClientId) -> bool) {
@@ -154,6 +193,7 @@ impl Step<'_> {
             (session.grant, session.parked) = (Grant::Ask, None);
         }
         self.withdraw_all(cause, |call| applies(call.client));
+        self.release_joiners(Some(&cause.failure()), |caller| applies(caller.client));
     }
 
     fn audit_failed(&mut self) {

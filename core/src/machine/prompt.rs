@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::call::{Call, Parked};
 use super::settle::{Withdrawal, nothing_ran};
-use super::{ARMING_DELAY, Answer, DecidedBy, Effect, Grant, Stage, Step};
+use super::{ARMING_DELAY, Answer, DecidedBy, Effect, Entry, Grant, Stage, Step};
 use crate::impact::Impact;
-use crate::{CallId, ErrorCode, Failure, InspectPermit, PromptId, Tier};
+use crate::{CallId, ErrorCode, Failure, PromptId, Tier};
 
 /// How long the denial of a timed-out dialog waits for the agent to call again.
 const DENIAL_KEPT: Duration = Duration::from_secs(120);
@@ -28,6 +28,10 @@ impl Step<'_> {
             }
             _ => {}
         }
+        if call.tier() > Tier::Read {
+            call.question.attempt = self.machine.attempts.recall(&call, self.now).map(|(attempt, _)| attempt.clone());
+            call.rebind(self.machine.config.row_limit);
+        }
         self.put(call, Stage::Queued);
     }
 
@@ -40,13 +44,14 @@ impl Step<'_> {
         let next = queued.min_by_key(|call| call.question.origin).map(|call| call.id);
         let Some(call) = next.and_then(|id| self.take(id, Stage::Queued)) else { return };
         if call.tier() > Tier::Read {
-            self.effects.push(Effect::Preview(InspectPermit {
-                call: call.id,
-                plan: call.plan.clone(),
-                trusted: Default::default(),
-            }));
+            self.record(&call, Entry::Previewing);
         }
         self.arm(call);
+    }
+
+    pub(super) fn preview_recorded(&mut self, id: CallId) {
+        let prompting = self.machine.prompting().filter(|call| call.id == id && call.tier() > Tier::Read);
+        self.effects.extend(prompting.map(|call| Effect::Preview(call.inspect_permit())));
     }
 
     /// Starts a new prompt, so that an answer meant for anything shown before counts for nothing.
@@ -66,31 +71,35 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn raise_limit(&mut self, prompt: PromptId, rows: u64) {
-        if let Some(call) = self.prompted(prompt).filter(|call| call.question.rows_previewed.is_some()) {
-            call.question.rows_allowed = rows;
+    pub(super) fn set_aside(&mut self, prompt: PromptId) {
+        if let Some(call) = self.take_all(|call| call.prompt() == Some(prompt)).pop() {
+            self.arm(call);
+        }
+    }
+
+    pub(super) fn choose_limit(&mut self, prompt: PromptId, rows: Option<u64>) {
+        let default_limit = self.machine.config.row_limit;
+        if let Some(call) = self.prompted(prompt).filter(|call| call.commits()) {
+            call.question.chosen_limit = rows;
+            call.rebind(default_limit);
         }
     }
 
     pub(super) fn previewed(&mut self, id: CallId, impact: Arc<Impact>) {
         let prompting = self.machine.stage(id).filter(|stage| matches!(stage, Stage::Prompting { .. }));
         let Some(mut call) = prompting.and_then(|stage| self.take(id, stage)) else { return };
-        let (tier, limit) = (call.tier(), call.question.row_limit());
-        let question = &mut call.question;
-        question.rows_previewed = impact.row_bound().filter(|_| call.plan.can_limit_rows()).or(question.rows_previewed);
-        for change in impact.whole_table_changes() {
-            if !question.whole_tables.contains(&change.table) {
-                question.whole_tables.push(change.table.clone());
-            }
+        let earlier = call.question.bound.clone();
+        // A resumed dialog keeps its facts until the new ones are as whole.
+        if impact.complete || call.question.impact.as_ref().is_none_or(|shown| !shown.complete) {
+            call.question.impact = Some(impact);
+            call.rebind(self.machine.config.row_limit);
         }
-        question.impact = Some(impact);
         // The person must get to see a question that has grown before they can approve it.
-        let limit_grew = limit.is_some() && call.question.row_limit() > limit;
-        if call.tier() > tier || limit_grew {
-            self.arm(call);
-        } else {
+        if call.question.bound.is_within(&earlier) {
             let stage = call.stage;
             self.put(call, stage);
+        } else {
+            self.arm(call);
         }
     }
 
@@ -151,15 +160,20 @@ impl Step<'_> {
     }
 
     pub(super) fn expire(&mut self) {
-        let now = self.now;
-        for call in self.take_all(|call| call.can_expire() && now >= call.deadline) {
+        let (now, silence_limit) = (self.now, self.machine.config.silence_limit);
+        for call in self.take_all(|call| call.deadline(silence_limit).is_some_and(|deadline| now >= deadline)) {
             if let Some((prompt, session)) = call.prompt().zip(self.machine.sessions.get_mut(&call.client)) {
                 // A dialog that only flashed by must not replace one that the person may be reading.
                 if call.is_armed(now) || session.parked.is_none() {
                     session.parked = Some(Parked { call: call.clone(), prompt, denied: None });
                 }
             }
-            self.withdraw(call, Withdrawal::Expired);
+            match call.stage {
+                Stage::Queued | Stage::Prompting { .. } => self.withdraw(call, Withdrawal::Expired),
+                Stage::Inspecting | Stage::Recording | Stage::Rechecking => self.withdraw(call, Withdrawal::Stalled),
+                Stage::Running if !call.plan.is_job() => self.withdraw(call, Withdrawal::OutOfTime),
+                Stage::Running | Stage::Committing => self.detach(call),
+            }
         }
     }
 }
@@ -174,9 +188,5 @@ impl Call {
 
     fn is_armed(&self, now: Duration) -> bool {
         matches!(self.stage, Stage::Prompting { shown_at: Some(shown_at), .. } if now >= shown_at + ARMING_DELAY)
-    }
-
-    pub(super) fn can_expire(&self) -> bool {
-        !self.stage.has_permit() && self.ending.is_none()
     }
 }

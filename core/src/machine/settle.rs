@@ -1,6 +1,9 @@
 //! The ways in which a call ends. Each writes the call's last record and its only reply.
 
+use std::time::Duration;
+
 use super::call::Call;
+use super::job::Unheard;
 use super::{DecidedBy, Effect, Entry, Outcome, Record, Stage, Step};
 use crate::{ErrorCode, Failure};
 
@@ -8,7 +11,13 @@ use crate::{ErrorCode, Failure};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Withdrawal {
     CallerLeft,
+    /// The person has not answered in time.
     Expired,
+    /// The database or the disk has not answered in time.
+    Stalled,
+    /// The client is about to give up on a write that still runs.
+    OutOfTime,
+    Stopped,
     Revoked,
     Switched,
     Quit,
@@ -24,6 +33,18 @@ impl Withdrawal {
                 ErrorCode::ApprovalTimeout,
                 "The person has not answered yet. To keep waiting, call again with the same arguments",
             ),
+            Self::Stalled => (
+                DecidedBy::Timeout,
+                ErrorCode::Timeout,
+                "The checks before the run did not end in time: the database may be overloaded or unreachable",
+            ),
+            Self::OutOfTime => (
+                DecidedBy::Timeout,
+                ErrorCode::Timeout,
+                "The write was approved, but did not end before your client would give up on it. Call again, change \
+                 fewer rows at a time, or send it to db_ddl, whose calls go on in the background",
+            ),
+            Self::Stopped => (DecidedBy::Person, ErrorCode::Denied, "The person stopped this call"),
             Self::Revoked => (DecidedBy::Person, ErrorCode::Denied, "The person revoked this session's access"),
             Self::Switched => (
                 DecidedBy::Person,
@@ -46,7 +67,7 @@ impl Withdrawal {
 }
 
 pub(super) fn nothing_ran(code: ErrorCode, message: impl Into<String>) -> Failure {
-    Failure::new(code, message).and("Nothing ran.")
+    Failure::new(code, message).nothing_ran()
 }
 
 impl Step<'_> {
@@ -57,7 +78,7 @@ impl Step<'_> {
     }
 
     pub(super) fn withdraw(&mut self, mut call: Call, cause: Withdrawal) {
-        call.caller_waits &= cause != Withdrawal::CallerLeft;
+        call.caller.take_if(|_| cause == Withdrawal::CallerLeft);
         let ((decided_by, code, message), stage) = (cause.cause(), call.stage);
         match stage {
             Stage::Inspecting | Stage::Queued | Stage::Prompting { .. } => {
@@ -103,10 +124,19 @@ impl Step<'_> {
     }
 
     fn end(&mut self, call: &Call, outcome: Outcome, result: Result<Option<u64>, Failure>) {
-        let rows_affected = result.as_ref().map_or(call.rows_executed, |rows| *rows);
-        let duration = self.now.saturating_sub(call.since);
-        self.record(call, Entry::Ended { outcome, failure: result.clone().err(), rows_affected, duration });
-        self.reply(call, result.map(|_| ()));
+        let measured = call.measured.as_deref();
+        let rows_affected = result.as_ref().map_or(measured.map(|changes| changes.rows_reported()), |rows| *rows);
+        let (rows_changed, duration) = (measured.map(|changes| changes.total()), self.now.saturating_sub(call.since));
+        let result = result.map(|_| ());
+        self.record(
+            call,
+            Entry::Ended { outcome, failure: result.clone().err(), rows_affected, rows_changed, duration },
+        );
+        if call.caller.is_none() && call.plan.lasts() && outcome != Outcome::Cancelled {
+            let unheard = Unheard { call: call.id, client: call.client, result: result.clone() };
+            self.machine.unheard.note(call, self.now, unheard);
+        }
+        self.reply(call, result);
     }
 
     pub(super) fn record(&mut self, call: &Call, entry: Entry) {
@@ -118,14 +148,16 @@ impl Step<'_> {
             target: Some(call.target.clone()),
             tier: Some(call.tier()),
             decided_by: call.decided_by,
-            rows_previewed: call.question.rows_previewed,
+            rows_previewed: call.question.rows_previewed(),
+            row_limit: call.row_limit().filter(|_| matches!(entry, Entry::Allowed { .. } | Entry::Ended { .. })),
             entry,
         }));
     }
 
     pub(super) fn reply(&mut self, call: &Call, result: Result<(), Failure>) {
-        if call.caller_waits {
-            self.effects.push(Effect::Reply { call: call.id, result });
-        }
+        self.effects.extend(call.caller.map(|caller| match caller.call == call.id {
+            true => Effect::Reply { call: call.id, result },
+            false => Effect::Relay { call: caller.call, of: call.id, ago: Duration::ZERO, result },
+        }));
     }
 }

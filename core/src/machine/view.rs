@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use super::call::Call;
 use super::{Grant, Machine, NameToType, Stage};
+use crate::bound::{Bound, Changes};
+use crate::guard::Escape;
 use crate::impact::Impact;
 use crate::tool::{Request, Transaction};
 use crate::{CallId, ClientId, PromptId, Target, Tier};
@@ -25,18 +27,25 @@ pub struct Dialog {
     pub request: Arc<Request>,
     pub target: Arc<Target>,
     pub tier: Tier,
-    /// The guard's reasons for the tier.
+    /// The reasons for the tier, gravest first.
     pub reasons: Vec<String>,
+    /// How many of them make it dangerous.
+    pub dangerous_reasons: usize,
     pub name_to_type: Option<NameToType>,
     /// More than a read, in a session that was granted as read-only.
     pub is_exception: bool,
     /// The call runs and is then rolled back.
     pub rolls_back: bool,
+    /// What a rollback would leave all the same.
+    pub lasting: Vec<Escape>,
     /// False after `approval_timeout`: the dialog can be read and denied, but not approved.
     pub caller_waits: bool,
     /// `None` for a read, and until the first facts arrive.
     pub impact: Option<Arc<Impact>>,
-    /// A write that affects more rows is rolled back. `None`: there is no limit.
+    /// What the identical call did before it was rolled back.
+    pub measured: Option<Arc<Changes>>,
+    pub bound: Arc<Bound>,
+    /// A write that changes more rows, in all tables together, is rolled back. `None` for a call with no COMMIT.
     pub row_limit: Option<u64>,
     /// How many whole seconds ago the same write ran.
     pub ran_seconds_ago: Option<u64>,
@@ -49,6 +58,15 @@ pub struct ClientView {
     pub id: ClientId,
     pub name: Arc<str>,
     pub grant: Grant,
+}
+
+/// An approved write that has not ended yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunningWrite {
+    pub call: CallId,
+    pub request: Arc<Request>,
+    /// False once COMMIT is on its way, or it is being stopped already.
+    pub can_stop: bool,
 }
 
 impl Machine {
@@ -65,7 +83,14 @@ impl Machine {
                 .map(|parked| &parked.call)
         };
         let call = self.prompting().or_else(parked)?;
-        let tier = call.tier();
+        let (tier, verdict) = (call.tier(), call.verdict());
+        let rolls_back = tier > Tier::Read
+            && matches!(call.plan.transaction(), Some(Transaction::ReadOnly | Transaction::RolledBack));
+        // READ ONLY keeps a sequence from moving, but not another system from acting.
+        let lasts = |escape: &&Escape| match escape {
+            Escape::Sequence(_) => call.plan.transaction() == Some(Transaction::RolledBack),
+            Escape::ForeignTable(_) | Escape::Outside(_) => rolls_back,
+        };
         Some(Dialog {
             prompt: call.prompt()?,
             question: call.question.origin,
@@ -75,17 +100,30 @@ impl Machine {
             request: call.request.clone(),
             target: call.target.clone(),
             tier,
-            reasons: call.verdict().reasons(),
+            reasons: verdict.reasons(),
+            dangerous_reasons: verdict.entries().filter(|(tier, _)| *tier > Tier::Write).count(),
             name_to_type: call.name_to_type(),
             // A session with a grant is never asked about a read.
             is_exception: self.sessions.get(&call.client)?.grant == Grant::ReadOnly,
-            rolls_back: tier > Tier::Read
-                && matches!(call.plan.transaction(), Some(Transaction::ReadOnly | Transaction::RolledBack)),
+            rolls_back,
+            lasting: call.question.findings.escapes.iter().filter(lasts).cloned().collect(),
             caller_waits: self.calls.contains_key(&call.id),
             impact: call.question.impact.clone(),
-            row_limit: call.question.row_limit(),
-            ran_seconds_ago: self.last_ran(call, now).map(|ago| ago.as_secs()),
+            measured: call.question.attempt.as_ref().map(|attempt| attempt.changes.clone()),
+            bound: call.question.bound.clone(),
+            row_limit: call.row_limit(),
+            ran_seconds_ago: self.recent_writes.recall(call, now).map(|(_, ago)| ago.as_secs()),
             queued: self.calls.values().filter(|call| call.stage == Stage::Queued).count(),
+        })
+    }
+
+    pub fn running_writes(&self) -> impl Iterator<Item = RunningWrite> {
+        self.calls.values().filter(|call| call.stage.has_permit() && call.tier() > Tier::Read).map(|call| {
+            RunningWrite {
+                call: call.id,
+                request: call.request.clone(),
+                can_stop: call.stage == Stage::Running && call.ending.is_none(),
+            }
         })
     }
 

@@ -1,22 +1,40 @@
 //! Deriving, from a statement that changes rows, queries that only look at those rows.
 
+mod merge;
+mod with;
+
+use self::with::With;
 use super::classify::explained;
 use super::phrase::{Lexemes, Phrase};
 use super::query::{Change, Dml, all_dml, main_part};
 use super::{Name, quote_name};
 
+/// What is done to the rows. A MERGE is taken apart into these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Verb {
+    Insert,
+    /// `INSERT … ON CONFLICT DO UPDATE`.
+    Upsert,
+    Update,
+    Delete,
+}
+
 /// A statement's change to one table, taken apart.
 #[derive(Clone, Debug)]
 pub struct RowChange {
-    pub change: Change,
+    pub verb: Verb,
     pub table: Name,
     pub rows: AffectedRows,
-    /// The statement without any EXPLAIN around it, for the planner's estimate.
-    pub statement: String,
     /// ON CONFLICT may leave rows out.
     pub may_skip_rows: bool,
-    /// Chance or the clock picks the rows, so counting them again gives another number.
-    pub is_unrepeatable: bool,
+    /// The statement makes no other change, so the server's count for it is this one.
+    pub is_whole_statement: bool,
+}
+
+impl RowChange {
+    fn new(verb: Verb, table: &Name, rows: AffectedRows) -> Self {
+        Self { verb, table: table.clone(), rows, may_skip_rows: false, is_whole_statement: false }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +92,18 @@ impl Selection {
         format!("{} SELECT {columns} FROM {}{joined} WHERE {}", self.with, self.source(table), self.condition)
     }
 
+    /// The same rows of the table behind a view. `key` pairs each of that table's key columns with the view's.
+    #[must_use]
+    pub fn behind(&self, view: &Name, key: &[(String, String)]) -> Self {
+        let columns = |qualifier: &str, pick: fn(&(String, String)) -> &String| {
+            key.iter().map(|pair| format!("{qualifier}.{}", quote_name(pick(pair)))).collect::<Vec<_>>().join(", ")
+        };
+        let picked = self.select(view, &columns(&self.qualifier(view), |(_, shown)| shown));
+        let condition = format!("({}) IN ({picked})", columns("ide99_base", |(stored, _)| stored));
+        let alias = Some("ide99_base".to_owned());
+        Self { with: String::new(), only: false, alias, joined: None, condition, assignments: Vec::new() }
+    }
+
     /// Gives a row if any row is left alone.
     pub fn spared_row(&self, table: &Name) -> String {
         let test = self.test();
@@ -84,7 +114,7 @@ impl Selection {
 
 /// The changes that the statement makes to rows: its own first, then those of its common table expressions.
 pub fn row_changes(sql: &str) -> Vec<RowChange> {
-    const MAX_CHANGES: usize = 8;
+    const MAX_CHANGES: usize = 16;
     let lexemes = Lexemes::new(sql);
     let whole = lexemes.phrase().until(";");
     let statement = match explained(whole) {
@@ -92,38 +122,84 @@ pub fn row_changes(sql: &str) -> Vec<RowChange> {
         Some((inner, true)) => inner,
         None => whole,
     };
-    let main = main_part(statement);
-    let has_own = Dml::parse(main).is_some();
+    match statement.word(0) {
+        "create" => return filled_table(statement).into_iter().collect(),
+        "with" | "insert" | "update" | "delete" | "merge" | "copy" | "(" => {}
+        _ => return Vec::new(),
+    }
     let changes: Vec<_> = all_dml(statement).take(MAX_CHANGES).collect();
-    let is_alone = has_own && changes.len() == 1;
-    let with = if is_alone { statement.before(statement.len() - main.len()).text() } else { "" };
-    let describe = |dml: Dml<'_>| RowChange {
-        change: dml.change,
-        rows: match dml.change {
-            _ if !is_alone => AffectedRows::Unknown("the statement changes rows inside a WITH"),
-            Change::Merge => AffectedRows::Unknown("MERGE decides row by row"),
-            Change::Insert => inserted(&dml, with),
-            Change::Update | Change::Delete => selected(&dml, with),
-        },
-        may_skip_rows: conflict_clause(dml.body).is_some(),
-        is_unrepeatable: picks_by_chance(&dml, with),
-        statement: statement.text().to_owned(),
-        table: dml.table,
+    let is_alone = changes.len() == 1 && Dml::parse(main_part(statement)).is_some() && statement.len() == whole.len();
+    let with = With::of(statement);
+    let describe = |dml: Dml<'_>| {
+        let with = with.seen_by(dml.body);
+        let text = with.as_deref().unwrap_or_default();
+        let mut changes = match dml.change {
+            Change::Merge => merge::actions(&dml, text),
+            Change::Insert => vec![insert(&dml, text)],
+            Change::Update => vec![RowChange::new(Verb::Update, &dml.table, selected(&dml, text))],
+            Change::Delete => vec![RowChange::new(Verb::Delete, &dml.table, selected(&dml, text))],
+        };
+        for change in &mut changes {
+            change.is_whole_statement = is_alone && dml.change != Change::Merge;
+            match (&with, &change.rows) {
+                (_, AffectedRows::Listed(_)) => {}
+                (Err(reason), _) => change.rows = AffectedRows::Unknown(reason),
+                (_, rows) if picks_by_chance(rows) => change.rows = AffectedRows::Unknown("chance picks the rows"),
+                _ => {}
+            }
+        }
+        changes
     };
-    changes.into_iter().map(describe).collect()
+    changes.into_iter().flat_map(describe).collect()
+}
+
+/// The tables that code visibly inserts into, updates or deletes from.
+pub fn tables_written(code: &str) -> Vec<Name> {
+    let lexemes = Lexemes::new(code);
+    let code = lexemes.phrase();
+    let written = |at: usize| {
+        let verb = ["insert into", "merge into", "delete from", "update"].into_iter();
+        let (table, _) = verb.into_iter().find_map(|verb| code.after(at).strip(verb))?.relation()?;
+        let is_clause = matches!(code.word_before(at, 1), "on" | "for" | "key") || table.name == "set";
+        (!is_clause).then_some(table)
+    };
+    let tables: std::collections::BTreeSet<_> = (0..code.len()).filter_map(written).collect();
+    tables.into_iter().collect()
 }
 
 /// Chance in the new values alone does not change which rows are picked.
-fn picks_by_chance(dml: &Dml<'_>, with: &str) -> bool {
-    let body = dml.body.until("returning");
-    let picking = own_from(body).or(body.find("using")).or(body.find("where")).map_or("", |at| body.after(at).text());
-    [with, picking].into_iter().any(|text| {
-        let lexemes = Lexemes::new(text);
-        let mut names = lexemes.phrase().items.iter().filter_map(|item| item.name());
-        names.any(|name| {
-            matches!(name, "random" | "random_normal" | "gen_random_uuid" | "clock_timestamp" | "tablesample")
-        })
-    })
+fn picks_by_chance(rows: &AffectedRows) -> bool {
+    let picking = match rows {
+        AffectedRows::Selected(selection) => format!("{} {}", selection.with, selection.test()),
+        AffectedRows::Counted(query) => query.clone(),
+        AffectedRows::Listed(_) | AffectedRows::Unknown(_) => return false,
+    };
+    let lexemes = Lexemes::new(&picking);
+    let names = lexemes.phrase().items.iter().filter_map(|item| item.name());
+    let has_values = matches!(rows, AffectedRows::Counted(_));
+    let mut names =
+        names.skip_while(|name| has_values && !matches!(*name, "where" | "tablesample" | "join" | "having"));
+    names.any(|name| matches!(name, "random" | "random_normal" | "gen_random_uuid" | "clock_timestamp" | "tablesample"))
+}
+
+/// `CREATE TABLE … AS`. A temporary table's rows do not last, and are not counted.
+fn filled_table(statement: Phrase<'_>) -> Option<RowChange> {
+    let (table, rest) = statement.after(1).skip(&["unlogged"]).strip("table")?.skip(&["if not exists"]).relation()?;
+    let query = rest.following("as").filter(|query| !query.has("with no data"))?;
+    let query = query
+        .before(query.outer().find(|at| *at > 0 && query.after(*at).starts_with("with data")).unwrap_or(usize::MAX));
+    let rows = AffectedRows::Counted(format!("SELECT pg_catalog.count(*) FROM ({}) AS inserted", query.text()));
+    let rows = if picks_by_chance(&rows) { AffectedRows::Unknown("chance picks the rows") } else { rows };
+    Some(RowChange::new(Verb::Insert, &table, rows))
+}
+
+fn insert(dml: &Dml<'_>, with: &str) -> RowChange {
+    let conflict = conflict_clause(dml.body).map(|at| dml.body.after(at));
+    let update = conflict.and_then(|conflict| conflict.following("do update"));
+    RowChange {
+        may_skip_rows: conflict.is_some() && update.is_none_or(|update| update.has("where")),
+        ..RowChange::new(if update.is_some() { Verb::Upsert } else { Verb::Insert }, &dml.table, inserted(dml, with))
+    }
 }
 
 fn conflict_clause(body: Phrase<'_>) -> Option<usize> {
@@ -154,6 +230,10 @@ fn inserted(dml: &Dml<'_>, with: &str) -> AffectedRows {
 }
 
 fn selected(dml: &Dml<'_>, with: &str) -> AffectedRows {
+    AffectedRows::Selected(selection(dml, with))
+}
+
+fn selection(dml: &Dml<'_>, with: &str) -> Selection {
     let head = dml.body.until("returning").until("where");
     let mut rest = head.relation().map_or(head, |(_, rest)| rest);
     let mut alias = None;
@@ -163,14 +243,14 @@ fn selected(dml: &Dml<'_>, with: &str) -> AffectedRows {
     }
     let joined_at = if dml.change == Change::Update { own_from(rest) } else { rest.find("using") };
     let assignments = rest.before(joined_at.unwrap_or(usize::MAX)).strip("set");
-    AffectedRows::Selected(Selection {
+    Selection {
         with: with.to_owned(),
         only: head.starts_with("only"),
         alias,
         joined: joined_at.map(|at| rest.after(at + 1).text().to_owned()),
         condition: dml.condition().map_or("true", Phrase::text).to_owned(),
         assignments: assignments.into_iter().flat_map(|list| list.split(",")).flat_map(assigned).collect(),
-    })
+    }
 }
 
 fn assigned(assignment: Phrase<'_>) -> Vec<(String, Option<String>)> {

@@ -94,7 +94,7 @@ pub(super) fn truncated_tables(after_verb: Phrase<'_>) -> impl Iterator<Item = N
 }
 
 /// The kind of object that a DROP or ALTER names, and what follows it.
-pub(super) fn object_kind(after_verb: Phrase<'_>) -> (&str, Phrase<'_>) {
+pub(crate) fn object_kind(after_verb: Phrase<'_>) -> (&str, Phrase<'_>) {
     let long = LONG_KINDS.iter().find_map(|kind| Some((*kind, after_verb.strip(kind)?)));
     let (kind, rest) = long.unwrap_or((after_verb.word(0), after_verb.after(1)));
     (kind, rest.skip(&["concurrently", "if exists"]))

@@ -3,8 +3,9 @@
 pub(crate) mod body;
 mod change;
 mod classify;
-mod commands;
+pub(crate) mod commands;
 pub(crate) mod functions;
+mod index_build;
 mod keywords;
 mod lex;
 mod literal;
@@ -20,9 +21,10 @@ mod shape;
 mod split;
 mod tree;
 
-pub use change::{AffectedRows, RowChange, Selection, row_changes};
+pub use change::{AffectedRows, RowChange, Selection, Verb, row_changes, tables_written};
 pub(crate) use classify::classify_any_size;
 pub use classify::{Classification, MAX_SQL_BYTES, classify};
+pub use index_build::{IndexBuild, index_build};
 pub use keywords::{is_keyword, keywords};
 pub use lex::{Token, TokenKind, lex};
 pub use literal::{quote_literal, quote_name};

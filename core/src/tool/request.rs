@@ -73,6 +73,18 @@ impl Request {
         self.sql().filter(|_| !ToolSpec::named(&self.tool).is_some_and(takes_sql))
     }
 
+    pub fn statement_count(&self) -> usize {
+        match self.plan.as_deref() {
+            Ok(Plan { work: Work::Sql(work), .. }) => work.statements.len(),
+            _ => 0,
+        }
+    }
+
+    /// Whether the call, if it succeeds, leaves a change in the database.
+    pub fn commits(&self) -> bool {
+        self.plan.as_ref().is_ok_and(|plan| plan.lasts())
+    }
+
     /// The SQL that the call would run or plan, unmasked.
     pub fn sql(&self) -> Option<&str> {
         self.plan.as_ref().ok().map(|plan| plan.sql.as_str()).filter(|sql| !sql.is_empty())
@@ -134,12 +146,12 @@ impl Plan {
         }
     }
 
-    /// Whether the server's count of affected rows is the one that the preview shows, and can still be undone.
-    pub(crate) fn can_limit_rows(&self) -> bool {
-        let Work::Sql(SqlWork { statements, transaction: Transaction::Committed, .. }) = &self.work else {
-            return false;
-        };
-        matches!(&statements[..], [only] if !starts_with_explain(&self.sql[only.clone()]))
+    /// A migration, an index build or a vacuum: work that may take longer than any client waits.
+    pub(crate) fn is_job(&self) -> bool {
+        let is_script = matches!(self.work, Work::Sql(SqlWork { output: Output::Script, .. }));
+        let verbs =
+            ["create", "alter", "drop", "truncate", "refresh", "reindex", "cluster", "vacuum", "analyze", "analyse"];
+        self.lasts() && (is_script || verbs.into_iter().any(|verb| starts_with(&self.sql, verb)))
     }
 
     /// Whether the effect outlasts the call.
@@ -155,9 +167,9 @@ impl Plan {
     }
 }
 
-fn starts_with_explain(sql: &str) -> bool {
+fn starts_with(sql: &str, word: &str) -> bool {
     let first = sql::lex(sql).find(|token| !token.is_trivia());
-    first.is_some_and(|token| sql[token.start..token.end].eq_ignore_ascii_case("explain"))
+    first.is_some_and(|token| sql[token.start..token.end].eq_ignore_ascii_case(word))
 }
 
 fn plan(known: &mut KnownReads, spec: &ToolSpec, arguments: Value) -> Result<Plan, String> {
@@ -224,7 +236,7 @@ fn write(sql: String, page: Page) -> Plan {
 }
 
 fn explain(prefix: &str, statement: &str, arguments: &Arguments) -> Result<Plan, String> {
-    if starts_with_explain(statement) {
+    if starts_with(statement, "explain") {
         return Err("sql must be the statement itself, without EXPLAIN".to_owned());
     }
     let sql = format!("{prefix}{statement}");

@@ -27,7 +27,7 @@ pub enum Transaction {
     ReadOnly,
     /// May write, and is rolled back.
     RolledBack,
-    /// Committed, once the core has seen the number of rows.
+    /// Committed, once the core has seen what it changed.
     Committed,
     /// PostgreSQL allows no transaction block around it.
     None,

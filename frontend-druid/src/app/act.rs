@@ -1,18 +1,14 @@
 //! What each action does.
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use ide99_core::{Answer, PersonEvent, PromptId, Tier};
+use ide99_core::{PersonEvent, PromptId};
 use ide99_profile::{HistoryEntry, Settings};
 use ide99_workbench::{Job, SessionJob, StoreJob};
 
 use super::run::Pane;
 use super::{Action, App, Area, Effect, Field, Menu, Overlay, Pending, Screen};
 use crate::strings::Strings;
-
-/// Most changes of schema have been made this long after their approval, so the tree is read again then.
-const AGENT_CHANGE_TIME: Duration = Duration::from_secs(1);
 
 impl App {
     /// The mouse went down. Buttons wait for [`App::act`] when it comes up.
@@ -132,11 +128,9 @@ impl App {
             Action::Answer(prompt, answer) => {
                 let events = self.approvals.current.iter().flat_map(|approval| approval.answer(prompt, answer));
                 self.effects.extend(events.map(Effect::Person));
-                let changes = self.approvals.current.as_ref().is_some_and(|it| it.dialog.tier > Tier::Read);
-                if changes && answer != Answer::Deny {
-                    self.catalog_due = Some(Instant::now() + AGENT_CHANGE_TIME);
-                }
             }
+            Action::ToggleApproval => self.toggle_approval(),
+            Action::StopCall(call) => self.effects.push(Effect::Person(PersonEvent::Stopped { call })),
             Action::DenyAll => self.effects.push(Effect::Person(PersonEvent::DeniedAll)),
             Action::ToggleListening => {
                 let listen = self.agents.listening.is_none();

@@ -1,6 +1,6 @@
 //! Everything that the person can point at or ask for, and its shortcut.
 
-use ide99_core::{Answer, ClientId, Environment, PromptId};
+use ide99_core::{Answer, CallId, ClientId, Environment, PromptId};
 use ide99_profile::{Language, Theme};
 use ide99_workbench::{Format, Purpose, TabId};
 
@@ -148,6 +148,9 @@ pub(crate) enum Action {
 
     Answer(PromptId, Answer),
     DenyAll,
+    /// Sets the approval dialog aside, or brings it back.
+    ToggleApproval,
+    StopCall(CallId),
     ToggleListening,
     Revoke(ClientId),
     RevokeAll,
@@ -186,13 +189,14 @@ const SHORTCUTS: &[(&str, Action)] = &[
     ("Ctrl+N", Action::NewConnection),
     ("Ctrl+P", Action::FilterTree),
     ("F5", Action::Refresh),
+    ("F8", Action::ToggleApproval),
     ("F10", Action::Menu(Menu::Main)),
     ("Ctrl+=", Action::Zoom(1)),
     ("Ctrl+-", Action::Zoom(-1)),
     ("Ctrl+Q", Action::Quit),
 ];
 
-/// The only shortcut besides the four answers that works while the approval dialog is up.
+/// Works only while the approval dialog is up, as do the four answers.
 pub(super) const DENY_ALL: &str = "Shift+Esc";
 
 impl Action {

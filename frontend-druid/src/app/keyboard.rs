@@ -1,5 +1,7 @@
 //! Where a key goes: to the approval dialog if it is up, else to the overlay on top, else to a shortcut or the focus.
 
+use std::time::Instant;
+
 use super::action::DENY_ALL;
 use super::{Action, App, Area, Field, Overlay};
 use crate::keys::{Chord, Clipboard, Key};
@@ -9,6 +11,9 @@ impl App {
     /// `order` holds the stops for the Tab key.
     pub(crate) fn key(&mut self, chord: &Chord, order: &[Action], clipboard: &mut dyn Clipboard) {
         let in_editor = self.focus() == Action::Focus(Area::Editor);
+        if self.approvals.current.is_none() && (in_editor || matches!(self.focus(), Action::Focus(Area::Field(_)))) {
+            self.approvals.note_key(chord, Instant::now());
+        }
         if chord.key == Key::Tab && !chord.command && !chord.alt && !in_editor {
             return self.step_focus(order, !chord.shift);
         }
@@ -16,6 +21,7 @@ impl App {
             match approval.answer_for(chord) {
                 Some(answer) => self.act(answer),
                 None if chord.is(DENY_ALL) => self.act(Action::DenyAll),
+                None if Action::for_chord(chord) == Some(Action::ToggleApproval) => self.act(Action::ToggleApproval),
                 // Enter never approves, whatever has the focus.
                 None if chord.key == Key::Enter || chord.alt => {}
                 None => self.key_to_focus(chord, clipboard),

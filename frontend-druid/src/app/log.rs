@@ -16,12 +16,13 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// `records` come oldest first. An outcome takes the place of its decision.
+    /// `records` come oldest first. A call's later line takes the place of its earlier one.
     pub(super) fn take(&mut self, records: Result<Vec<Record>, String>, filter: &str) {
         self.state = Some(records.as_ref().map(drop).map_err(String::clone));
         for mut record in records.into_iter().flatten() {
-            let decision = self.lines.iter_mut().take_while(|_| record.event == Event::Outcome);
-            match decision.into_iter().find(|(known, _)| known.call_id == record.call_id) {
+            let earlier =
+                self.lines.iter_mut().take_while(|_| matches!(record.event, Event::Decision | Event::Outcome));
+            match earlier.into_iter().find(|(known, _)| known.call_id == record.call_id) {
                 Some(line) => {
                     (record.time, record.sql) = (line.0.time.clone(), record.sql.or(line.0.sql.take()));
                     *line = with_words(record);

@@ -2,6 +2,7 @@
 
 mod act;
 mod action;
+mod agents;
 pub(crate) mod approval;
 pub(crate) mod blocking;
 pub(crate) mod connections;
@@ -22,8 +23,9 @@ use std::time::{Duration, Instant};
 
 pub(crate) use action::{Action, Area, Field, Handle, Menu, Screen};
 pub(crate) use editing::{Find, Popup};
+use ide99_core::desk::LastResult;
 use ide99_core::{Failure, PersonEvent};
-use ide99_host::{LastResult, Snapshot};
+use ide99_host::Snapshot;
 use ide99_profile::{History, SavedConnection, Settings};
 use ide99_workbench::{Completions, Format, Health, Job, StoreJob, TabId, Table};
 
@@ -186,7 +188,8 @@ impl App {
     }
 
     pub(crate) fn title(&self) -> String {
-        let waiting = self.approvals.current.as_ref().map(|_| self.strings.get("approval-needed"));
+        let id = if self.approvals.current.is_some() { "approval-needed" } else { "approval-waiting" };
+        let waiting = self.approvals.is_asking().then(|| self.strings.get(id));
         let second = self.is_second_window.then(|| self.strings.get("window-second"));
         let connection = self.link.as_ref().map(|link| ide99_core::visible(&link.saved.name).into_owned());
         [waiting, connection, second, Some("ide99".to_owned())].into_iter().flatten().collect::<Vec<_>>().join(" — ")
@@ -271,6 +274,7 @@ impl App {
     /// False when idle, so that an idle window never wakes.
     pub(crate) fn wants_tick(&self) -> bool {
         self.catalog_due.is_some()
+            || self.approvals.waits_for_pause()
             || self.has_unkept_tabs()
             || self.tab().run.is_running()
             || self.toast.as_ref().is_some_and(|toast| !toast.is_problem)
@@ -283,6 +287,8 @@ impl App {
             self.job(Job::Catalog);
         }
         let toast_ended = self.toast.take_if(|toast| !toast.is_problem && toast.since.elapsed() > TOAST_TIME);
-        toast_ended.is_some() || self.tab().run.is_running()
+        let prompt_came = self.approvals.show_after_pause(Instant::now());
+        self.popup.take_if(|_| prompt_came);
+        prompt_came || toast_ended.is_some() || self.tab().run.is_running()
     }
 }

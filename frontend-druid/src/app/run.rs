@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use ide99_core::desk::LastResult;
 use ide99_core::{ErrorCode, Failure, sql};
-use ide99_host::LastResult;
 use ide99_workbench::plan::Plan;
 use ide99_workbench::{Done, Format, Job, Purpose, RunEvent, SessionJob, TabId, Table};
 

@@ -24,6 +24,10 @@ fn press(app: &mut App, keys: &[&str]) {
 fn ask(app: &mut App, question: u64, prompt: u64, caller_waits: bool) {
     let target = Target { id: ConnectionId(1), name: "shop".into(), environment: Environment::Dev, read_only: false };
     let dialog = Dialog {
+        bound: Default::default(),
+        dangerous_reasons: 0,
+        lasting: Vec::new(),
+        measured: None,
         prompt: PromptId(prompt),
         question: CallId(question),
         client: ClientId(1),
@@ -69,6 +73,7 @@ fn keys_meant_for_the_editor_neither_approve_nor_reach_the_editor_or_the_agent()
     let mut app = app();
     press(&mut app, &["a"]);
     ask(&mut app, 1, 1, true);
+    app.approvals.show_after_pause(std::time::Instant::now() + approval::PAUSE);
     app.arm(PromptId(1));
     press(&mut app, &["b", "space", "enter", "ctrl+enter", "ctrl+w", "1"]);
     app.set_focus(Action::Answer(PromptId(1), Answer::AllowOnce));

@@ -1,7 +1,6 @@
 //! What the workbench and the host report.
 
 use ide99_core::{ConnectionId, ErrorCode};
-use ide99_host::Snapshot;
 use ide99_profile::SavedConnection;
 use ide99_workbench::{Job, LinkState, Transaction, Update};
 
@@ -79,26 +78,6 @@ impl App {
             Update::Problem(problem) => self.complain(problem),
             Update::Terminated => self.go_ahead(Pending::Quit),
         }
-    }
-
-    fn follow_agents(&mut self, mut snapshot: Snapshot) {
-        let was_asking = self.approvals.current.is_some();
-        let is_new = self.approvals.follow(snapshot.dialog.take());
-        // A queue of prompts calls for attention once.
-        if is_new && !was_asking {
-            self.popup = None;
-            self.effects.push(Effect::Raise(true));
-            self.job(Job::Notify {
-                title: self.strings.get("approval-needed"),
-                body: self.strings.get("approval-notification"),
-            });
-        } else if was_asking && self.approvals.current.is_none() {
-            self.effects.push(Effect::Raise(false));
-        }
-        if snapshot.sample.len() != self.agents.sample.len() {
-            self.list(super::Area::Sample).scroll.follow = true;
-        }
-        self.agents = snapshot;
     }
 
     fn switched(&mut self, link: Option<(ConnectionId, SavedConnection)>) {

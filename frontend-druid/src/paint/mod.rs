@@ -42,6 +42,9 @@ pub(crate) struct Frame {
     pub scrollers: Vec<(Rect, Area)>,
     /// A size learnt while drawing has moved something that was already drawn.
     pub unsettled: bool,
+    /// The labels and paragraphs that are wholly in view.
+    #[cfg(test)]
+    pub texts: Vec<String>,
 }
 
 impl Frame {

@@ -23,6 +23,8 @@ impl Ui<'_, '_> {
             kept = ((kept as f64 * rect.width() / layout.size().width) as usize).saturating_sub(1);
             layout = self.fonts.layout(&clip(text, kept), font, color, None).unwrap_or(layout);
         }
+        #[cfg(test)]
+        self.note_text(rect, layout.text());
         if self.shows(rect)
             && let Some(canvas) = &mut self.canvas
         {
@@ -62,11 +64,18 @@ impl Ui<'_, '_> {
     pub(crate) fn paragraph(&mut self, column: &mut Rect, text: &str, font: Font, color: Color) {
         let Some(layout) = self.fonts.layout(text, font, color, Some(column.width().max(ICON))) else { return };
         let rect = column.cut_top(layout.size().height.ceil());
+        #[cfg(test)]
+        self.note_text(rect, text);
         if self.shows(rect)
             && let Some(canvas) = &mut self.canvas
         {
             canvas.draw_text(&layout, rect.origin().round());
         }
+    }
+
+    #[cfg(test)]
+    fn note_text(&mut self, rect: Rect, text: &str) {
+        self.frame.texts.extend((rect.y0 >= self.clip.y0 && rect.y1 <= self.clip.y1 + 1.0).then(|| text.to_owned()));
     }
 }
 

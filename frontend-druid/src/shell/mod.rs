@@ -11,8 +11,9 @@ use druid::commands::{OPEN_FILE, QUIT_APP, SAVE_FILE_AS, SHOW_OPEN_PANEL, SHOW_S
 use druid::piet::{Piet, PietText};
 use druid::widget::prelude::*;
 use druid::{AppLauncher, Application, FileDialogOptions, Point, Selector, Target, TimerToken, WindowDesc};
+use ide99_core::desk::Desk;
 use ide99_core::{ARMING_DELAY, PersonEvent, PromptId};
-use ide99_host::{Desk, Host};
+use ide99_host::Host;
 use ide99_profile::{Settings, Theme};
 use ide99_workbench::{Job, Update};
 

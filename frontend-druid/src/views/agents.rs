@@ -1,7 +1,7 @@
 //! The server's switch, the connected clients, and the audit log.
 
 use druid::Rect;
-use ide99_audit::{Decision, Outcome, Record};
+use ide99_audit::{Decision, Event, Outcome, Record};
 use ide99_core::{Grant, visible};
 use ide99_host::Client;
 
@@ -13,7 +13,7 @@ pub(super) fn show(ui: &mut Ui, mut rect: Rect, app: &mut App) {
     let mut head = super::screen_header(ui, &mut rect, "screen-agents");
     let stop = Button::new(ui.tr("agents-stop-all"), Action::RevokeAll).icon(Icon::STOP);
     ui.switch(&mut head, &ui.tr("agents-accept"), app.agents.listening.is_some(), Action::ToggleListening);
-    ui.button_right(&mut head, stop.enabled(!app.agents.clients.is_empty()));
+    ui.button_right(&mut head, stop.enabled(!app.agents.clients.is_empty() || !app.agents.running.is_empty()));
     if let Some(address) = &app.agents.listening {
         ui.label(head.padded(S, 0.0), &address.to_string_lossy(), DATA, ui.theme.faint);
     }
@@ -104,6 +104,8 @@ fn log_row(ui: &mut Ui, mut row: Rect, record: &Record) {
     let time = time.map(|time| ui.strings.time(time)).unwrap_or_default();
     ui.label(row.cut_left(if time.len() > 8 { 116.0 } else { 64.0 }), &time, Font::Small, theme.muted);
     let (state, tone) = match (record.decision, record.outcome) {
+        _ if record.joined.is_some() => ("log-joined", Tone::Neutral),
+        (None, _) if record.event == Event::Preview => ("log-asking", Tone::Accent),
         (None, _) => ("log-note", Tone::Neutral),
         (Some(Decision::Deny), _) => ("log-denied", Tone::Warning),
         (_, None) => ("log-running", Tone::Accent),

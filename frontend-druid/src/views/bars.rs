@@ -78,6 +78,7 @@ pub(super) fn status(ui: &mut Ui, rect: Rect, app: &App) {
     ui.label_right(&mut row, &agents, Font::Small, theme.ink(tone), 6.0);
     ui.icon(row.cut_right(L), Icon::AGENT, theme.ink(tone));
     row.cut_right(L);
+    agent_calls(ui, &mut row, app);
     if app.screen == Screen::Editor {
         let buffer = &app.tab().buffer;
         let place = format!("{}:{}", buffer.line_of(buffer.caret()) + 1, buffer.column_of(buffer.caret()) + 1);
@@ -110,6 +111,23 @@ pub(super) fn status(ui: &mut Ui, rect: Rect, app: &App) {
     }
     if app.tabs.iter().any(|tab| tab.id != app.tab().id && tab.transaction != Transaction::Idle) {
         ui.badge_left(&mut row, &ui.tr("transaction-elsewhere"), Tone::Warning);
+    }
+}
+
+/// A question that is not on screen, and the oldest approved write that still runs. Neither moves the editor.
+fn agent_calls(ui: &mut Ui, row: &mut Rect, app: &App) {
+    if app.approvals.is_asking() && app.approvals.current.is_none() {
+        let label =
+            format!("{} · {}", ui.tr("approval-waiting"), Action::ToggleApproval.shortcut().unwrap_or_default());
+        ui.button_right(row, Button::new(label, Action::ToggleApproval).look(Look::Primary));
+        row.cut_right(S);
+    }
+    if let Some(write) = app.agents.running.first() {
+        let stop = Button::new(ui.tr("agents-stop-write"), Action::StopCall(write.call)).icon(Icon::STOP);
+        ui.button_right(row, stop.look(Look::Quiet).enabled(write.can_stop));
+        let sql = ide99_core::sql::summary(write.request.sql().unwrap_or_default());
+        let text = ui.strings.with("agents-running", &[("sql", &ide99_core::visible(&clip(&sql, 32)))]);
+        ui.label_right(row, &text, Font::Small, ui.theme.warning, L);
     }
 }
 

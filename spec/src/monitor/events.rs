@@ -1,10 +1,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ide99_core::impact::{Count, Impact};
 use ide99_core::{AgentEvent, Answer, Event, PersonEvent, PromptId, SystemEvent, Tier};
 
-use super::{ARMING_DELAY, Approval, Call, FEW_ROWS, Leave, Monitor};
+use super::{ARMING_DELAY, Approval, Call, Leave, Monitor};
 
 /// From the contract's table of tools.
 fn tier_of(tool: &str) -> Tier {
@@ -30,26 +29,29 @@ impl Monitor {
             AgentEvent::Opened { client } => _ = self.clients.insert(*client),
             AgentEvent::Named { .. } | AgentEvent::Waits { .. } => {}
             AgentEvent::Called { client, call, request } => {
+                let lasts = tier_of(request.tool()) > Tier::Read && !request.logged_arguments().contains("dry_run");
                 self.calls.entry(*call).or_insert(Call {
                     client: Some(*client),
                     sql: request.sql().unwrap_or_default().into(),
                     target: self.target.clone(),
                     tier: tier_of(request.tool()),
-                    deadline: now + self.approval_wait,
+                    is_job: lasts && request.tool() != "db_query_write",
+                    lasts,
+                    called_at: now,
                     is_withdrawn: !self.clients.contains(client),
                     ..Call::default()
                 });
             }
             AgentEvent::Cancelled { client, call } => {
                 if let Some(call) = self.calls.get_mut(call).filter(|call| call.client == Some(*client)) {
-                    (call.is_withdrawn, call.caller_left) = (true, true);
+                    call.lose_caller();
                 }
             }
             AgentEvent::Closed { client } => {
                 self.clients.remove(client);
                 self.grants.remove(client);
                 for call in self.calls.values_mut().filter(|call| call.client == Some(*client)) {
-                    (call.is_withdrawn, call.caller_left) = (true, true);
+                    call.lose_caller();
                 }
             }
         }
@@ -59,10 +61,11 @@ impl Monitor {
         let is_on_screen = |prompt: &PromptId| self.screen.as_ref().is_some_and(|screen| screen.prompt == *prompt);
         match event {
             PersonEvent::Shown { prompt } if is_on_screen(prompt) => _ = self.shown_at.get_or_insert(now),
-            PersonEvent::LimitRaised { prompt, rows } if is_on_screen(prompt) => {
-                self.raised_limit = self.raised_limit.max(*rows);
+            PersonEvent::LimitChosen { prompt, rows } if is_on_screen(prompt) => {
+                self.raised_limit = self.raised_limit.max(rows.unwrap_or(0));
             }
-            PersonEvent::Shown { .. } | PersonEvent::LimitRaised { .. } => {}
+            PersonEvent::Shown { .. } | PersonEvent::LimitChosen { .. } | PersonEvent::SetAside { .. } => {}
+            PersonEvent::Stopped { call } => self.update(call, |call| call.is_withdrawn = true),
             PersonEvent::Answered { prompt, answer, typed_name, .. } => {
                 return self.note_answer(now, *prompt, *answer, typed_name);
             }
@@ -110,7 +113,7 @@ impl Monitor {
                     call.findings = Some(findings.clone());
                 }
             }),
-            SystemEvent::Previewed { call, impact } => self.update(call, |call| call.note_preview(impact)),
+            SystemEvent::PreviewRecorded { call } => self.update(call, |call| call.may_preview = call.has_preview_line),
             SystemEvent::Recorded { call } => self.update(call, |call| call.is_recorded = call.durable.is_some()),
             SystemEvent::RecordFailed { call } => {
                 // No outcome line may follow a decision that is not in the log.
@@ -119,11 +122,11 @@ impl Monitor {
             }
             SystemEvent::AuditFailed => self.log_is_broken = true,
             SystemEvent::AuditRestored => self.log_is_broken = false,
-            SystemEvent::Executed { call, rows } => self.update(call, |call| call.rows_executed = Some(*rows)),
+            SystemEvent::Executed { call, changes } => self.update(call, |call| call.changes = Some(changes.clone())),
             SystemEvent::Finished { call, result } => self.update(call, |call| {
                 call.finished = Some(result.as_ref().map(drop).map_err(|failure| failure.code));
             }),
-            SystemEvent::Tick => {}
+            SystemEvent::Previewed { .. } | SystemEvent::Tick => {}
         }
     }
 
@@ -133,16 +136,5 @@ impl Monitor {
 
     fn withdraw(&mut self, applies: impl Fn(&Call) -> bool) {
         self.calls.values_mut().filter(|call| applies(call)).for_each(|call| call.is_withdrawn = true);
-    }
-}
-
-impl Call {
-    /// A preview that comes after the decision was never shown, and binds nobody.
-    fn note_preview(&mut self, impact: &Impact) {
-        let Some(rows) = impact.statements.first().and_then(|statement| statement.rows.as_ref()) else { return };
-        if let (true, None, Count::Exact(count)) = (self.is_previewing, self.durable, &rows.count) {
-            self.rows_previewed = Some(*count);
-            self.changes_whole_table |= rows.every_row && *count > FEW_ROWS;
-        }
     }
 }

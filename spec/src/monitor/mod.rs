@@ -1,7 +1,9 @@
 //! Follows a trace and names the first invariant that it breaks.
 //!
-//! `events` notes what the agents, the person and the adapters did. `outputs` judges what the core did about it.
+//! `events` notes what the agents, the person and the adapters did. `outputs` judges what the core did about it,
+//! and `commit` whether a commit keeps to what was shown.
 
+mod commit;
 mod events;
 mod outputs;
 
@@ -9,17 +11,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ide99_core::bound::Changes;
 use ide99_core::guard::Findings;
 use ide99_core::{CallId, ClientId, ErrorCode, Event, PersonEvent, Target, Tier};
 
-use crate::Invariant::{BoundedQueues, FreshAnswer, NothingAfterWithdrawal, Rearming};
+use crate::Invariant::{BoundedQueues, FreshAnswer, InTime, NothingAfterWithdrawal, Rearming};
 use crate::{Screen, Step, Violation};
 
 // The contract's numbers, stated again so that a change to the core's is noticed.
 const ARMING_DELAY: Duration = Duration::from_millis(600);
 const MAX_CLIENTS: usize = 64;
 const MAX_OPEN_CALLS: usize = 32;
-const FEW_ROWS: u64 = 5;
+const RUN_TIME: Duration = Duration::from_secs(7);
+const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Monitor {
@@ -35,6 +39,8 @@ pub struct Monitor {
     shown_at: Option<Duration>,
     /// The most rows that the person has allowed by hand.
     raised_limit: u64,
+    /// Writes that ended with nobody waiting, until an identical call hears of them.
+    unheard: BTreeMap<CallId, Call>,
     /// A call is forgotten once it has ended, after which nothing more may happen for it.
     calls: BTreeMap<CallId, Call>,
 }
@@ -46,11 +52,16 @@ struct Call {
     target: Option<Arc<Target>>,
     /// What the tool and the findings make it at least.
     tier: Tier,
-    deadline: Duration,
+    /// It may go on after its caller's time is up.
+    is_job: bool,
+    lasts: bool,
+    called_at: Duration,
+    allowed_at: Option<Duration>,
     findings: Option<Arc<Findings>>,
-    is_previewing: bool,
-    rows_previewed: Option<u64>,
-    changes_whole_table: bool,
+    has_preview_line: bool,
+    may_preview: bool,
+    /// The identical call whose result it waits for.
+    joined: Option<CallId>,
     is_withdrawn: bool,
     caller_left: bool,
     approval: Option<Approval>,
@@ -60,7 +71,7 @@ struct Call {
     is_unchanged: bool,
     has_run: bool,
     is_stopped: bool,
-    rows_executed: Option<u64>,
+    changes: Option<Arc<Changes>>,
     has_commit: bool,
     /// How the adapter said that it ended.
     finished: Option<Result<(), ErrorCode>>,
@@ -90,17 +101,25 @@ impl Monitor {
     }
 
     pub fn observe(&mut self, step: &Step) -> Result<(), Violation> {
-        let mut has_expired = false;
-        for call in self.calls.values_mut().filter(|call| !call.has_run && step.now >= call.deadline) {
-            has_expired |= !std::mem::replace(&mut call.is_withdrawn, true);
+        let mut overdue = Vec::new();
+        for (id, call) in &mut self.calls {
+            if call.deadline(self.approval_wait).is_some_and(|deadline| step.now >= deadline) {
+                let goes_on = call.joined.is_some() || call.has_run && (call.is_job || call.has_commit);
+                call.is_withdrawn |= !goes_on;
+                overdue.push((*id, goes_on));
+            }
         }
+        let has_expired = !overdue.is_empty();
         let mut leave = self.note(step.now, &step.event);
         if leave.is_void && !has_expired {
             FreshAnswer.needs(step.outputs.is_empty() && step.screen == self.screen, "a void answer had an effect")?;
         }
         for output in &step.outputs {
-            self.judge(output, &mut leave)?;
+            self.judge(step.now, output, &mut leave)?;
         }
+        let is_answered = |id| self.calls.get(id).is_none_or(|call: &Call| call.has_reply);
+        InTime
+            .needs(overdue.iter().all(|(id, goes_on)| !goes_on || is_answered(id)), "a caller was left to give up")?;
         self.calls.retain(|_, call| !(call.has_final_record && (call.has_reply || call.caller_left)));
         self.check_open_calls()?;
         self.check_screen(step)
@@ -114,7 +133,8 @@ impl Monitor {
     fn check_open_calls(&self) -> Result<(), Violation> {
         BoundedQueues.needs(self.clients.len() <= MAX_CLIENTS, "a client too many was let in")?;
         self.calls.values().try_for_each(|call| {
-            let siblings = self.calls.values().filter(|other| other.client == call.client).count();
+            let siblings =
+                self.calls.values().filter(|other| other.client == call.client && other.joined.is_none()).count();
             BoundedQueues.needs(siblings <= MAX_OPEN_CALLS, "a call too many was let in")?;
             let runs_on = call.is_withdrawn && call.has_run && !call.has_commit && !call.is_stopped;
             NothingAfterWithdrawal.needs(!runs_on, "a withdrawn call was left running")
@@ -126,13 +146,40 @@ impl Monitor {
             (Some(old), Some(new)) if old.prompt == new.prompt => {
                 let is_same = (old.client, &old.sql, &old.target) == (new.client, &new.sql, &new.target);
                 Rearming.needs(is_same && new.tier <= old.tier, "the question changed under the same prompt")?;
-                let by_hand = matches!(step.event, Event::Person(PersonEvent::LimitRaised { .. }));
+                let by_hand = matches!(step.event, Event::Person(PersonEvent::LimitChosen { .. }));
                 let grew = old.row_limit.is_some_and(|old| new.row_limit.is_none_or(|new| new > old));
+                let is_set_aside = step.event == PersonEvent::SetAside { prompt: old.prompt }.into();
+                Rearming.needs(!is_set_aside || !new.caller_waits, "a prompt came back from aside still armed")?;
                 Rearming.needs(by_hand || !grew, "the row limit grew under the same prompt")?;
             }
             _ => self.shown_at = None,
         }
         self.screen.clone_from(&step.screen);
         Ok(())
+    }
+}
+
+impl Call {
+    fn deadline(&self, approval_wait: Duration) -> Option<Duration> {
+        let (answer_by, reply_by) = (self.called_at + approval_wait, self.called_at + approval_wait + RUN_TIME);
+        match self.allowed_at {
+            _ if self.has_reply || self.caller_left => None,
+            _ if self.joined.is_some() || self.has_commit => Some(reply_by),
+            _ if self.is_withdrawn || self.is_stopped => None,
+            _ if self.has_run => self.lasts.then_some(reply_by),
+            Some(allowed_at) => Some(reply_by.min(allowed_at + SILENCE_LIMIT)),
+            None if self.findings.is_none() && !self.sql.is_empty() => Some(self.called_at + SILENCE_LIMIT),
+            None => Some(answer_by),
+        }
+    }
+
+    fn is_identical(&self, other: &Self) -> bool {
+        self.lasts && other.lasts && (&self.sql, &self.target) == (&other.sql, &other.target)
+    }
+
+    /// The agent has left, which ends the call unless it has been told that the call goes on.
+    fn lose_caller(&mut self) {
+        self.is_withdrawn |= !self.has_reply;
+        self.caller_left = true;
     }
 }

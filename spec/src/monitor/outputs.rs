@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use ide99_core::{CallId, DecidedBy, ErrorCode, Target, Tier};
 
 use super::{Call, Leave, Monitor};
@@ -5,17 +7,19 @@ use crate::Invariant::{self, *};
 use crate::{Line, Output, Violation};
 
 impl Monitor {
-    pub(super) fn judge(&mut self, output: &Output, leave: &mut Leave) -> Result<(), Violation> {
+    pub(super) fn judge(&mut self, now: Duration, output: &Output, leave: &mut Leave) -> Result<(), Violation> {
         match output {
             Output::Inspect(call) => self.open(call, NothingAfterWithdrawal).map(drop),
-            Output::Preview(call) => self.open(call, NothingAfterWithdrawal).map(|call| call.is_previewing = true),
-            Output::Record { call, by, line } => self.judge_record(call, *by, *line, leave),
+            Output::Preview(call) => RecordFirst
+                .needs(self.open(call, NothingAfterWithdrawal)?.may_preview, "a preview ran before its record"),
+            Output::Record { call, by, line } => self.judge_record(now, call, *by, *line, leave),
             Output::Run { call: id, sql, target, tier, findings, .. } => {
                 let call = self.open(id, NothingAfterWithdrawal)?;
                 OnePermit.needs(!std::mem::replace(&mut call.has_run, true), "a call ran twice")?;
                 call.tier = call.tier.max(*tier);
                 let call = &self.calls[id];
                 self.judge_run(call, sql, target)?;
+                self.judge_repeat(id)?;
                 let is_rechecked = call.is_unchanged && call.findings.as_deref() == Some(findings);
                 let needs_recheck = call.approval.is_some() && !sql.is_empty();
                 SameObjects.needs(is_rechecked || !needs_recheck, "it ran without finding the same objects again")
@@ -26,6 +30,16 @@ impl Monitor {
             }
             Output::Stop(call) => self.open(call, OneEnding).map(|call| call.is_stopped = true),
             Output::Reply { call, error } => self.open(call, OneEnding)?.judge_reply(*error),
+            Output::Relay { call: id, of, error } => {
+                let work = self
+                    .unheard
+                    .remove(of)
+                    .ok_or(Violation { invariant: TrueOutcome, what: "a result was made up" })?;
+                let call = self.open(id, OneEnding)?;
+                TrueOutcome.needs(call.joined == Some(*of), "a call got another's result")?;
+                call.finished = work.finished;
+                call.judge_reply(*error)
+            }
             Output::TurnAway(client) => BoundedQueues.needs(self.clients.remove(client), "a stranger was turned away"),
         }
     }
@@ -34,16 +48,38 @@ impl Monitor {
         self.calls.get_mut(call).ok_or(Violation { invariant, what: "the call has ended, or was never made" })
     }
 
-    fn judge_record(&mut self, id: &CallId, by: DecidedBy, line: Line, leave: &mut Leave) -> Result<(), Violation> {
+    fn judge_record(
+        &mut self,
+        now: Duration,
+        id: &CallId,
+        by: DecidedBy,
+        line: Line,
+        leave: &mut Leave,
+    ) -> Result<(), Violation> {
         let call = self.open(id, OneEnding)?;
         OneEnding.needs(!call.has_final_record, "a line followed the call's final record")?;
         OneEnding.needs(matches!(line, Line::Ended(_)) == call.durable.is_some(), "its lines are out of order")?;
         match line {
+            Line::Previewing => call.has_preview_line = true,
             Line::Allowed { durable } => {
-                call.durable = Some(durable);
+                (call.durable, call.allowed_at) = (Some(durable), Some(now));
                 call.approval = leave.approval.take_if(|approval| call.client == Some(approval.screen.client));
             }
+            Line::Joined(work) => (call.has_final_record, call.joined) = (true, Some(work)),
             Line::Denied | Line::Ended(_) => call.has_final_record = true,
+        }
+        let call = &self.calls[id];
+        match line {
+            Line::Previewing => self.judge_repeat(id)?,
+            Line::Joined(work) => {
+                let work = self.calls.get(&work).or(self.unheard.get(&work));
+                TrueOutcome
+                    .needs(work.is_some_and(|work| work.is_identical(call)), "a call joined another that differs")?;
+            }
+            Line::Ended(_) if call.lasts && (call.has_reply || call.caller_left) => {
+                _ = self.unheard.insert(*id, call.clone())
+            }
+            _ => {}
         }
         // An answer grants only if it also settled the question, which a wrong name or a late answer does not.
         let client = call.client;
@@ -52,6 +88,18 @@ impl Monitor {
             self.has_ever_granted = true;
         }
         Ok(())
+    }
+
+    fn judge_repeat(&self, id: &CallId) -> Result<(), Violation> {
+        let call = &self.calls[id];
+        let running = self
+            .calls
+            .iter()
+            .filter(|(other, job)| *other != id && job.has_run && !job.has_final_record && !job.is_stopped);
+        let mut jobs =
+            running.map(|(_, job)| job).chain(self.unheard.values().filter(|job| job.finished == Some(Ok(()))));
+        let is_earlier = |job: &Call| job.is_job && job.is_identical(call);
+        JobRunsOnce.needs(!jobs.any(is_earlier), "a job was asked about, or run, a second time")
     }
 
     fn judge_run(&self, call: &Call, sql: &str, target: &Target) -> Result<(), Violation> {
@@ -73,28 +121,22 @@ impl Monitor {
         let shown = &approval.screen;
         let is_same = *shown.sql == *sql && *shown.target == *target && shown.tier >= call.tier;
         OwnApproval.needs(is_same, "the person was shown something else")?;
-        Rearming
-            .needs(!call.changes_whole_table || shown.tier == Tier::Dangerous, "a whole table passed as a write")?;
+        Rearming.needs(!shown.says_every_row || shown.tier == Tier::Dangerous, "a whole table passed as a write")?;
         TypedName.needs(shown.tier < Tier::Dangerous || approval.typed_the_name, "the name was not typed")
     }
 }
 
 impl Call {
-    fn judge_commit(&mut self, raised_limit: u64) -> Result<(), Violation> {
-        OnePermit.needs(self.has_run && !std::mem::replace(&mut self.has_commit, true), "a commit too many")?;
-        NothingAfterWithdrawal.needs(!self.is_withdrawn && !self.is_stopped, "a withdrawn call was committed")?;
-        OwnApproval.needs(self.tier > Tier::Read, "a read was committed")?;
-        let shown = self.approval.as_ref().and_then(|approval| approval.screen.row_limit);
-        let previewed = self.rows_previewed.map(|rows| rows.max(raised_limit));
-        let is_within = |rows| [shown, previewed].into_iter().flatten().all(|limit| rows <= limit);
-        RowLimit.needs(self.rows_executed.is_some_and(is_within), "more rows were committed than approved")
-    }
-
     fn judge_reply(&mut self, error: Option<ErrorCode>) -> Result<(), Violation> {
         OneEnding.needs(!std::mem::replace(&mut self.has_reply, true), "a call got two replies")?;
         // An expiry is handled before the event that reveals it, which may be the caller's leaving.
-        let is_awaited = !self.caller_left || error == Some(ErrorCode::ApprovalTimeout);
-        OneEnding.needs(self.has_final_record && is_awaited, "a reply came before the record, or for nobody")?;
+        let goes_on =
+            error == Some(ErrorCode::StillRunning) || self.has_commit && error == Some(ErrorCode::OutcomeUnknown);
+        let is_expiry = goes_on || matches!(error, Some(ErrorCode::ApprovalTimeout | ErrorCode::Timeout));
+        let is_awaited =
+            !self.caller_left || is_expiry || self.joined.is_some() && error == Some(ErrorCode::OutcomeUnknown);
+        OneEnding
+            .needs((self.has_final_record || goes_on) && is_awaited, "a reply came before the record, or for nobody")?;
         TrueOutcome.needs(error.is_some() || self.finished == Some(Ok(())), "success was made up")?;
         match self.finished {
             Some(truth @ (Ok(()) | Err(ErrorCode::OutcomeUnknown))) if self.tier > Tier::Read => {

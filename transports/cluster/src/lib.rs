@@ -6,6 +6,8 @@ mod account;
 #[cfg(all(unix, any(test, feature = "testing")))]
 mod companions;
 mod programs;
+#[cfg(any(test, feature = "testing"))]
+mod relay;
 mod server;
 #[cfg(all(unix, test))]
 mod tests;
@@ -13,6 +15,8 @@ mod watchdog;
 
 #[cfg(all(unix, any(test, feature = "testing")))]
 pub use companions::{Helper, PgBouncer};
+#[cfg(any(test, feature = "testing"))]
+pub use relay::Relay;
 pub use server::{Builder, Cluster, free_port};
 
 /// The database that [`Cluster::demo`] creates.

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use futures_util::FutureExt;
 use ide99_audit::Log;
+use ide99_core::desk::{self, Desk};
 use ide99_core::tool::Work;
 use ide99_core::{
     AgentEvent, CallId, ClientId, CommitPermit, Config, Effect, Entry, ErrorCode, Event, Failure, Machine, Permit,
@@ -20,9 +21,10 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::{AbortHandle, JoinHandle};
 use tokio::time::Instant;
 
-use crate::{Client, Desk, HostOptions, Snapshot, desk, recorder};
+use crate::{Client, Ended, HostOptions, Snapshot, recorder};
 
 const AUDIT_RETRY: Duration = Duration::from_secs(1);
+const ENDINGS_KEPT: usize = 16;
 
 pub(crate) enum Command {
     Person(PersonEvent),
@@ -105,7 +107,7 @@ impl Driver {
         let mut quitting = None;
         let mut audit_retry = tokio::time::interval(AUDIT_RETRY);
         audit_retry.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        while quitting.is_none() || !self.calls.is_empty() {
+        while quitting.is_none() || !self.machine.is_idle() {
             self.publish();
             let deadline = self.machine.next_deadline().and_then(|deadline| self.started.checked_add(deadline));
             tokio::select! {
@@ -182,7 +184,11 @@ impl Driver {
                 });
                 self.feed(SystemEvent::Finished { call, result });
             }
-            Command::Status(call, status) => self.tell(call, Update::Progress(status)),
+            Command::Status(call, status) => self
+                .machine
+                .caller(call)
+                .into_iter()
+                .for_each(|caller| self.tell(caller, Update::Progress(status.clone()))),
             Command::SyncFailed(call, problem) => {
                 self.audit_problem = Some(problem);
                 // The line is in the file, so the call is closed with an outcome as if it had been withdrawn.
@@ -223,7 +229,7 @@ impl Driver {
                     .as_ref()
                     .map(|updates| updates.send(Update::Progress("Waiting for the person's approval in ide99".into())));
             }
-            stage.is_some()
+            self.machine.holds(*call)
         });
     }
 
@@ -255,6 +261,15 @@ impl Driver {
                 let json = std::mem::take(&mut self.calls.get_mut(&call)?.result);
                 self.tell(call, Update::Done(result.map(|()| json)));
             }
+            Effect::Relay { call, of, ago, result } => {
+                let note = format!(
+                    "This is the result of the identical call that ended {} s ago. It did not run again.",
+                    ago.as_secs()
+                );
+                let json = std::mem::take(&mut self.calls.get_mut(&of)?.result);
+                let noted = || json.replacen('{', &format!(r#"{{"earlier_call":{},"#, serde_json::json!(note)), 1);
+                self.tell(call, Update::Done(result.map(|()| noted()).map_err(|failure| failure.and(&note))));
+            }
             Effect::TurnAway { client, failure } => {
                 drop(self.clients.remove(&client)?.updates.send(Update::Done(Err(failure))))
             }
@@ -276,6 +291,7 @@ impl Driver {
 
     fn record(&mut self, record: Record) -> Option<SystemEvent> {
         let call = record.call;
+        self.note_for_window(&record);
         match (recorder::append(&mut self.log, &record), &record.entry) {
             (Ok(()), Entry::Allowed { durable: true }) => {
                 let (syncer, commands) = (self.log.syncer(), self.commands.clone());
@@ -288,6 +304,12 @@ impl Driver {
                 None
             }
             (Ok(()), Entry::Allowed { durable: false }) => Some(SystemEvent::Recorded { call }),
+            (Ok(()), Entry::Previewing) => Some(SystemEvent::PreviewRecorded { call }),
+            (Ok(()), Entry::Joined { .. }) => {
+                // If the window dies now, the bridge must not tell this caller that nothing ran.
+                drop(Update::announce_run(self.calls.get(&call)?.updates.as_ref()?));
+                None
+            }
             (Ok(()), Entry::Denied(_) | Entry::Ended { .. }) => None,
             (Err(error), entry) => {
                 if self.audit_problem.replace(error.to_string()).is_none() {
@@ -299,6 +321,19 @@ impl Driver {
                     SystemEvent::AuditFailed
                 })
             }
+        }
+    }
+
+    fn note_for_window(&self, record: &Record) {
+        if let (Entry::Ended { outcome, failure, rows_changed, .. }, true) = (&record.entry, record.is_approved_write())
+        {
+            let (call, request) = (record.call, record.request.clone());
+            let ended =
+                Ended { call, request, outcome: *outcome, failure: failure.clone(), rows_changed: *rows_changed };
+            self.publisher.send_modify(|snapshot| {
+                snapshot.ended.drain(..snapshot.ended.len().saturating_sub(ENDINGS_KEPT - 1));
+                snapshot.ended.push(ended);
+            });
         }
     }
 
@@ -320,12 +355,8 @@ impl Driver {
         }
         let finish = move |answer| drop(commands.send(Command::Finished(call, answer)));
         match (permit.work(), self.desk.clone(), self.database.clone()) {
-            (Work::Editor(work), Some(desk), _) => {
-                let name = self.machine.clients().find(|client| client.id == permit.client()).map(|client| client.name);
-                let (work, connection) = (work.clone(), permit.target().id);
-                let answering = tokio::task::spawn_blocking(move || {
-                    desk::answer(&*desk, &work, connection, &name.unwrap_or_default())
-                });
+            (Work::Editor(_), Some(desk), _) => {
+                let answering = tokio::task::spawn_blocking(move || desk::answer(&*desk, permit));
                 tokio::spawn(async move {
                     let json = answering.await.unwrap_or_else(|_| Err(internal_error(ErrorCode::IdeNotRunning)));
                     finish(json.map(|json| Answer { json, rows_affected: None }));
@@ -336,7 +367,9 @@ impl Driver {
                 let report = Box::new(move |progress| {
                     let _ = commands.send(match progress {
                         Progress::Status(status) => Command::Status(call, status),
-                        Progress::Executed { rows } => Command::System(SystemEvent::Executed { call, rows }),
+                        Progress::Executed(changes) => {
+                            Command::System(SystemEvent::Executed { call, changes: Arc::new(changes) })
+                        }
                     });
                 });
                 let control = Control { ruling: receiver, report };
@@ -358,12 +391,14 @@ impl Driver {
         };
         let clients: Vec<_> = self.machine.clients().filter_map(client).collect();
         let dialog = self.machine.dialog(self.started.elapsed());
+        let running: Vec<_> = self.machine.running_writes().collect();
         let listening = self.listening.as_ref().map(|(path, _)| path);
         self.publisher.send_if_modified(|shown| {
-            let changed = (&shown.dialog, &shown.clients, &shown.audit_problem, shown.listening.as_ref())
-                != (&dialog, &clients, &self.audit_problem, listening);
+            let changed =
+                (&shown.dialog, &shown.clients, &shown.running, &shown.audit_problem, shown.listening.as_ref())
+                    != (&dialog, &clients, &running, &self.audit_problem, listening);
             if changed {
-                (shown.dialog, shown.clients) = (dialog, clients);
+                (shown.dialog, shown.clients, shown.running) = (dialog, clients, running);
                 (shown.audit_problem, shown.listening) = (self.audit_problem.clone(), listening.cloned());
             }
             changed

@@ -11,8 +11,9 @@ use ide99_postgres::Connector;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 
+use crate::Snapshot;
 use crate::driver::{Command, Driver};
-use crate::{Desk, Snapshot};
+use ide99_core::desk::Desk;
 
 /// Enough that classifying a statement never has to switch to a stack of its own.
 const STACK_BYTES: usize = 16 << 20;

@@ -2,15 +2,13 @@
 //!
 //! It must never decide anything: no tier, grant or answer is examined here. It knows nothing of druid.
 
-mod desk;
 mod driver;
 mod handle;
 mod recorder;
 mod signal;
 mod snapshot;
 
-pub use desk::{Desk, EditorState, LastResult, Rows};
 pub use handle::{Host, HostOptions};
 pub use ide99_mcp::{ListenError, SampleLine};
 pub use signal::terminated;
-pub use snapshot::{Client, Snapshot};
+pub use snapshot::{Client, Ended, Snapshot};

@@ -7,16 +7,18 @@ use serde_json::value::RawValue;
 
 pub(crate) fn append(log: &mut Log, record: &Record) -> Result<(), audit::Error> {
     let request = &record.request;
-    let (event, decision, failure) = match &record.entry {
-        Entry::Allowed { .. } => (Event::Decision, Decision::Allow, None),
-        Entry::Denied(failure) => (Event::Decision, Decision::Deny, Some(failure)),
-        Entry::Ended { failure, .. } => (Event::Outcome, Decision::Allow, failure.as_ref()),
+    let (event, decision, failure, joined) = match &record.entry {
+        Entry::Previewing => (Event::Preview, None, None, None),
+        Entry::Allowed { .. } => (Event::Decision, Some(Decision::Allow), None, None),
+        Entry::Denied(failure) => (Event::Decision, Some(Decision::Deny), Some(failure), None),
+        Entry::Joined { call } => (Event::Decision, Some(Decision::Deny), None, Some(call.0)),
+        Entry::Ended { failure, .. } => (Event::Outcome, Some(Decision::Allow), failure.as_ref(), None),
     };
-    let (outcome, rows_affected, duration_ms) = match record.entry {
-        Entry::Ended { outcome, rows_affected, duration, .. } => {
-            (Some(logged_outcome(outcome)), rows_affected, u64::try_from(duration.as_millis()).ok())
+    let (outcome, rows_affected, rows_changed, duration_ms) = match record.entry {
+        Entry::Ended { outcome, rows_affected, rows_changed, duration, .. } => {
+            (Some(logged_outcome(outcome)), rows_affected, rows_changed, u64::try_from(duration.as_millis()).ok())
         }
-        Entry::Allowed { .. } | Entry::Denied(_) => (None, None, None),
+        Entry::Previewing | Entry::Allowed { .. } | Entry::Denied(_) | Entry::Joined { .. } => (None, None, None, None),
     };
     log.append(&audit::Entry {
         event,
@@ -27,14 +29,16 @@ pub(crate) fn append(log: &mut Log, record: &Record) -> Result<(), audit::Error>
         arguments: serde_json::from_str(request.logged_arguments()).unwrap_or(RawValue::NULL),
         connection: record.target.as_ref().map_or("", |target| &target.name),
         tier: record.tier.map_or("refuse", ide99_core::Tier::as_str),
-        decision,
-        decided_by: record.decided_by.as_str(),
+        decision: decision.map(|decision| (decision, record.decided_by.as_str())),
+        joined,
         sql: request.built_sql().map(mask_passwords).as_deref(),
         error: failure.map(|failure| failure.code.as_str()),
         message: failure.map(logged_message).as_deref(),
         outcome,
         rows_previewed: record.rows_previewed,
+        row_limit: record.row_limit,
         rows_affected,
+        rows_changed,
         duration_ms,
     })
 }

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use ide99_core::{ClientView, Dialog};
+use ide99_core::tool::Request;
+use ide99_core::{CallId, ClientView, Dialog, Failure, Outcome, RunningWrite};
 use ide99_mcp::SampleLine;
 
 /// Everything about agents that the window shows.
@@ -9,6 +11,9 @@ use ide99_mcp::SampleLine;
 pub struct Snapshot {
     pub dialog: Option<Dialog>,
     pub clients: Vec<Client>,
+    pub running: Vec<RunningWrite>,
+    /// The last few approved writes to have ended, oldest first.
+    pub ended: Vec<Ended>,
     /// Why the log cannot be written. Agents are refused meanwhile.
     pub audit_problem: Option<String>,
     pub listening: Option<PathBuf>,
@@ -23,4 +28,14 @@ pub struct Client {
     pub first_seen: SystemTime,
     /// To about a second, so that a busy client does not keep the window repainting.
     pub last_active: SystemTime,
+}
+
+/// How a call that the person approved has ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ended {
+    pub call: CallId,
+    pub request: Arc<Request>,
+    pub outcome: Outcome,
+    pub failure: Option<Failure>,
+    pub rows_changed: Option<u64>,
 }

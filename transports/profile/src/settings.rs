@@ -13,6 +13,8 @@ pub struct Settings {
     pub lock_timeout_ms: u64,
     /// How long a call waits for the person; without it the core chooses by client.
     pub approval_wait_ms: Option<u64>,
+    /// The rows that an agent's write may change where the dialog shows no count.
+    pub row_limit: u64,
     /// Whether the window accepts agents.
     pub listen: bool,
     /// Fetching pauses each time a result has grown by this much.
@@ -28,6 +30,7 @@ impl Default for Settings {
             read_timeout_ms: 30_000,
             lock_timeout_ms: 5_000,
             approval_wait_ms: None,
+            row_limit: 1_000,
             listen: true,
             result_memory_mib: 256,
             font_size: 13,
@@ -73,6 +76,7 @@ impl Settings {
             ("read_timeout_ms", self.read_timeout_ms, TIMEOUT),
             ("lock_timeout_ms", self.lock_timeout_ms, TIMEOUT),
             ("approval_wait_ms", self.approval_wait_ms.unwrap_or(1), TIMEOUT),
+            ("row_limit", self.row_limit, (0, 1_000_000_000_000)),
             ("result_memory_mib", self.result_memory_mib, (1, 65_536)),
             ("font_size", self.font_size.into(), (9, 28)),
         ]

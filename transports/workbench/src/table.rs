@@ -102,7 +102,7 @@ fn compare_digits(a: &str, b: &str) -> Ordering {
     if a.starts_with('-') { order.reverse() } else { order }
 }
 
-impl ide99_host::Rows for Table {
+impl ide99_core::desk::Rows for Table {
     fn columns(&self) -> Vec<Column> {
         self.columns.to_vec()
     }

@@ -3,25 +3,49 @@
 use std::time::Duration;
 
 use druid::Rect;
+use ide99_core::guard::Escape;
 use ide99_core::impact::{Backend, LockImpact, Loss, StatementImpact};
 use ide99_core::sql::{Blocks, Safer, TableWork};
 use ide99_core::{Dialog, Tier, visible};
 
-use super::rows;
+use super::{diff, rows, summary};
 use crate::paint::theme::{DATA, Font, ICON, ROW, S, Tone, XS};
 use crate::paint::{Cut, Icon, Ui};
 
-pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
-    // The gravest reason comes first, where a long preview cannot push it out of view.
-    let (gravest, others) = dialog.reasons.split_at(usize::from(dialog.tier > Tier::Write).min(dialog.reasons.len()));
-    for reason in gravest {
-        fact(ui, column, Icon::WARNING, Tone::Danger, &ui.strings.with("fact-dangerous", &[("reason", reason)]));
+/// `is_loosened`: the person has typed a limit above what is shown, which then no longer binds.
+pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened: bool) {
+    // The gravest reasons come first, where a long preview cannot push them out of view.
+    let (dangerous, others) = dialog.reasons.split_at(dialog.dangerous_reasons);
+    if !dangerous.is_empty() {
+        let reasons = &dangerous[..if summary::is_shown(dialog) { dangerous.len() } else { 1 }];
+        fact(
+            ui,
+            column,
+            Icon::WARNING,
+            Tone::Danger,
+            &ui.strings.with("fact-dangerous", &[("reason", &reasons.join("; "))]),
+        );
     }
+    for escape in &dialog.lasting {
+        let (id, name) = match escape {
+            Escape::Sequence(function) => ("fact-lasts-sequence", function),
+            Escape::ForeignTable(table) => ("fact-lasts-foreign", table),
+            Escape::Outside(function) => ("fact-lasts-outside", function),
+        };
+        fact(ui, column, Icon::WARNING, Tone::Warning, &ui.strings.with(id, &[("name", name)]));
+    }
+    dialog.measured.iter().for_each(|changes| summary::all_measured(ui, column, changes));
     if let Some(impact) = &dialog.impact {
-        for statement in &impact.statements {
-            if impact.statements.len() > 1 {
+        for (at, statement) in impact.statements.iter().enumerate() {
+            let is_first_part = at == 0 || impact.statements[at - 1].index != statement.index;
+            if is_first_part && dialog.request.statement_count() > 1 {
                 ui.fill(column.cut_top(S).middle(1.0), ui.theme.hairline);
                 ui.sql_line(column.cut_top(ROW), &statement.summary);
+            }
+            let listings =
+                if is_loosened || dialog.row_limit.is_none() { &[] } else { dialog.bound.listings(statement.index) };
+            if let Some(changed) = &statement.rows {
+                rows::show(ui, column, changed, listings.iter().any(|listing| listing.table == changed.table));
             }
             statement_facts(ui, column, statement);
         }
@@ -34,6 +58,12 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
     } else if dialog.impact.as_ref().is_none_or(|impact| !impact.complete) {
         fact(ui, column, Icon::CLOCK, Tone::Neutral, &ui.tr("fact-looking"));
     }
+    if dialog.row_limit.is_some() && dialog.bound.rows_unseen() > 0 && !is_loosened {
+        let id = if dialog.bound.rows_shown() > 0 { "fact-unseen-more" } else { "fact-unseen" };
+        let rows = ui.strings.counted("count-rows", dialog.bound.rows_unseen());
+        fact(ui, column, Icon::SHIELD, Tone::Good, &ui.strings.with(id, &[("rows", &rows)]));
+    }
+    let others = if summary::is_shown(dialog) { others } else { &dialog.reasons[dangerous.len().min(1)..] };
     if !others.is_empty() {
         ui.heading(column, "fact-why");
         for reason in others {
@@ -55,8 +85,8 @@ pub(super) fn fact(ui: &mut Ui, column: &mut Rect, icon: Icon, tone: Tone, text:
 }
 
 fn statement_facts(ui: &mut Ui, column: &mut Rect, statement: &StatementImpact) {
-    if let Some(changed) = &statement.rows {
-        rows::show(ui, column, changed);
+    if let Some(replaced) = &statement.replaced {
+        diff::show(ui, column, replaced);
     }
     for (id, dependent) in [("fact-loses", false), ("fact-dependents", true)] {
         let mut losses = statement.losses.iter().filter(|loss| loss.dependent == dependent).peekable();

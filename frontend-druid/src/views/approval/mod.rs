@@ -1,11 +1,16 @@
 //! The approval dialog. It grows upwards as facts arrive, so that no button moves under the mouse.
 
+mod diff;
 mod facts;
 mod rows;
+mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
 use druid::{Color, Rect};
+use ide99_core::bound::{Blind, Danger};
 use ide99_core::{Answer, Dialog, Environment, Tier, clip, visible};
 
 use crate::app::approval::{ANSWERS, Approval};
@@ -26,7 +31,9 @@ pub(super) fn show(ui: &mut Ui, window: Rect, approval: &mut Approval) {
     let is_brief = dialog.tier == Tier::Read && dialog.reasons.is_empty() && sql_height < 140.0;
     let usual = if is_brief { 400.0 } else { 600.0 };
     let footer_height = if dialog.name_to_type.is_some() { 160.0 } else { 124.0 };
-    let facts = |ui: &mut Ui, column: &mut Rect| facts::show(ui, column, &dialog);
+    let is_loosened =
+        approval.typed_limit().is_ok_and(|typed| typed.is_some_and(|rows| rows > dialog.bound.rows_shown()));
+    let facts = |ui: &mut Ui, column: &mut Rect| facts::show(ui, column, &dialog, is_loosened);
     let column = Rect::new(0.0, 0.0, WIDTH - 2.0 * XL, 0.0);
     let facts_height = ui.measure(column, facts);
     let wanted = ui.measure(column, |ui, column| warnings(ui, column, &dialog)) + sql_height + facts_height;
@@ -74,6 +81,7 @@ fn header(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
     ui.icon(disc, icon, ui.theme.ink(tone));
     head.cut_left(M);
     let mut top = head.cut_top(XL);
+    ui.button_right(&mut top, Button::new(ui.tr("approval-set-aside"), Action::ToggleApproval).look(Look::Quiet));
     if dialog.queued > 0 {
         let label = ui.strings.counted("approval-deny-all", dialog.queued as u64 + 1);
         ui.button_right(&mut top, Button::new(label, Action::DenyAll));
@@ -101,6 +109,7 @@ fn warnings(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
         ui.notice(body, &ui.strings.with("approval-repeat", &[("ago", &ago)]), Tone::Warning);
     }
     claims(ui, body, dialog);
+    summary::show(ui, body, dialog);
 }
 
 /// What the agent says of itself, kept apart from what ide99 found out.
@@ -168,20 +177,23 @@ fn inputs(ui: &mut Ui, footer: &mut Rect, approval: &mut Approval) {
         footer.cut_top(S);
     }
     let mut row = footer.cut_top(CONTROL);
+    let is_blind = dialog.bound.dangers().iter().any(|danger| matches!(danger, Danger::Blind(Blind::CountsOff)));
     let changes_rows =
-        |impact: &ide99_core::impact::Impact| !impact.complete || impact.statements.iter().any(|it| it.rows.is_some());
-    if let Some(limit) = dialog.row_limit {
+        dialog.impact.as_ref().is_some_and(|impact| impact.statements.iter().any(|it| it.rows.is_some()));
+    if is_blind {
+        ui.icon_left(&mut row, Icon::WARNING, ui.theme.warning);
+        ui.label_left(&mut row, &ui.tr("approval-no-limit"), Font::Body, ui.theme.text, XL);
+    } else if let Some(limit) =
+        dialog.row_limit.filter(|limit| *limit > 0 || changes_rows || !approval.row_limit.is_empty())
+    {
         ui.icon_left(&mut row, Icon::SHIELD, ui.theme.good);
         ui.label_left(&mut row, &ui.tr("approval-limit"), Font::Body, ui.theme.text, S);
-        let field = row.cut_left(88.0);
+        let field = row.cut_left(104.0);
         ui.field(field, Field::RowLimit, &mut approval.row_limit, &ui.strings.number(limit));
-        if approval.raised_limit().is_err() {
+        if approval.typed_limit().is_err() {
             ui.outline(field, RADIUS, ui.theme.danger, 1.5);
         }
         row.cut_left(XL);
-    } else if dialog.tier > Tier::Read && !dialog.rolls_back && dialog.impact.as_deref().is_none_or(changes_rows) {
-        ui.icon_left(&mut row, Icon::WARNING, ui.theme.warning);
-        ui.label_left(&mut row, &ui.tr("approval-no-limit"), Font::Body, ui.theme.text, XL);
     }
     ui.field(row, Field::Note, &mut approval.note, &ui.tr("approval-note"));
     footer.cut_top(M + 2.0);

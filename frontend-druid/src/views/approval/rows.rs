@@ -2,7 +2,7 @@
 
 use druid::{Color, Rect};
 use ide99_core::impact::{CascadeAction, Count, RowImpact, Sample, SampleCell};
-use ide99_core::sql::Change;
+use ide99_core::sql::Verb;
 use ide99_core::visible;
 
 use super::facts::fact;
@@ -19,17 +19,21 @@ pub(super) fn counted(strings: &Strings, count: &Count) -> String {
         Count::Exact(rows) => strings.counted("count-rows", *rows),
         Count::AtMost(rows) => strings.counted("count-at-most", *rows),
         Count::AtLeast(rows) => strings.counted("count-at-least", *rows),
+        Count::ForNow(rows) => strings.counted("count-for-now", *rows),
         Count::Estimate(rows) => strings.counted("count-estimate", *rows),
         Count::Unknown(reason) => strings.with("count-unknown", &[("reason", reason)]),
     }
 }
 
-pub(super) fn show(ui: &mut Ui, column: &mut Rect, rows: &RowImpact) {
+/// `is_bound`: a change to any other row than those of the sample is rolled back.
+pub(super) fn show(ui: &mut Ui, column: &mut Rect, rows: &RowImpact, is_bound: bool) {
     headline(ui, column, rows);
-    if !rows.sample.rows.is_empty() {
-        sample(ui, column, &rows.sample);
-    }
-    for cascade in &rows.cascades {
+    let mut cascades: Vec<_> = rows.cascades.iter().filter(|cascade| cascade.count.limit() != Some(0)).collect();
+    cascades.retain(|cascade| cascade.count != Count::ForNow(0));
+    cascades.sort_by_key(|cascade| {
+        (cascade.action != CascadeAction::Deleted, std::cmp::Reverse(cascade.count.limit().unwrap_or(u64::MAX)))
+    });
+    for cascade in cascades {
         let (id, tone) = match cascade.action {
             CascadeAction::Deleted => ("cascade-deleted", Tone::Danger),
             CascadeAction::Updated => ("cascade-updated", Tone::Warning),
@@ -37,29 +41,56 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, rows: &RowImpact) {
             CascadeAction::SetToDefault => ("cascade-default", Tone::Warning),
             CascadeAction::Blocks => ("cascade-blocks", Tone::Warning),
         };
-        let text = ui.strings.with(id, &[("table", &cascade.table), ("rows", &counted(ui.strings, &cascade.count))]);
-        fact(ui, column, Icon::PLAN, tone, &text);
+        let amount = if cascade.count.number().is_some() {
+            counted(ui.strings, &cascade.count)
+        } else {
+            ui.tr("count-not-known")
+        };
+        fact(
+            ui,
+            column,
+            Icon::PLAN,
+            tone,
+            &ui.strings.with(id, &[("table", &cascade.table.to_string()), ("rows", &amount)]),
+        );
     }
-    if !rows.triggers.is_empty() {
-        let text = ui.strings.with("fact-triggers", &[("names", &rows.triggers.join(", "))]);
-        fact(ui, column, Icon::INDEX, Tone::Warning, &text);
+    if !rows.sample.rows.is_empty() {
+        sample(ui, column, &rows.sample);
+        if is_bound {
+            ui.paragraph(column, &ui.tr("change-bound-to-rows"), Font::Small, ui.theme.muted);
+        }
+    }
+    for (id, names) in [("fact-triggers", &rows.triggers), ("fact-rules", &rows.rules)] {
+        if !names.is_empty() {
+            fact(ui, column, Icon::INDEX, Tone::Warning, &ui.strings.with(id, &[("names", &names.join(", "))]));
+        }
+    }
+    if !rows.also_written.is_empty() {
+        let names: Vec<_> = rows.also_written.iter().map(ToString::to_string).collect();
+        fact(
+            ui,
+            column,
+            Icon::EDIT,
+            Tone::Warning,
+            &ui.strings.with("fact-also-written", &[("names", &names.join(", "))]),
+        );
     }
 }
 
 fn headline(ui: &mut Ui, column: &mut Rect, rows: &RowImpact) {
     let strings = ui.strings;
-    let id = match rows.change {
-        Change::Insert => "change-insert",
-        Change::Update => "change-update",
-        Change::Delete => "change-delete",
-        Change::Merge => "change-merge",
+    let id = match rows.verb {
+        Verb::Insert => "change-insert",
+        Verb::Upsert => "change-upsert",
+        Verb::Update => "change-update",
+        Verb::Delete => "change-delete",
     };
     let amount =
         if rows.count.number().is_some() { counted(strings, &rows.count) } else { strings.get("count-not-known") };
     let text = strings.with(id, &[("table", &visible(&rows.table.to_string())), ("rows", &amount)]);
     let mut line = column.cut_top(36.0);
-    let tone = if rows.every_row { Tone::Danger } else { Tone::Accent };
-    let whole = rows.table_rows.as_ref().filter(|_| rows.change != Change::Insert);
+    let tone = if rows.share().is_some_and(|share| share.sweeps()) { Tone::Danger } else { Tone::Accent };
+    let whole = rows.table_rows.as_ref();
     if let Some((count, total)) = rows.count.number().zip(whole.and_then(Count::number)).filter(|(_, total)| *total > 0)
     {
         let share = if rows.every_row { 1.0 } else { (count as f64 / total as f64).min(1.0) };
@@ -77,6 +108,9 @@ fn headline(ui: &mut Ui, column: &mut Rect, rows: &RowImpact) {
         ui.label_right(&mut line, &share, Font::Body, if rows.every_row { ui.theme.danger } else { ui.theme.muted }, L);
     }
     ui.label(line, &text, Font::Title, ui.theme.text);
+    if let Some(view) = &rows.through {
+        fact(ui, column, Icon::VIEW, Tone::Neutral, &strings.with("change-through", &[("view", &view.to_string())]));
+    }
     if let Count::Unknown(reason) = &rows.count {
         fact(ui, column, Icon::WARNING, Tone::Warning, &strings.with("fact-gap", &[("reason", reason)]));
     }

@@ -1,11 +1,14 @@
 //! The database as agents reach it: through permits, on a small pool of connections of their own.
 
 mod catalog;
+mod defaults;
 mod familiar;
 mod fresh;
 mod guard;
+mod leftovers;
 mod pool;
 mod preview;
+mod pulse;
 mod read;
 mod reading;
 mod run;
@@ -16,6 +19,7 @@ mod write;
 
 use std::sync::Arc;
 
+use ide99_core::bound::Changes;
 use ide99_core::guard::Findings;
 use ide99_core::impact::{Impact, LockImpact};
 use ide99_core::tool::Work;
@@ -30,6 +34,8 @@ pub struct Database {
     pool: Arc<pool::Pool>,
     guard: Arc<guard::Guard>,
     familiar: Arc<familiar::Familiar>,
+    defaults: Arc<defaults::Defaults>,
+    leftovers: Arc<leftovers::Leftovers>,
 }
 
 /// A call's result, and for a write the rows that it affected.
@@ -51,16 +57,20 @@ pub enum Progress {
     /// For the agent, while it waits.
     Status(String),
     /// The write has run, and waits for the ruling.
-    Executed { rows: u64 },
+    Executed(Changes),
 }
 
 impl Database {
     pub fn new(connector: Connector) -> Self {
-        Self { pool: Arc::new(pool::Pool::new(connector)), guard: Arc::default(), familiar: Arc::default() }
+        let (guard, familiar, defaults, leftovers) = Default::default();
+        Self { pool: Arc::new(pool::Pool::new(connector)), guard, familiar, defaults, leftovers }
     }
 
     /// Judges the call with the catalog, and identifies what it names.
     pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
+        if permit.needs_current_defaults() {
+            self.defaults.refresh(&self.pool).await?;
+        }
         let mut lease = self.pool.lease().await?;
         let mut findings = self.findings(&lease, &permit).await;
         if lease.replace_if_dead(&findings).await? {

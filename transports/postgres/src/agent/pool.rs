@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
@@ -21,6 +22,8 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 pub(super) struct Pool {
     connector: Connector,
     idle: Mutex<Vec<Session>>,
+    /// A lease from before the last [`Pool::retire`] does not come back.
+    generation: AtomicU64,
     connections: Arc<Semaphore>,
     reads: Arc<Semaphore>,
     reads_by_client: Mutex<HashMap<ClientId, Weak<Semaphore>>>,
@@ -29,7 +32,18 @@ pub(super) struct Pool {
 impl Pool {
     pub(super) fn new(connector: Connector) -> Self {
         let (connections, reads) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), Arc::new(Semaphore::new(MAX_READS)));
-        Self { connector, idle: Mutex::default(), connections, reads, reads_by_client: Mutex::default() }
+        let (idle, generation, reads_by_client) = Default::default();
+        Self { connector, idle, generation, connections, reads, reads_by_client }
+    }
+
+    /// Closes the idle connections, and the others as they come free.
+    pub(super) fn retire(&self) {
+        self.generation.fetch_add(1, Ordering::Relaxed);
+        self.idle().clear();
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.connections.available_permits() == 0
     }
 
     pub(super) async fn lease(self: &Arc<Self>) -> Result<Lease, Failure> {
@@ -60,12 +74,12 @@ impl Pool {
             slots.push(slot.ok_or_else(busy)?);
         }
         let idle = std::iter::from_fn(|| self.idle().pop()).find(|session| !session.is_closed());
-        let is_fresh = idle.is_none();
+        let (is_fresh, generation) = (idle.is_none(), self.generation.load(Ordering::Relaxed));
         let session = match idle {
             Some(session) => session,
             None => self.connector.connect().await?,
         };
-        Ok(Lease { session: Some(session), is_fresh, pool: self.clone(), slots })
+        Ok(Lease { session: Some(session), is_fresh, generation, pool: self.clone(), slots })
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Session>> {
@@ -81,6 +95,7 @@ pub(super) struct Lease {
     /// `None` only while the lease is being given up.
     session: Option<Session>,
     is_fresh: bool,
+    generation: u64,
     pool: Arc<Pool>,
     slots: Vec<OwnedSemaphorePermit>,
 }
@@ -88,7 +103,13 @@ pub(super) struct Lease {
 impl Lease {
     /// Returns the connection, which must be idle or about to roll back, to the pool.
     pub(super) fn release(mut self) {
-        self.pool.idle().extend(self.session.take());
+        let is_current = self.generation == self.pool.generation.load(Ordering::Relaxed);
+        self.pool.idle().extend(self.session.take().filter(|_| is_current));
+    }
+
+    /// Whether the connection was opened for this lease.
+    pub(super) fn is_fresh(&self) -> bool {
+        self.is_fresh
     }
 
     /// Closes the connection, which runs nothing.

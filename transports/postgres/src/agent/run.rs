@@ -10,6 +10,7 @@ use ide99_core::{ErrorCode, Failure, Permit, Report, Target};
 use serde_json::{Map, Value, json};
 
 use super::pool::Pool;
+use super::pulse::silent;
 use super::{Answer, Control, Database, read, standalone, write};
 use crate::connect::Session;
 use crate::reports;
@@ -27,10 +28,13 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
             Transaction::ReadOnly | Transaction::RolledBack | Transaction::Committed => {
                 write::run(pool, permit, work, control).await
             }
-            Transaction::None => standalone::run(pool, permit, work, control).await,
+            Transaction::None => standalone::run(database, permit, work, control).await,
         },
         Work::Report(report) => watch(permit, &mut control, run_report(pool, permit, report)).await,
-        Work::Terminate { pid } => terminate(pool, permit, *pid).await,
+        Work::Terminate { pid } => {
+            let ended = tokio::time::timeout(permit.silence_limit(), terminate(pool, permit, *pid)).await;
+            ended.unwrap_or_else(|_| Err(write::unknown_if_lost(silent(permit.silence_limit()))))
+        }
         Work::Editor(_) => Err(Failure::new(ErrorCode::IdeNotRunning, "The editor is not part of the database.")),
     };
     answer.map_err(|failure| match permit.work() {

@@ -6,82 +6,98 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use ide99_core::sql::{index_build, summary};
 use ide99_core::tool::SqlWork;
 use ide99_core::{ErrorCode, Failure, Permit};
 use serde_json::json;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep, timeout};
 
+use super::leftovers::{Failed, invalid_indexes};
 use super::pool::Pool;
+use super::pulse::{Pulse, silent};
 use super::read::Collector;
 use super::run::watch;
 use super::statement::{Accepted, begin, failure};
 use super::write::unknown_if_lost;
-use super::{Answer, Control, Progress};
-use crate::connect::Query;
+use super::{Answer, Control, Database, Progress};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
-
-const INVALID_INDEXES: Query<'_> = (
-    "SELECT indexrelid::regclass FROM pg_index WHERE NOT indisvalid AND NOT EXISTS (
-       SELECT FROM pg_stat_progress_create_index WHERE index_relid = indexrelid AND datname = current_database())",
-    &[],
-);
 
 /// The backend is found by its query, as a pooler hides its PID.
 const PROGRESS: &str = "
     SELECT a.wait_event = 'relation',
            coalesce(i.phase, v.phase, n.phase, c.phase),
            100 * coalesce(i.blocks_done, v.heap_blks_scanned, n.sample_blks_scanned, c.heap_blks_scanned)
-               / nullif(coalesce(i.blocks_total, v.heap_blks_total, n.sample_blks_total, c.heap_blks_total), 0)
+               / nullif(coalesce(i.blocks_total, v.heap_blks_total, n.sample_blks_total, c.heap_blks_total), 0),
+           nullif(i.index_relid, 0)
     FROM pg_stat_activity a
     LEFT JOIN pg_stat_progress_create_index i USING (pid)
     LEFT JOIN pg_stat_progress_vacuum v USING (pid)
     LEFT JOIN pg_stat_progress_analyze n USING (pid)
     LEFT JOIN pg_stat_progress_cluster c USING (pid)
-    WHERE a.state = 'active' AND a.backend_type = 'client backend' AND a.datname = current_database()
-      AND a.usename = session_user AND starts_with($1, a.query)
+    WHERE a.backend_type = 'client backend' AND a.datname = current_database() AND a.usename = session_user
+      AND (a.state = 'active' AND starts_with($1, a.query) OR a.state = 'disabled')
     ORDER BY a.query_start DESC LIMIT 1";
 
+/// Why the statement is not left to run.
+#[derive(PartialEq)]
+enum Interruption {
+    Stopped,
+    LockWait,
+    Silence,
+}
+
 pub(super) async fn run(
-    pool: &Arc<Pool>,
+    database: &Database,
     permit: &Permit,
     work: &SqlWork,
     mut control: Control,
 ) -> Result<Answer, Failure> {
+    let (pool, limit) = (&database.pool, permit.silence_limit());
     let sql = work.statements.first().map_or("", |span| &permit.sql()[span.clone()]);
+    let build = index_build(sql);
     let prepare = async {
-        let invalid_before = invalid_indexes(pool).await?;
-        let mut lease = pool.lease().await?;
-        let accepted = Accepted::on_new_connection(&mut lease, &begin(true, None, permit.lock_timeout()), sql).await?;
-        lease.client().batch_execute("ROLLBACK").await.map_err(|error| failure(&error))?;
-        Ok((lease, accepted, invalid_before))
+        if build.is_some() {
+            database.leftovers.clear(pool).await?;
+        }
+        let checks = async {
+            let invalid_before = invalid_indexes(pool).await?;
+            let mut lease = pool.lease().await?;
+            let accepted =
+                Accepted::on_new_connection(&mut lease, &begin(true, None, permit.lock_timeout()), sql).await?;
+            lease.client().batch_execute("ROLLBACK").await.map_err(|error| failure(&error))?;
+            Ok((lease, accepted, invalid_before))
+        };
+        timeout(limit, checks).await.unwrap_or_else(|_| Err(Failure { code: ErrorCode::Timeout, ..silent(limit) }))
     };
-    let (lease, accepted, invalid_before) =
-        watch(permit, &mut control, prepare).await.map_err(|failure| failure.and("Nothing ran."))?;
+    let (lease, accepted, invalid_before) = watch(permit, &mut control, prepare).await.map_err(Failure::nothing_ran)?;
 
     let started = Instant::now();
-    let mut rows = accepted.start(&lease).await?;
-    let mut waited_too_long = false;
+    let (mut interruption, mut seen_building) = (None, None);
     let interrupt = async {
-        waited_too_long = tokio::select! {
-            _ = &mut control.ruling => false,
-            () = follow(pool, sql, permit.lock_timeout(), &*control.report) => true,
+        let cause = tokio::select! {
+            _ = &mut control.ruling => Interruption::Stopped,
+            cause = follow(pool, sql, permit, &*control.report, &mut seen_building) => cause,
         };
-        lease.canceller().cancel().await;
-        // The statement itself says whether the cancel came in time.
-        std::future::pending().await
+        if *interruption.insert(cause) != Interruption::Silence {
+            // The statement itself says whether the cancel came in time.
+            let canceller = lease.canceller();
+            tokio::join!(canceller.cancel(), sleep(limit));
+        }
+        Err(silent(limit))
     };
     let ended = tokio::select! {
-        ended = rows.next() => ended,
-        never = interrupt => never,
+        ended = async { accepted.start(&lease).await?.next().await } => ended,
+        silence = interrupt => silence,
     };
-    if ended.as_ref().is_err_and(|failure| failure.sqlstate.is_some()) {
+    let was_answered = ended.as_ref().is_err_and(|failure| failure.sqlstate.is_some());
+    if was_answered {
         // The server reports an error before it cleans up, and until then a failed index looks like one being built.
-        let _ = lease.client().batch_execute("").await;
+        let _ = timeout(limit, lease.client().batch_execute("")).await;
     }
     let fields = vec![
         ("committed", json!(true)),
-        ("sql", json!(ide99_core::sql::summary(sql))),
+        ("sql", json!(summary(sql))),
         ("elapsed_ms", json!(started.elapsed().as_millis())),
     ];
     let json = Collector::Nothing.finish(&lease, fields);
@@ -89,50 +105,40 @@ pub(super) async fn run(
     let Err(mut failure) = ended.map_err(unknown_if_lost) else {
         return Ok(Answer { json: json?, rows_affected: None });
     };
-    if waited_too_long && failure.code == ErrorCode::Timeout {
+    if interruption == Some(Interruption::LockWait) && failure.code == ErrorCode::Timeout {
         failure.message = "The statement waited too long for a lock, and was cancelled. See activity_list".to_owned();
     }
-    let mut left = invalid_indexes(pool).await.unwrap_or_default();
-    left.retain(|index| !invalid_before.contains(index));
-    if !left.is_empty() {
-        let left = left.join(", ");
-        failure = failure.and(&format!("It left the invalid index {left}."));
-        failure.hint = Some(format!("Drop it before you try again: DROP INDEX CONCURRENTLY {left}"));
+    if !was_answered {
+        return Err(failure);
     }
-    Err(failure)
+    let failed = Failed { build, findings: permit.findings(), invalid_before: &invalid_before, seen_building };
+    Err(timeout(limit, database.leftovers.clear_after(pool, failed, failure.clone())).await.unwrap_or(failure))
 }
 
-async fn invalid_indexes(pool: &Arc<Pool>) -> Result<Vec<String>, Failure> {
-    let lease = pool.lease().await?;
-    let rows = lease.catalog(&[INVALID_INDEXES]).await;
-    lease.release();
-    Ok(rows?.iter().flatten().filter_map(|row| row.get(0)).map(str::to_owned).collect())
-}
-
-/// Reports progress, and returns when the statement has waited for a table's lock longer than allowed.
+/// Reports progress, until the statement has waited for a table's lock longer than allowed or is not to be found.
 async fn follow(
     pool: &Arc<Pool>,
     sql: &str,
-    lock_timeout: Option<Duration>,
+    permit: &Permit,
     report: &(dyn Fn(Progress) + Send + Sync),
-) {
-    let (mut last_free, mut last_status) = (Instant::now(), String::new());
-    loop {
-        tokio::time::sleep(POLL_INTERVAL).await;
-        let Ok(lease) = pool.lease().await else { continue };
-        let rows = lease.catalog(&[(PROGRESS, &[Some(sql)])]).await.unwrap_or_default();
-        lease.release();
-        let row = rows.iter().flatten().next();
-        let status = match [0, 1, 2].map(|at| row.and_then(|row| row.get(at))) {
-            [Some("t"), ..] if lock_timeout.is_some_and(|limit| last_free.elapsed() > limit) => return,
+    seen_building: &mut Option<String>,
+) -> Interruption {
+    let (mut pulse, mut last_free, mut last_status) =
+        (Pulse::new(pool, permit.silence_limit()), Instant::now(), String::new());
+    while !pulse.is_silent() {
+        let rows = pulse.ask(POLL_INTERVAL, PROGRESS, Some(sql)).await.unwrap_or_default();
+        let Some(row) = rows.first() else { continue };
+        pulse.note_life();
+        *seen_building = row.get(3).map(str::to_owned).or(seen_building.take());
+        let status = match [0, 1, 2].map(|at| row.get(at)) {
+            [Some("t"), ..] if permit.lock_timeout().is_some_and(|limit| last_free.elapsed() > limit) => {
+                return Interruption::LockWait;
+            }
             [Some("t"), ..] => "waiting for a lock".to_owned(),
             [_, phase, percent] => {
                 last_free = Instant::now();
-                format!(
-                    "{}{}",
-                    phase.unwrap_or("running"),
-                    percent.map(|percent| format!(": {percent}%")).unwrap_or_default()
-                )
+                let percent = percent.map(|percent| format!(": {percent}%")).unwrap_or_default();
+                format!("{}{percent}", phase.unwrap_or("running"))
             }
         };
         if status != last_status {
@@ -140,4 +146,5 @@ async fn follow(
             last_status = status;
         }
     }
+    Interruption::Silence
 }

@@ -1,148 +1,222 @@
-//! What foreign keys would do to other tables.
+//! What foreign keys would do to other tables, to any depth and round any cycle.
+
+use std::collections::HashMap;
 
 use ide99_core::Failure;
-use ide99_core::impact::{Cascade, CascadeAction, Count};
-use ide99_core::sql::{Change, Selection};
+use ide99_core::impact::{Cascade, CascadeAction, Count, RowImpact};
+use ide99_core::preview::cascade_count;
+use ide99_core::sql::{Selection, Verb};
 
 use super::table::Table;
-use super::{Probe, rows, text};
+use super::{Probe, hooks, number, text};
 use crate::agent::catalog::array;
 
-const MAX_TABLES: usize = 30;
+const MAX_EFFECTS: usize = 100;
 
-/// The keys that refer to table `$1`: for a DELETE if `$2` is NULL, else for an UPDATE of the columns `$2`.
-/// Partitions of the referring table are covered by its own key.
+/// The keys that act when rows of the tables `$1` are deleted, if `$2` is NULL, or else updated in the columns `$2`.
+/// A partition's copy of a key is covered by the key itself. `conenforced` came with PostgreSQL 18.
 const KEYS: &str = "
-    SELECT k.conrelid::oid, CASE WHEN $2::name[] IS NULL THEN k.confdeltype ELSE k.confupdtype END,
-           (SELECT string_agg(format('parent.%I = child.%I', p.attname, c.attname), ' AND ')
-            FROM unnest(k.confkey, k.conkey) pair(parent, child)
-            JOIN pg_attribute p ON p.attrelid = k.confrelid AND p.attnum = pair.parent
-            JOIN pg_attribute c ON c.attrelid = k.conrelid AND c.attnum = pair.child)
-    FROM pg_constraint k
-    WHERE k.contype = 'f' AND k.confrelid = $1::oid
-      AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.confrelid = k.confrelid)
-      AND ($2 IS NULL OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = ANY (k.confkey) AND attname = ANY ($2)))
+    SELECT k.oid, k.conrelid::oid, CASE WHEN $2::name[] IS NULL THEN k.confdeltype ELSE k.confupdtype END,
+           CASE WHEN p.relkind = 'p' THEN '' ELSE 'ONLY ' END || k.confrelid::regclass,
+           string_agg(format('parent.%I = child.%I', pa.attname, ca.attname), ' AND '), json_agg(ca.attname)
+    FROM pg_constraint k JOIN pg_class p ON p.oid = k.confrelid, unnest(k.confkey, k.conkey) pair(parent, child),
+         pg_attribute pa, pg_attribute ca
+    WHERE k.contype = 'f' AND k.confrelid = ANY ($1::oid[])
+      AND (pa.attrelid, pa.attnum, ca.attrelid, ca.attnum) = (k.confrelid, pair.parent, k.conrelid, pair.child)
+      AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.confrelid = ANY ($1))
+      AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false'
+      AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND tgrelid = k.confrelid AND tgenabled IN ('D', 'R'))
+    GROUP BY k.oid, p.relkind HAVING $2 IS NULL OR bool_or(pa.attname = ANY ($2))
     ORDER BY k.conrelid::regclass::text, k.conname";
 
-/// A foreign key between two of the tables found.
-struct Key {
-    parent: usize,
-    child: usize,
+/// Something that happens to rows of one table. The first is the statement's own change.
+struct Effect {
+    table: Table,
     action: CascadeAction,
+    /// For anything but a deletion: the key that causes it, and the columns that it sets.
+    key: String,
+    columns: Vec<String>,
+    /// The role cannot read this table, or one on the way to it.
+    is_hidden: bool,
+    /// Row-level security may hide some of its rows, or some on the way to it.
+    is_partial: bool,
+}
+
+/// How one effect leads to another.
+struct Step {
+    from: usize,
+    to: usize,
+    parent: String,
     join: String,
 }
 
-impl Key {
-    fn test(&self) -> String {
-        format!("EXISTS (SELECT FROM ide99_gone_{} parent WHERE {})", self.parent, self.join)
+impl Effect {
+    fn deletes(&self) -> bool {
+        self.action == CascadeAction::Deleted
     }
 }
 
-/// The cascades of an UPDATE of the `assigned` columns, or of a DELETE, and the triggers that they fire.
+/// Adds the cascades of the change, and the triggers that they fire. Without a selection their counts are unknown.
 pub(super) async fn preview(
     probe: &mut Probe<'_>,
-    root: Table,
-    selection: &Selection,
-    assigned: &[&str],
-    root_is_exact: bool,
-) -> Result<(Vec<Cascade>, Vec<String>), Failure> {
-    let (tables, keys, is_whole) = find_keys(probe, root, assigned).await?;
-    let (with, gone, is_cyclic) = deleted_rows(&tables, &keys, selection);
-    let (mut cascades, mut triggers) = (Vec::new(), Vec::new());
-    let mut groups: Vec<(usize, CascadeAction)> = Vec::new();
-    groups.extend(keys.iter().map(|key| (key.child, key.action)));
-    for (at, &(child, action)) in groups.iter().enumerate().filter(|(at, group)| !groups[..*at].contains(group)) {
-        let table = &tables[child];
-        let same =
-            keys[at..].iter().filter(|key| (key.child, key.action) == (child, action) && gone.contains(&key.parent));
-        let mut test = format!("({})", same.map(Key::test).collect::<Vec<_>>().join(" OR "));
-        // A row that is deleted anyway neither blocks nor changes.
-        if assigned.is_empty() && gone.contains(&child) && (action != CascadeAction::Deleted || child == 0) {
-            test += &format!(
-                " AND NOT EXISTS (SELECT FROM ide99_gone_{child} WHERE ide99_table = child.tableoid AND ide99_row = child.ctid)"
-            );
-        }
-        let count = match probe
-            .count(&format!("{with} SELECT pg_catalog.count(*) FROM {} WHERE {test}", source(table)))
-            .await
-        {
-            Ok(0) if !table.has_row_security => continue,
-            Ok(rows) if !root_is_exact || !assigned.is_empty() => Count::Estimate(rows),
-            Ok(rows) if is_cyclic || !is_whole || table.has_row_security => Count::AtLeast(rows),
-            Ok(rows) => Count::Exact(rows),
-            Err(failure) => Count::Unknown(failure.message),
+    root: &Table,
+    selection: Option<&Selection>,
+    assigned: &[String],
+    found: &mut RowImpact,
+) -> Result<(), Failure> {
+    let action = if found.verb == Verb::Delete { CascadeAction::Deleted } else { CascadeAction::Updated };
+    let (table, columns) = (root.clone(), assigned.to_vec());
+    let mut effects = vec![Effect { table, action, key: String::new(), columns, is_hidden: false, is_partial: false }];
+    let (steps, is_whole) = follow_keys(probe, &mut effects).await?;
+    let reached = match (&found.count, selection) {
+        _ if steps.is_empty() => Ok(Vec::new()),
+        (Count::Unknown(reason), _) => Err(reason.clone()),
+        (_, Some(selection)) => reach(probe, &effects, &steps, selection).await.map_err(|failure| failure.message),
+        (_, None) => Err("the view does not show which rows of its table these are".to_owned()),
+    };
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (at, effect) in effects.iter().enumerate().skip(1) {
+        let is_alike = |group: &&mut Vec<usize>| {
+            (&effects[group[0]].table.oid, effects[group[0]].action) == (&effect.table.oid, effect.action)
         };
-        cascades.push(Cascade { table: table.name.to_string(), action, count });
-        if action != CascadeAction::Blocks {
-            let change = if action == CascadeAction::Deleted { Change::Delete } else { Change::Update };
-            let (fired, _) = rows::triggers(probe, table, change, &[]).await?;
-            triggers.extend(fired.into_iter().map(|trigger| format!("{trigger} ({})", table.name)));
+        match groups.iter_mut().find(is_alike) {
+            Some(group) => group.push(at),
+            None => groups.push(vec![at]),
         }
     }
-    Ok((cascades, triggers))
+    let mut may_skip = found.verb != Verb::Delete;
+    for group in groups {
+        let Effect { table, action, is_hidden, is_partial, .. } = &effects[group[0]];
+        let (rows, writes) = reached.as_ref().map_or((0, 0), |reached| tally(reached, &effects, &group));
+        let is_known = reached.is_ok() && !is_hidden;
+        if *action == CascadeAction::Blocks && rows == 0 {
+            continue;
+        }
+        if *action != CascadeAction::Blocks && (writes > 0 || !is_known || *is_partial) {
+            let verb = if *action == CascadeAction::Deleted { Verb::Delete } else { Verb::Update };
+            let columns: Vec<_> = group.iter().flat_map(|at| effects[*at].columns.clone()).collect();
+            let hooks = hooks::find(probe, table, verb, &columns).await?;
+            may_skip |= hooks.may_skip;
+            hooks.add_to(found, Some(&table.name));
+        }
+        let count = match &reached {
+            Err(reason) => Count::Unknown(reason.clone()),
+            Ok(_) if *is_hidden => Count::Unknown("this role cannot read the tables on the way".to_owned()),
+            Ok(_) => cascade_count(&found.count, rows, may_skip, *is_partial || !is_whole),
+        };
+        let needs_size = *action != CascadeAction::Blocks
+            && ide99_core::bound::Tally { deleted: rows, ..Default::default() }.may_sweep();
+        let table_rows = if needs_size { Some(probe.rows_of(table, table.kind != "p").await) } else { None };
+        let (name, counted_as) = (table.name.clone(), table.root.clone());
+        found.cascades.push(Cascade { table: name, counted_as, action: *action, count, writes, table_rows });
+    }
+    found.is_followed = is_whole;
+    Ok(())
 }
 
-/// A foreign key does not reach inheriting tables, but it does reach partitions.
-fn source(table: &Table) -> String {
-    format!("{}{} child", if table.kind == "p" { "" } else { "ONLY " }, table.name)
-}
-
-/// The tables, the root first; the keys between them; and whether these are all.
-async fn find_keys(probe: &Probe<'_>, root: Table, assigned: &[&str]) -> Result<(Vec<Table>, Vec<Key>, bool), Failure> {
-    let columns = (!assigned.is_empty()).then(|| array(assigned.iter().copied().map(Some)));
-    let (mut tables, mut keys, mut losing_rows) = (vec![root], Vec::new(), vec![0]);
-    let mut next = 0;
-    while let Some(&parent) = losing_rows.get(next) {
-        next += 1;
-        for row in probe.catalog(KEYS, &[Some(&tables[parent].oid), columns.as_deref()]).await? {
-            let oid = text(&row, 0);
-            let child = tables.iter().position(|table| table.oid == oid).unwrap_or(tables.len());
-            if child == MAX_TABLES {
-                return Ok((tables, keys, false));
-            } else if child == tables.len() {
-                let Some(table) = probe.table(&oid).await? else { continue };
-                tables.push(table);
-            }
-            let action = match row.get(1) {
-                Some("c") if columns.is_none() => CascadeAction::Deleted,
+/// Adds the effects that follow from the first. False if there are more than are followed.
+async fn follow_keys(probe: &Probe<'_>, effects: &mut Vec<Effect>) -> Result<(Vec<Step>, bool), Failure> {
+    let (mut steps, mut tables) = (Vec::new(), HashMap::new());
+    for from in 0.. {
+        let Some(cause) = effects.get(from) else { break };
+        if cause.action == CascadeAction::Blocks {
+            continue;
+        }
+        let (deletes, columns) = (cause.deletes(), array(cause.columns.iter().map(|column| Some(&**column))));
+        for row in probe.catalog(KEYS, &[Some(&cause.table.family), (!deletes).then_some(&*columns)]).await? {
+            let action = match row.get(2) {
+                Some("c") if deletes => CascadeAction::Deleted,
                 Some("c") => CascadeAction::Updated,
                 Some("n") => CascadeAction::SetToNull,
                 Some("d") => CascadeAction::SetToDefault,
                 _ => CascadeAction::Blocks,
             };
-            if action == CascadeAction::Deleted && !losing_rows.contains(&child) {
-                losing_rows.push(child);
+            let (child, key) =
+                (text(&row, 1), if action == CascadeAction::Deleted { String::new() } else { text(&row, 0) });
+            let is_same = |effect: &Effect| (&effect.table.oid, effect.action, &effect.key) == (&child, action, &key);
+            let to = effects[1..].iter().position(is_same).map_or(effects.len(), |at| at + 1);
+            if to == MAX_EFFECTS {
+                return Ok((steps, false));
             }
-            keys.push(Key { parent, child, action, join: text(&row, 2) });
+            if to == effects.len() {
+                if !tables.contains_key(&child) {
+                    tables.insert(child.clone(), probe.table(&child).await?);
+                }
+                let Some(table) = tables[&child].clone() else { continue };
+                let columns = serde_json::from_str(&text(&row, 5)).ok().filter(|_| !key.is_empty()).unwrap_or_default();
+                effects.push(Effect {
+                    is_hidden: !table.can_read,
+                    is_partial: table.has_row_security,
+                    table,
+                    action,
+                    key,
+                    columns,
+                });
+            }
+            steps.push(Step { from, to, parent: text(&row, 3), join: text(&row, 4) });
         }
     }
-    Ok((tables, keys, true))
+    for step in effects.iter().flat_map(|_| &steps).collect::<Vec<_>>() {
+        effects[step.to].is_hidden |= effects[step.from].is_hidden;
+        effects[step.to].is_partial |= effects[step.from].is_partial;
+    }
+    Ok((steps, true))
 }
 
-/// A WITH clause that defines the rows that each table loses, those tables, and whether a cycle was cut short.
-fn deleted_rows(tables: &[Table], keys: &[Key], selection: &Selection) -> (String, Vec<usize>, bool) {
-    let columns = |of: &str| format!("{of}.tableoid AS ide99_table, {of}.ctid AS ide99_row, {of}.*");
-    let root = &tables[0].name;
-    let mut with = format!(
-        "WITH ide99_gone_0 AS NOT MATERIALIZED ({})",
-        selection.select(root, &columns(&selection.qualifier(root)))
-    );
-    let deleting = || keys.iter().filter(|key| key.action == CascadeAction::Deleted);
-    let (mut gone, mut is_cyclic) = (vec![0], deleting().any(|key| key.child == 0));
-    loop {
-        let reached =
-            || deleting().filter(|key| gone.contains(&key.parent) && !gone.contains(&key.child)).map(|key| key.child);
-        let is_ready = |child: &usize| deleting().all(|key| key.child != *child || gone.contains(&key.parent));
-        let Some(child) = reached().find(is_ready).or_else(|| reached().next()) else { return (with, gone, is_cyclic) };
-        is_cyclic |= !is_ready(&child);
-        let tests: Vec<_> =
-            deleting().filter(|key| key.child == child && gone.contains(&key.parent)).map(Key::test).collect();
-        with += &format!(
-            ", ide99_gone_{child} AS (SELECT {} FROM {} WHERE {})",
-            columns("child"),
-            source(&tables[child]),
-            tests.join(" OR ")
-        );
-        gone.push(child);
+/// How many rows are reached by each combination of effects.
+type Reached = Vec<(Vec<usize>, u64)>;
+
+async fn reach(
+    probe: &mut Probe<'_>,
+    effects: &[Effect],
+    steps: &[Step],
+    selection: &Selection,
+) -> Result<Reached, Failure> {
+    let root = &effects[0].table.name;
+    let own = selection.select(root, &format!("{0}.tableoid, {0}.ctid", selection.qualifier(root)));
+    let step = |Step { from, to, parent, join }: &Step| {
+        // A foreign key does not reach inheriting tables, but it does reach partitions.
+        let child = &effects[*to].table;
+        format!(
+            "SELECT {to}, child.tableoid, child.ctid FROM ide99_last last_step
+             JOIN {parent} parent ON parent.tableoid = last_step.ide99_table AND parent.ctid = last_step.ide99_row
+             JOIN {}{} child ON {join} WHERE last_step.ide99_effect = {from}",
+            if child.kind == "p" { "" } else { "ONLY " },
+            child.name
+        )
+    };
+    let steps: Vec<_> = steps.iter().filter(|step| !effects[step.to].is_hidden).map(step).collect();
+    if steps.is_empty() {
+        return Ok(Reached::new());
     }
+    let query = format!(
+        "WITH RECURSIVE ide99_reached(ide99_effect, ide99_table, ide99_row) AS (
+             SELECT 0, picked.* FROM ({own}) picked
+             UNION (WITH ide99_last AS MATERIALIZED (SELECT * FROM ide99_reached) {}))
+         SELECT ide99_effects, pg_catalog.count(*) FROM (
+             SELECT pg_catalog.array_agg(ide99_effect) AS ide99_effects FROM ide99_reached GROUP BY ide99_table, ide99_row) reached
+         GROUP BY 1",
+        steps.join(" UNION ALL ")
+    );
+    let combination = |row: &tokio_postgres::SimpleQueryRow| {
+        (
+            text(row, 0).split(['{', ',', '}']).filter_map(|effect| effect.parse().ok()).collect(),
+            number(row, 1).unwrap_or(0),
+        )
+    };
+    Ok(probe.read(&query).await?.iter().map(combination).collect())
+}
+
+/// The rows to show for a group of effects, and how often the server may write to them.
+fn tally(reached: &Reached, effects: &[Effect], group: &[usize]) -> (u64, u64) {
+    let (mut rows, mut writes) = (0, 0);
+    for (combination, count) in reached {
+        // A row is deleted once, and then neither blocks nor changes. It may be changed first.
+        let deleter = combination.iter().filter(|at| effects[**at].deletes()).min();
+        let hits = combination.iter().filter(|at| group.contains(at)).count() as u64;
+        let is_shown = hits > 0 && deleter.is_none_or(|deleter| group.contains(deleter));
+        rows += count * u64::from(is_shown);
+        writes += count * if effects[group[0]].deletes() { u64::from(is_shown) } else { hits };
+    }
+    (rows, writes)
 }

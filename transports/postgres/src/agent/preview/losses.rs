@@ -10,7 +10,8 @@ use crate::agent::catalog::array;
 
 const MAX_LOSSES: usize = 500;
 
-// Both queries give an object's description, whether it is a dependent, and its oid if it is a relation with data.
+// Both queries give an object's description, whether it is a dependent, its oid and kind if it is a relation with data,
+// and the schema and name of the table whose rows or column it is.
 
 /// Follows `pg_depend` from the objects `$1` (catalog), `$2` (oid), `$3` (column). What goes automatically with
 /// another, such as a table's own indexes, is not listed.
@@ -30,22 +31,26 @@ const DROPPED: &str = "
           ON d.refclassid = g.classid AND d.refobjid = g.objid AND g.objsubid IN (0, d.refobjsubid) AND d.deptype <> 'n'
         UNION ALL
         SELECT part.* FROM gone part JOIN gone whole USING (classid, objid) WHERE part.objsubid > 0 AND whole.objsubid = 0)
-    SELECT pg_describe_object(g.classid, g.objid, g.objsubid), g.dependent, c.oid, c.relkind
+    SELECT pg_describe_object(g.classid, g.objid, g.objsubid), g.dependent, c.oid, c.relkind, n.nspname, t.relname
     FROM (SELECT *, false FROM named UNION ALL SELECT *, true FROM (TABLE gone EXCEPT TABLE automatic EXCEPT TABLE named) rest)
          g(classid, objid, objsubid, dependent)
     LEFT JOIN pg_class c ON g.classid = 'pg_class'::regclass AND g.objsubid = 0 AND c.oid = g.objid AND c.relkind IN ('r', 'p', 'm', 'i')
+    LEFT JOIN pg_class t ON g.classid = 'pg_class'::regclass AND t.oid = g.objid AND t.relkind IN ('r', 'p')
+    LEFT JOIN pg_namespace n ON n.oid = t.relnamespace
     ORDER BY 2, c.oid IS NULL, 1";
 
 const TRUNCATED: &str = "
     WITH RECURSIVE emptied(oid) AS (
         SELECT unnest($1::oid[])
         UNION SELECT conrelid FROM pg_constraint JOIN emptied ON confrelid = emptied.oid WHERE contype = 'f')
-    SELECT pg_describe_object('pg_class'::regclass, oid, 0), oid <> ALL ($1), oid, relkind
+    SELECT pg_describe_object('pg_class'::regclass, oid, 0), oid <> ALL ($1), oid, relkind,
+           (SELECT nspname FROM pg_namespace n WHERE n.oid = relnamespace), relname
     FROM emptied JOIN pg_class USING (oid) WHERE NOT relispartition OR oid = ANY ($1) ORDER BY 2, 1";
 
 pub(super) async fn preview(
     probe: &mut Probe<'_>,
     statement: &str,
+    follows_rename: bool,
     board: &mut Board<'_>,
     at: usize,
 ) -> Result<(), Failure> {
@@ -62,7 +67,13 @@ pub(super) async fn preview(
         Some(_) => probe.catalog(DROPPED, &[Some(&catalogs), Some(&oids), Some(&columns)]).await?,
     };
     let left_out = rows.split_off(rows.len().min(MAX_LOSSES)).len();
-    let loss = |row| Loss { object: text(row, 0), dependent: is_true(row, 1), rows: None, size_bytes: None };
+    let loss = |row: &tokio_postgres::SimpleQueryRow| {
+        let table = row.get(5).map(|name| Name { schema: Some(text(row, 4)), name: name.to_owned() });
+        Loss { object: text(row, 0), table, dependent: is_true(row, 1), rows: None, size_bytes: None }
+    };
+    if follows_rename && objects.len() < removals.len() {
+        return Err(Failure::new(ErrorCode::Refused, "the script renames objects, and this name means nothing yet"));
+    }
     board.update(at, |found| {
         found.losses = rows.iter().map(loss).collect();
         found.gap = (left_out > 0).then(|| format!("{left_out} more objects are not listed"));

@@ -1,17 +1,22 @@
 //! What a call would do, found with catalog queries and with reads that pass the guard. It never runs the call.
 
 mod cascades;
+mod hooks;
 mod locks;
 mod losses;
+mod replaced;
 mod rows;
+mod sample;
 mod table;
+mod view;
 
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use ide99_core::impact::{Impact, LockImpact, StatementImpact};
+use ide99_core::preview::{self, BUDGET, Task};
 use ide99_core::sql;
 use ide99_core::tool::Work;
-use ide99_core::{ErrorCode, Failure, InspectPermit, Tier};
+use ide99_core::{ErrorCode, Failure, InspectPermit};
 use tokio::time::Instant;
 use tokio_postgres::SimpleQueryRow;
 
@@ -20,9 +25,8 @@ use super::pool::Lease;
 use super::statement::{Accepted, begin};
 use crate::connect::Rollback;
 
-const BUDGET: Duration = Duration::from_secs(2);
-const MAX_STATEMENTS: usize = 200;
 const OUT_OF_TIME: &str = "the preview ran out of time";
+const COUNTS_ARE_OFF: &str = "SELECT WHERE NOT current_setting('track_counts')::bool";
 
 /// The connection and the time that one preview has.
 struct Probe<'a> {
@@ -44,27 +48,27 @@ impl Board<'_> {
     }
 }
 
-/// One thing to find out about a statement.
-enum Task<'a> {
-    Rows(Box<sql::RowChange>),
-    Definition(&'a str),
-}
-
 pub(super) async fn preview(database: &Database, permit: &InspectPermit, publish: &(dyn Fn(Impact) + Send + Sync)) {
     let deadline = Instant::now() + BUDGET;
-    let (statements, tasks) = plan(permit).into_iter().unzip::<_, _, Vec<_>, Vec<_>>();
-    let mut board = Board { impact: Impact { statements, ..Impact::default() }, publish };
+    let (impact, tasks) = preview::plan(permit);
+    publish(impact.clone());
+    let mut board = Board { impact, publish };
     let mut done = 0;
     let work = async {
         let mut probe = Probe { database, lease: database.pool.lease().await?, deadline };
         if let Work::Terminate { pid } = permit.work() {
             board.impact.backend = locks::backends(&probe, &[*pid]).await?.pop();
         }
-        let is_script = matches!(permit.work(), Work::Sql(work) if work.statements.len() > 1);
+        board.impact.counts_are_off = !probe.catalog(COUNTS_ARE_OFF, &[]).await?.is_empty();
         for (at, task) in tasks.iter().enumerate() {
             let found = match task {
-                Some(Task::Rows(change)) => rows::preview(&mut probe, change, is_script, &mut board, at).await,
-                Some(Task::Definition(statement)) => definition(&mut probe, statement, &mut board, at).await,
+                Some(Task::Rows(task)) => rows::preview(&mut probe, task, &mut board, at).await,
+                Some(Task::Definition { statement, created, follows_rename }) => {
+                    definition(&mut probe, statement, created, *follows_rename, &mut board, at).await
+                }
+                Some(Task::Replacement(replaces)) => replaced::preview(&mut probe, replaces)
+                    .await
+                    .map(|replaced| board.update(at, |found| found.replaced = replaced)),
                 None => Ok(()),
             };
             board.impact.statements[at].gap =
@@ -82,46 +86,22 @@ pub(super) async fn preview(database: &Database, permit: &InspectPermit, publish
     impact.statements[done..]
         .iter_mut()
         .for_each(|statement| statement.gap = statement.gap.take().or_else(|| gap.clone()));
-    impact
-        .statements
-        .retain(|found| *found != StatementImpact { summary: found.summary.clone(), ..StatementImpact::default() });
-    publish(Impact { complete: true, ..impact });
+    publish(impact.completed());
 }
 
-/// What the text alone says of each statement, and what the database must add.
-fn plan(permit: &InspectPermit) -> Vec<(StatementImpact, Option<Task<'_>>)> {
-    let Work::Sql(work) = permit.work() else { return Vec::new() };
-    let (mut planned, mut path_changed) = (Vec::new(), false);
-    for statement in work.statements.iter().map(|span| &permit.sql()[span.clone()]) {
-        let blank = StatementImpact { summary: sql::summary(statement), ..StatementImpact::default() };
-        if planned.len() >= MAX_STATEMENTS {
-            planned.push((
-                StatementImpact { gap: Some("this and later statements are not previewed".to_owned()), ..blank },
-                None,
-            ));
-            break;
-        }
-        path_changed |= sql::sets_search_path(statement);
-        let locks: Vec<_> = sql::lock_advice(statement).into_iter().map(LockImpact::from).collect();
-        let is_definition = sql::may_lock(statement) || !sql::removals(statement).is_empty();
-        let changes = sql::row_changes(statement).into_iter().map(|change| {
-            (StatementImpact { rows: Some(rows::unknown(&change)), ..blank.clone() }, Task::Rows(Box::new(change)))
-        });
-        let definition =
-            is_definition.then(|| (StatementImpact { locks, ..blank.clone() }, Task::Definition(statement)));
-        planned.extend(changes.chain(definition).map(|(impact, task)| match path_changed {
-            true => (StatementImpact { gap: Some("the script changes search_path".to_owned()), ..impact }, None),
-            false => (impact, Some(task)),
-        }));
-    }
-    planned
-}
-
-async fn definition(probe: &mut Probe<'_>, statement: &str, board: &mut Board<'_>, at: usize) -> Result<(), Failure> {
+async fn definition(
+    probe: &mut Probe<'_>,
+    statement: &str,
+    created: &BTreeSet<String>,
+    follows_rename: bool,
+    board: &mut Board<'_>,
+    at: usize,
+) -> Result<(), Failure> {
     // Holders first: a size cannot be read while another session has the table locked.
     let mut locks = locks::with_holders(probe, statement).await?;
+    locks.retain(|(lock, table)| table.is_some() || !created.contains(&lock.advice.table.name));
     board.update(at, |found| found.locks = locks.iter().map(|(lock, _)| lock.clone()).collect());
-    let losses = losses::preview(probe, statement, board, at).await;
+    let losses = losses::preview(probe, statement, follows_rename, board, at).await;
     locks::add_sizes(probe, &mut locks).await?;
     board.update(at, |found| found.locks = locks.into_iter().map(|(lock, _)| lock).collect());
     losses
@@ -146,17 +126,15 @@ impl Probe<'_> {
     /// and may take most of the time that is left.
     async fn read(&mut self, query: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
         let classification = sql::classify(query);
-        let mut verdict = classification.verdict().clone();
-        verdict.merge(&self.database.guard.judge(&self.lease, &classification, &Default::default()).await?.verdict);
-        if verdict.tier() > Tier::Read {
-            return Err(Failure::new(
-                ErrorCode::Refused,
-                format!("looking is not harmless: {}", verdict.reasons().join("; ")),
-            ));
-        }
+        preview::may_look(
+            &classification,
+            &self.database.guard.judge(&self.lease, &classification, &Default::default()).await?,
+        )?;
         let timeout = self.deadline.saturating_duration_since(Instant::now()) * 3 / 5;
         let reading = async {
-            let accepted = Accepted::first(&mut self.lease, &begin(true, Some(timeout), None), query).await?;
+            // Compiling a plan can take longer than the whole preview may.
+            let begin = begin(true, Some(timeout), None) + "; SET LOCAL jit = off";
+            let accepted = Accepted::first(&mut self.lease, &begin, query).await?;
             let _rollback = Rollback::on_drop(self.lease.client());
             let (mut stream, mut rows) = (accepted.start(&self.lease).await?, Vec::new());
             while let Some(row) = stream.next().await? {

@@ -1,197 +1,158 @@
 //! The rows that an INSERT, UPDATE or DELETE would change.
 
-use ide99_core::impact::{Count, RowImpact, Sample, SampleCell};
-use ide99_core::sql::{AffectedRows, Change, RowChange, Selection, quote_name};
-use ide99_core::{ErrorCode, Failure, clip};
-use serde_json::Value;
+use std::collections::HashMap;
+
+use ide99_core::bound::Listing;
+use ide99_core::impact::{Count, RowImpact};
+use ide99_core::preview::{Doubts, RowTask, SAMPLE_ROWS};
+use ide99_core::sql::{AffectedRows, RowChange, Selection};
+use ide99_core::{ErrorCode, Failure};
 
 use super::table::Table;
-use super::{Board, Probe, cascades, is_true, text};
-use crate::agent::catalog::array;
+use super::{Board, Probe, cascades, hooks, sample, view};
 
-const SAMPLE_ROWS: usize = 5;
-const SAMPLE_COLUMNS: usize = 6;
-const SAMPLE_CELL_CHARS: usize = 120;
-
-/// The triggers that fire on the relations `$1` for the changes `$2` of the columns `$3`, and whether each may
-/// skip a row: a BEFORE or INSTEAD row trigger, unless its every RETURN gives the record `$4`.
-const TRIGGERS: &str = r"
-    SELECT t.tgname, bool_or(t.tgtype & 1 = 1 AND t.tgtype & 66 <> 0
-                             AND (l.lanname <> 'plpgsql' OR p.prosrc ~* ('\mreturn\M(?!\s+' || $4::text || '\s*;)')))
-    FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_language l ON l.oid = p.prolang
-    WHERE t.tgrelid = ANY ($1::oid[]) AND t.tgtype & $2::int <> 0 AND t.tgenabled IN ('O', 'A')
-      AND (NOT t.tgisinternal OR t.tgfoid >= 16384)
-      AND ($3::name[] IS NULL OR cardinality(t.tgattr::int2[]) = 0 OR EXISTS (
-          SELECT FROM pg_attribute WHERE attrelid = t.tgrelid AND attnum = ANY (t.tgattr) AND attname = ANY ($3)))
-    GROUP BY 1 ORDER BY 1";
-
-const HAS_RULES: &str = "SELECT FROM pg_rewrite WHERE ev_class = $1::oid AND ev_type <> '1' AND is_instead";
-
-const COLUMNS: &str = "
-    SELECT attname, format_type(atttypid, atttypmod),
-           EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY (indkey)) AS is_key
-    FROM pg_attribute WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped AND has_column_privilege(attrelid, attnum, 'SELECT')
-    ORDER BY is_key DESC, attnum";
-
-pub(super) fn unknown(change: &RowChange) -> RowImpact {
-    RowImpact {
-        change: change.change,
-        table: change.table.clone(),
-        count: Count::Unknown("not counted".to_owned()),
-        table_rows: None,
-        every_row: false,
-        sample: Sample::default(),
-        cascades: Vec::new(),
-        triggers: Vec::new(),
-    }
+/// The table that holds the rows which a statement changes: the one that it names, or the one behind its view.
+struct Stored {
+    table: Table,
+    /// For a view, this table's name for each of the view's columns.
+    columns: Option<HashMap<String, String>>,
+    assigned: Vec<String>,
 }
 
-/// In a script, earlier statements may change the rows, so a count is only an estimate.
 pub(super) async fn preview(
     probe: &mut Probe<'_>,
-    change: &RowChange,
-    in_script: bool,
+    task: &RowTask,
     board: &mut Board<'_>,
     at: usize,
 ) -> Result<(), Failure> {
-    let mut found = unknown(change);
+    let (change, Some(mut found)) = (&task.change, board.impact.statements[at].rows.clone()) else { return Ok(()) };
     let mut publish = |found: &RowImpact| board.update(at, |statement| statement.rows = Some(found.clone()));
-    let Some(table) = probe.table_named(&change.table).await? else {
-        found.count = Count::Unknown(format!("{} does not exist now", change.table));
+    let mut doubts =
+        Doubts { may_skip: change.may_skip_rows, is_provisional: task.is_provisional, ..Doubts::default() };
+    let Some(named) = probe.table_named(&change.table).await? else {
+        // The script may be about to create it.
+        found.table = probe.name_for_new(&change.table).await?;
+        (found.counted_as, found.is_followed) = (found.table.clone(), true);
+        found.count = doubts.count(count(probe, change, None).await);
         publish(&found);
         return Ok(());
     };
+    let stored = follow(probe, change, &named, &mut found, &mut doubts).await?;
+    let picked = count(probe, change, Some(&named)).await;
+    found.count = doubts.count(picked.clone());
     let selection = match &change.rows {
-        AffectedRows::Selected(selection) => Some(selection),
+        AffectedRows::Selected(selection) if !doubts.is_rewritten => Some(selection),
         _ => None,
     };
-    let assigned: Vec<&str> =
-        selection.iter().flat_map(|selection| &selection.assignments).map(|(column, _)| &**column).collect();
-    let (triggers, triggers_may_skip) = triggers(probe, &table, change.change, &assigned).await?;
-    found.triggers = triggers;
-
-    let counted = match &change.rows {
-        AffectedRows::Listed(rows) => Ok(*rows),
-        AffectedRows::Counted(query) => probe.count(query).await,
-        AffectedRows::Selected(selection) => probe.count(&selection.select(&table.name, "pg_catalog.count(*)")).await,
-        AffectedRows::Unknown(reason) => Err(Failure::new(ErrorCode::Refused, *reason)),
-    };
-    let is_rewritten = !probe.catalog(HAS_RULES, &[Some(&table.oid)]).await?.is_empty();
-    let may_skip = triggers_may_skip || change.may_skip_rows || table.has_row_security || !table.holds_rows();
-    found.count = match &counted {
-        Ok(rows) if in_script || is_rewritten || change.is_unrepeatable => Count::Estimate(*rows),
-        Ok(rows) if may_skip => Count::AtMost(*rows),
-        Ok(rows) => Count::Exact(*rows),
-        Err(failure) => {
-            estimate(probe, change).await.map_or_else(|| Count::Unknown(failure.message.clone()), Count::Estimate)
-        }
-    };
     // The count and this go out together, so that a call never shows as a mere write with all its rows counted.
-    if let Some(selection) = selection.filter(|_| counted != Ok(0)) {
-        found.every_row = probe.read(&selection.spared_row(&table.name)).await.is_ok_and(|spared| spared.is_empty());
+    if let Some(selection) = selection.filter(|_| picked != Ok(0) && stored.columns.is_none()) {
+        found.every_row = probe.read(&selection.spared_row(&named.name)).await.is_ok_and(|spared| spared.is_empty());
     }
+    let takes_rows = matches!(change.verb, ide99_core::sql::Verb::Update | ide99_core::sql::Verb::Delete);
+    found.is_followed = !takes_rows || picked == Ok(0) || doubts.is_rewritten;
     publish(&found);
 
-    let Some(selection) = selection else { return Ok(()) };
-    if counted != Ok(0) {
-        found.sample = sample(probe, &table, selection).await.unwrap_or_default();
+    let mut behind = None;
+    if let Some(selection) = selection {
+        let key = stored.key();
+        if picked != Ok(0) {
+            let is_few = found.count.limit().is_some_and(|rows| rows <= SAMPLE_ROWS);
+            let shown: Vec<_> = key.iter().map(|(_, shown)| shown.clone()).collect();
+            let (sample, listed) = sample::take(probe, &named, selection, &shown, is_few).await.unwrap_or_default();
+            (found.sample, found.listing) = (sample, listed.and_then(|rows| stored.listing(&key, rows, &found)));
+            // A key whose type has no `=` on the path would fail the write itself.
+            if let Some(listing) = &found.listing
+                && probe.read(&listing.versions()).await.is_err_and(|failure| failure.code != ErrorCode::Timeout)
+            {
+                found.listing = None;
+            }
+            publish(&found);
+        }
+        found.table_rows = Some(probe.rows_of(&stored.table, selection.only && stored.columns.is_none()).await);
+        if stored.columns.is_some() {
+            found.every_row = picked.is_ok_and(|rows| rows > 0 && found.table_rows == Some(Count::Exact(rows)));
+            behind = (!key.is_empty() && stored.table.can_read).then(|| selection.behind(&named.name, &key));
+        }
         publish(&found);
     }
-    found.table_rows = Some(probe.rows_of(&table, selection.only).await);
-    publish(&found);
-    if counted? > 0 {
-        let is_exact = matches!(found.count, Count::Exact(_));
-        let (cascades, triggers) = cascades::preview(probe, table, selection, &assigned, is_exact).await?;
-        found.cascades = cascades;
-        found.triggers.extend(triggers);
+    if !found.is_followed {
+        let selection: Option<&Selection> = if stored.columns.is_some() { behind.as_ref() } else { selection };
+        cascades::preview(probe, &stored.table, selection, &stored.assigned, &mut found).await?;
         publish(&found);
     }
     Ok(())
 }
 
-/// The triggers' names, and whether one of them may skip a row. No `columns` means any.
-pub(super) async fn triggers(
+/// Goes through simple views to their table, and notes the triggers and rules on the way.
+async fn follow(
     probe: &Probe<'_>,
-    table: &Table,
-    change: Change,
-    columns: &[&str],
-) -> Result<(Vec<String>, bool), Failure> {
-    let (events, kept_record) = match change {
-        Change::Insert => ("4", "new"),
-        Change::Delete => ("8", "old"),
-        Change::Update => ("16", "(new|old)"),
-        Change::Merge => ("28", "new"),
+    change: &RowChange,
+    named: &Table,
+    found: &mut RowImpact,
+    doubts: &mut Doubts,
+) -> Result<Stored, Failure> {
+    let assigned = match &change.rows {
+        AffectedRows::Selected(selection) => selection.assignments.iter().map(|(column, _)| column.clone()).collect(),
+        _ => Vec::new(),
     };
-    let columns = (!columns.is_empty()).then(|| array(columns.iter().copied().map(Some)));
-    let rows =
-        probe.catalog(TRIGGERS, &[Some(&table.family), Some(events), columns.as_deref(), Some(kept_record)]).await?;
-    Ok((rows.iter().map(|row| text(row, 0)).collect(), rows.iter().any(|row| is_true(row, 1))))
-}
-
-/// The planner's guess at the rows that go into the change.
-async fn estimate(probe: &mut Probe<'_>, change: &RowChange) -> Option<u64> {
-    let rows = probe.read(&format!("EXPLAIN (FORMAT JSON) {}", change.statement)).await.ok()?;
-    let plan: Value = serde_json::from_str(rows.first()?.get(0)?).ok()?;
-    let mut nodes = vec![&plan[0]["Plan"]];
-    while let Some(node) = nodes.pop() {
-        let children = node["Plans"].as_array().into_iter().flatten();
-        if node["Node Type"] == "ModifyTable" && node["Relation Name"] == *change.table.name {
-            let inputs =
-                children.filter(|child| matches!(child["Parent Relationship"].as_str(), Some("Outer" | "Member")));
-            return inputs.map(|input| input["Plan Rows"].as_u64()).sum();
-        }
-        nodes.extend(children);
-    }
-    None
-}
-
-async fn sample(probe: &mut Probe<'_>, table: &Table, selection: &Selection) -> Result<Sample, Failure> {
-    let columns = probe.catalog(COLUMNS, &[Some(&table.oid)]).await?;
-    let type_of = |name: &str| columns.iter().find(|column| column.get(0) == Some(name)).map(|column| text(column, 1));
-    let changed: Vec<(&String, Option<String>)> = selection
-        .assignments
-        .iter()
-        .filter_map(|(name, value)| {
-            type_of(name).map(|to| (name, value.as_ref().map(|value| format!("CAST(({value}) AS {to})"))))
-        })
-        .take(SAMPLE_COLUMNS)
-        .collect();
-    let keys = columns.iter().filter(|column| is_true(column, 2)).count();
-    let kept_count = if changed.is_empty() {
-        SAMPLE_COLUMNS
-    } else if keys == 0 {
-        2
-    } else {
-        keys
-    };
-    let names = columns.iter().take(kept_count).map(|column| text(column, 0));
-    let kept: Vec<String> = names.filter(|name| changed.iter().all(|(changed, _)| *changed != name)).collect();
-
-    let names: Vec<String> = kept.iter().chain(changed.iter().map(|(name, _)| *name)).cloned().collect();
-    let qualifier = selection.qualifier(&table.name);
-    let old = names.iter().map(|name| format!("{qualifier}.{}", quote_name(name))).collect::<Vec<_>>().join(", ");
-    let new: String = changed.iter().map(|(_, value)| format!(", {}", value.as_deref().unwrap_or("NULL"))).collect();
-    let limited = |query: String| format!("{query} LIMIT {SAMPLE_ROWS}");
-    // A new value may call something that the preview must not, such as nextval().
-    let with_new = limited(selection.select_joined(&table.name, &format!("{old}{new}")));
-    let with_new = if changed.is_empty() { None } else { probe.read(&with_new).await.ok() };
-    let mut rows = match with_new {
-        Some(rows) => rows,
-        None => probe.read(&limited(selection.select(&table.name, &old))).await?,
-    };
-    // A join may give a row several times.
-    rows.dedup_by(|one, other| keys > 0 && (0..names.len()).all(|at| one.get(at) == other.get(at)));
-    let cells = |row: &tokio_postgres::SimpleQueryRow| {
-        let value = |at: usize| row.get(at).map(|value| clip(value, SAMPLE_CELL_CHARS).into_owned());
-        let cell = |at: usize| match at.checked_sub(kept.len()) {
-            None => SampleCell::Kept(value(at)),
-            Some(nth) if changed[nth].1.is_some() && row.len() > names.len() => {
-                SampleCell::Changed { old: value(at), new: value(names.len() + nth) }
-            }
-            Some(_) => SampleCell::Replaced { old: value(at) },
+    let mut stored = Stored { table: named.clone(), columns: None, assigned };
+    loop {
+        let hooks = hooks::find(probe, &stored.table, change.verb, &stored.assigned).await?;
+        hooks.add_to(found, None);
+        doubts.may_skip |= hooks.may_skip || stored.table.has_row_security;
+        doubts.is_rewritten |= hooks.has_instead_rule;
+        let is_simple_view = stored.table.kind == "v" && !hooks.has_instead_rule && !hooks.has_instead_trigger;
+        let Some((table, below)) = (if is_simple_view { view::base(probe, &stored.table).await? } else { None }) else {
+            break;
         };
-        (0..names.len()).map(cell).collect()
-    };
-    let rows = rows.iter().map(cells).collect();
-    Ok(Sample { columns: names, rows })
+        let renamed = |(shown, column): (String, String)| Some((shown, below.get(&column)?.clone()));
+        let assigned = stored.assigned.iter().filter_map(|column| below.get(column).cloned()).collect();
+        let columns =
+            stored.columns.map_or_else(|| below.clone(), |above| above.into_iter().filter_map(renamed).collect());
+        stored = Stored { table, columns: Some(columns), assigned };
+    }
+    doubts.may_skip |= !stored.table.holds_rows();
+    (found.table, found.counted_as) = (stored.table.name.clone(), stored.table.root.clone());
+    found.through = stored.columns.is_some().then(|| named.name.clone());
+    Ok(stored)
+}
+
+async fn count(probe: &mut Probe<'_>, change: &RowChange, table: Option<&Table>) -> Result<u64, Failure> {
+    match (&change.rows, table) {
+        (AffectedRows::Listed(rows), _) => Ok(*rows),
+        (AffectedRows::Counted(query), _) => probe.count(query).await,
+        (AffectedRows::Selected(selection), Some(table)) => {
+            probe.count(&selection.select(&table.name, "pg_catalog.count(*)")).await
+        }
+        (AffectedRows::Selected(_), None) => {
+            Err(Failure::new(ErrorCode::Refused, format!("{} does not exist now", change.table)))
+        }
+        (AffectedRows::Unknown(reason), _) => Err(Failure::new(ErrorCode::Refused, *reason)),
+    }
+}
+
+impl Stored {
+    /// The columns that tell the table's rows apart, each with the statement's name for it. Empty if there are none.
+    fn key(&self) -> Vec<(String, String)> {
+        let key = self.table.key.iter().cloned();
+        let Some(columns) = &self.columns else {
+            // An inheriting table may repeat a key. Without one, only its place and its writer identify a row.
+            let system: &[&str] = if self.table.key.is_empty() { &["tableoid", "ctid", "xmin"] } else { &["tableoid"] };
+            let key = key.chain(system.iter().map(|column| (*column).to_owned())).filter(|_| self.table.holds_rows());
+            return key.map(|column| (column.clone(), column)).collect();
+        };
+        let shown =
+            |stored: String| Some((stored.clone(), columns.iter().find(|(_, column)| **column == stored)?.0.clone()));
+        key.map(shown).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    fn listing(&self, key: &[(String, String)], rows: Vec<Vec<String>>, found: &RowImpact) -> Option<Listing> {
+        self.table.can_read.then(|| Listing {
+            table: self.table.name.clone(),
+            key: key.iter().map(|(stored, _)| stored.clone()).collect(),
+            rows,
+            can_lock: self.table.can_lock,
+            is_whole_statement: found.is_whole_statement,
+        })
+    }
 }

@@ -20,9 +20,22 @@ const FACTS: &str = "
         SELECT coalesce((SELECT indrelid FROM pg_index WHERE indexrelid = $1::oid), $1::oid)
         UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid)
     SELECT c.oid, n.nspname, c.relname, c.relkind, row_security_active(c.oid), ARRAY(SELECT oid FROM family),
-           (SELECT sum(greatest(reltuples, 0))::bigint FROM pg_class JOIN family USING (oid) WHERE relkind <> 'p')
-    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = (SELECT oid FROM family LIMIT 1)";
+           (SELECT sum(greatest(reltuples, 0))::bigint FROM pg_class JOIN family USING (oid) WHERE relkind <> 'p'),
+           root_schema.nspname, root.relname,
+           has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'), has_any_column_privilege(c.oid, 'UPDATE'),
+           (SELECT json_agg(attname ORDER BY attnum) FROM pg_index i JOIN pg_attribute ON attrelid = i.indrelid AND attnum = ANY (i.indkey[:i.indnkeyatts - 1])
+            WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+            GROUP BY i.indexrelid, i.indisprimary HAVING bool_and(attnotnull) ORDER BY i.indisprimary DESC, i.indexrelid LIMIT 1)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_class root ON root.oid = coalesce(pg_partition_root(c.oid), c.oid) JOIN pg_namespace root_schema ON root_schema.oid = root.relnamespace
+    WHERE c.oid = (SELECT oid FROM family LIMIT 1)";
 
+/// The session's own path always has the system's schemas, which no table is created in.
+const FIRST_SCHEMA: &str = "
+    SELECT name FROM unnest(current_setting('ide99.schemas')::name[]) WITH ORDINALITY path(name, place)
+    WHERE name !~ '^pg_(catalog$|temp_)' ORDER BY place LIMIT 1";
+
+#[derive(Clone)]
 pub(super) struct Table {
     pub oid: String,
     pub name: Name,
@@ -32,6 +45,13 @@ pub(super) struct Table {
     /// An `oid[]` of the table and all below it.
     pub family: String,
     pub estimated_rows: u64,
+    /// For a partition, the table that it is part of; otherwise `name`.
+    pub root: Name,
+    pub can_read: bool,
+    /// The role may lock any row that it can see.
+    pub can_lock: bool,
+    /// The columns of its primary key, or of another that is unique and never NULL.
+    pub key: Vec<String>,
 }
 
 impl Table {
@@ -46,6 +66,15 @@ impl Probe<'_> {
             "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relname = $2::name AND {IN_SCHEMA}"
         );
         Ok(self.catalog(&sql, &[name.schema.as_deref(), Some(&name.name)]).await?.first().map(|row| text(row, 0)))
+    }
+
+    /// The whole name that CREATE would give the object.
+    pub(super) async fn name_for_new(&self, name: &Name) -> Result<Name, Failure> {
+        if name.schema.is_some() {
+            return Ok(name.clone());
+        }
+        let schema = self.catalog(FIRST_SCHEMA, &[]).await?.first().map(|row| text(row, 0));
+        Ok(Name { schema, name: name.name.clone() })
     }
 
     /// For an index, its table.
@@ -64,6 +93,10 @@ impl Probe<'_> {
             has_row_security: is_true(row, 4),
             family: text(row, 5),
             estimated_rows: number(row, 6).unwrap_or(0),
+            root: Name { schema: Some(text(row, 7)), name: text(row, 8) },
+            can_read: is_true(row, 9),
+            can_lock: is_true(row, 10) && !is_true(row, 4),
+            key: serde_json::from_str(&text(row, 11)).unwrap_or_default(),
         }))
     }
 

@@ -1,12 +1,13 @@
-//! The editor tools, answered from what the window shares.
+//! The editor tools: which part of what the window shares an agent gets to see.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use ide99_core::sql::{mask_passwords, statement_at};
-use ide99_core::tool::EditorWork;
-use ide99_core::{Column, ConnectionId, ErrorCode, Failure, Page, RowsWriter, clip};
 use serde_json::{Value, json};
+
+use crate::sql::{mask_passwords, statement_at};
+use crate::tool::{EditorWork, Work};
+use crate::{Column, ConnectionId, ErrorCode, Failure, Page, Permit, RowsWriter, clip};
 
 /// The window, as far as agents may see it. Called on the host's threads.
 pub trait Desk: Send + Sync {
@@ -41,12 +42,11 @@ pub trait Rows: Send + Sync {
     fn is_complete(&self) -> bool;
 }
 
-pub(crate) fn answer(
-    desk: &dyn Desk,
-    work: &EditorWork,
-    connection: ConnectionId,
-    client_name: &str,
-) -> Result<String, Failure> {
+pub fn answer(desk: &dyn Desk, permit: Permit) -> Result<String, Failure> {
+    let Work::Editor(work) = permit.work() else {
+        return Err(Failure::new(ErrorCode::InvalidArguments, "This is no editor tool.").nothing_ran());
+    };
+    let (connection, client_name) = (permit.target().id, &permit.client_name);
     match work {
         EditorWork::CurrentQuery(page) => Ok(current_query(&desk.editor(), *page)),
         // A grant is for one connection, so another's result is not shown.
