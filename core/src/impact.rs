@@ -139,6 +139,19 @@ impl RowImpact {
             _ => Some(Share { taken: taken?, of: of?.max(taken?.saturating_add(1)) }),
         }
     }
+
+    /// The same for each table that a cascade reaches, by all keys together and with the statement's own rows.
+    pub fn cascade_shares(&self) -> impl Iterator<Item = (&Name, Share)> {
+        let cascades = || self.cascades.iter().filter(|cascade| cascade.action != CascadeAction::Blocks);
+        cascades().filter_map(move |cascade| {
+            let own = (self.table == cascade.table).then_some((&self.count, &self.table_rows));
+            let alike = cascades().filter(|other| other.table == cascade.table);
+            let parts = || alike.clone().map(|other| (&other.count, &other.table_rows)).chain(own);
+            let size = parts().find_map(|(_, size)| size.as_ref().filter(|size| !matches!(size, Count::AtLeast(_))))?;
+            let taken = parts().filter_map(|(count, _)| count.number()).fold(0, u64::saturating_add);
+            Some((&cascade.counted_as, Share { taken, of: size.number()? }))
+        })
+    }
 }
 
 /// A few of the affected rows.
@@ -174,13 +187,6 @@ pub struct Cascade {
     /// More than `count` where a row is written twice: through two keys, or before it is deleted.
     pub writes: u64,
     pub table_rows: Option<Count>,
-}
-
-impl Cascade {
-    pub fn share(&self) -> Option<Share> {
-        let of = self.table_rows.as_ref().filter(|rows| !matches!(rows, Count::AtLeast(_)))?.number()?;
-        Some(Share { taken: self.count.number()?, of })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

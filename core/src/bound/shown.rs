@@ -119,9 +119,9 @@ impl Bound {
         for cascade in rows.cascades.iter().filter(|cascade| cascade.action != CascadeAction::Blocks) {
             let verb = if cascade.action == CascadeAction::Deleted { Verb::Delete } else { Verb::Update };
             is_known &= self.allow(&cascade.counted_as, verb, &cascade.count, cascade.writes);
-            if let Some(share) = cascade.share().filter(|share| share.sweeps()) {
-                self.sweep(&cascade.counted_as, share, false);
-            }
+        }
+        for (table, share) in rows.cascade_shares().filter(|(_, share)| share.sweeps()) {
+            self.sweep(table, share, false);
         }
         is_known
     }

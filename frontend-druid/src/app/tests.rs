@@ -46,7 +46,7 @@ fn ask(app: &mut App, question: u64, prompt: u64, caller_waits: bool) {
         ran_seconds_ago: None,
         queued: 0,
     };
-    app.update(Update::Agents(Snapshot { dialog: Some(dialog), ..Snapshot::default() }));
+    app.update(Update::Agents(Snapshot { dialog: Some(dialog), ..Snapshot::default() }.into()));
 }
 
 /// Each answer sent since the last call, with its prompt and note.

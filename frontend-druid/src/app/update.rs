@@ -23,7 +23,7 @@ ORDER BY spent DESC;
 impl App {
     pub(crate) fn update(&mut self, update: Update) {
         match update {
-            Update::Agents(snapshot) => self.follow_agents(snapshot),
+            Update::Agents(snapshot) => self.follow_agents(*snapshot),
             Update::SecondWindow => self.is_second_window = true,
             Update::ListenFailed(problem) => self.listen_problem = Some(problem),
             Update::Log(records) => self.log.take(records, &self.text_of(Field::LogFilter)),

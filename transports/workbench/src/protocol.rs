@@ -95,7 +95,7 @@ pub enum StoreJob {
 }
 
 pub enum Update {
-    Agents(Snapshot),
+    Agents(Box<Snapshot>),
     /// Another window has the profile. This one neither restores nor keeps tabs.
     SecondWindow,
     ListenFailed(String),

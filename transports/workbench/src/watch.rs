@@ -17,7 +17,7 @@ pub(crate) async fn agents(host: Host, outbox: Outbox) {
     let mut snapshots = host.snapshots();
     loop {
         let snapshot = snapshots.borrow_and_update().clone();
-        outbox.send(Update::Agents(snapshot));
+        outbox.send(Update::Agents(snapshot.into()));
         let Ok(()) = snapshots.changed().await else { return };
     }
 }

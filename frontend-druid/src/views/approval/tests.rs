@@ -52,11 +52,9 @@ impl Desk {
     fn send(&mut self, event: impl Into<Event>) -> Vec<Effect> {
         let effects = self.machine.step(self.now, event);
         let running = self.machine.running_writes().collect();
-        self.app.update(Update::Agents(Snapshot {
-            dialog: self.machine.dialog(self.now),
-            running,
-            ..Snapshot::default()
-        }));
+        self.app.update(Update::Agents(
+            Snapshot { dialog: self.machine.dialog(self.now), running, ..Snapshot::default() }.into(),
+        ));
         effects
     }
 
@@ -323,7 +321,7 @@ fn the_person_hears_whether_the_call_committed() {
         let request = Arc::new(Request::parse("db_ddl", json!({"sql": "DELETE FROM t", "dry_run": dry_run})));
         let failure = code.map(|code| Failure::new(code, "a\u{202e}"));
         ended.push(Ended { call: CallId(ended.len() as u64), request, outcome, failure, rows_changed: Some(3) });
-        desk.app.update(Update::Agents(Snapshot { ended: ended.clone(), ..Snapshot::default() }));
+        desk.app.update(Update::Agents(Snapshot { ended: ended.clone(), ..Snapshot::default() }.into()));
         desk.assert_shows(&[expected]);
     }
 }

@@ -41,6 +41,8 @@ pub(super) struct Reading<'a> {
     started: Instant,
     setbacks: u32,
     has_waited: bool,
+    /// More SQL to follow BEGIN.
+    pub settings: &'static str,
 }
 
 impl<'a> Reading<'a> {
@@ -53,7 +55,18 @@ impl<'a> Reading<'a> {
         let check = Check::new(&database.guard, findings.basis.clone());
         let timeout = findings.basis.situation.limit(timeout);
         let (shape, started) = (sql::shape(sql), Instant::now());
-        Self { database, sql, shape, classification, check, timeout, started, setbacks: 0, has_waited: false }
+        Self {
+            database,
+            sql,
+            shape,
+            classification,
+            check,
+            timeout,
+            started,
+            setbacks: 0,
+            has_waited: false,
+            settings: "",
+        }
     }
 
     /// Starts the statement, with the end of its transaction on the way behind it.
@@ -103,7 +116,7 @@ impl<'a> Reading<'a> {
         // The first attempt gets the round figure that the agent asked for.
         let is_first = self.setbacks == 0 && !self.has_waited;
         let spent = if is_first { Duration::ZERO } else { self.started.elapsed() };
-        let begin = begin_read(self.timeout.map(|timeout| timeout.saturating_sub(spent)));
+        let begin = begin_read(self.timeout.map(|timeout| timeout.saturating_sub(spent))) + self.settings;
         let lock_timeout = if self.check.basis.hides_lock_waits { OWN_WAIT } else { NO_WAIT };
         if let Some((shape, columns)) = self.familiar() {
             let _ending = Ending(lease.client());

@@ -12,6 +12,7 @@ use ide99_core::{ErrorCode, Failure, Permit};
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::fresh::Check;
 use super::leftovers::{Failed, invalid_indexes};
 use super::pool::Pool;
 use super::pulse::{Pulse, silent};
@@ -20,6 +21,7 @@ use super::run::watch;
 use super::statement::{Accepted, begin, failure};
 use super::write::unknown_if_lost;
 use super::{Answer, Control, Database, Progress};
+use crate::connect::Rollback;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -66,6 +68,11 @@ pub(super) async fn run(
             let accepted =
                 Accepted::on_new_connection(&mut lease, &begin(true, None, permit.lock_timeout()), sql).await?;
             lease.client().batch_execute("ROLLBACK").await.map_err(|error| failure(&error))?;
+            let mut check = Check::for_approved(permit.findings().basis.clone());
+            while let Err(error) = lease.client().batch_execute(&check.apart(permit.lock_timeout())).await {
+                drop(Rollback::on_drop(lease.client()));
+                check.retry_after(failure(&error))?;
+            }
             Ok((lease, accepted, invalid_before))
         };
         timeout(limit, checks).await.unwrap_or_else(|_| Err(Failure { code: ErrorCode::Timeout, ..silent(limit) }))

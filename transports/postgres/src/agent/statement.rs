@@ -67,14 +67,6 @@ impl<'a> Accepted<'a> {
         )
     }
 
-    /// The same for a transaction's first statement, which can start over on a new connection as nothing has run.
-    pub(super) async fn first(lease: &mut Lease, begin: &str, sql: &'a str) -> Result<Self, Failure> {
-        match Self::after(lease, begin, sql).await {
-            Err(error) if blames_connection(&error) => Self::on_new_connection(lease, begin, sql).await,
-            accepted => accepted.map_err(|error| failure(&error)),
-        }
-    }
-
     /// The driver names its statements by a counter, so behind a pooler the backend may hold others of those names.
     pub(super) async fn on_new_connection(lease: &mut Lease, begin: &str, sql: &'a str) -> Result<Self, Failure> {
         lease.renew().await?;

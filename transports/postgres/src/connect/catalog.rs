@@ -123,6 +123,25 @@ impl Session {
     }
 }
 
+/// SQL that runs the queries unprepared inside the caller's transaction, and leaves its settings as they were.
+pub(crate) fn unprepared(queries: &[Query<'_>]) -> String {
+    let mut script = format!("SAVEPOINT ide99; {SETTINGS}");
+    for (sql, parameters) in queries {
+        let mut pieces = sql.split('$');
+        script += pieces.next().unwrap_or_default();
+        for piece in pieces {
+            let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
+            let number = piece[..piece.len() - rest.len()].parse::<usize>().ok();
+            let _ = match number.and_then(|number| parameters.get(number.checked_sub(1)?)) {
+                Some(text) => write!(script, "{}{rest}", text.map_or_else(|| "NULL".to_owned(), literal)),
+                None => write!(script, "${piece}"),
+            };
+        }
+        script += "\n;";
+    }
+    script + "ROLLBACK TO ide99; RELEASE ide99"
+}
+
 type Results = Vec<Vec<SimpleQueryRow>>;
 
 /// Ends the transaction after an error, and also when the caller's future is dropped halfway.

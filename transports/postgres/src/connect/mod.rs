@@ -18,7 +18,7 @@ mod stream;
 mod tests;
 mod tls;
 
-pub(crate) use catalog::{Query, Rollback};
+pub(crate) use catalog::{Query, Rollback, unprepared};
 pub use connector::Connector;
 pub(crate) use error::failure;
 pub use error::{Cause, ConnectError, SpecError};

@@ -12,6 +12,7 @@ mod view;
 
 use std::collections::BTreeSet;
 
+use ide99_core::guard::Trusted;
 use ide99_core::impact::{Impact, LockImpact, StatementImpact};
 use ide99_core::preview::{self, BUDGET, Task};
 use ide99_core::sql;
@@ -22,8 +23,7 @@ use tokio_postgres::SimpleQueryRow;
 
 use super::Database;
 use super::pool::Lease;
-use super::statement::{Accepted, begin};
-use crate::connect::Rollback;
+use super::reading::Reading;
 
 const OUT_OF_TIME: &str = "the preview ran out of time";
 const COUNTS_ARE_OFF: &str = "SELECT WHERE NOT current_setting('track_counts')::bool";
@@ -33,6 +33,7 @@ struct Probe<'a> {
     database: &'a Database,
     lease: Lease,
     deadline: Instant,
+    trusted: Trusted,
 }
 
 /// The facts so far. Each change is passed on at once.
@@ -55,7 +56,7 @@ pub(super) async fn preview(database: &Database, permit: &InspectPermit, publish
     let mut board = Board { impact, publish };
     let mut done = 0;
     let work = async {
-        let mut probe = Probe { database, lease: database.pool.lease().await?, deadline };
+        let mut probe = Probe::open(database, permit, deadline).await?;
         if let Work::Terminate { pid } = permit.work() {
             board.impact.backend = locks::backends(&probe, &[*pid]).await?.pop();
         }
@@ -108,7 +109,7 @@ async fn definition(
 }
 
 pub(super) async fn advise(database: &Database, permit: &InspectPermit) -> Result<Vec<LockImpact>, Failure> {
-    let mut probe = Probe { database, lease: database.pool.lease().await?, deadline: Instant::now() + BUDGET };
+    let mut probe = Probe::open(database, permit, Instant::now() + BUDGET).await?;
     let mut locks = locks::with_holders(&mut probe, permit.sql()).await?;
     // The holders say why a size may be missing.
     let _ = locks::add_sizes(&probe, &mut locks).await;
@@ -116,7 +117,11 @@ pub(super) async fn advise(database: &Database, permit: &InspectPermit) -> Resul
     Ok(locks.into_iter().map(|(lock, _)| lock).collect())
 }
 
-impl Probe<'_> {
+impl<'a> Probe<'a> {
+    async fn open(database: &'a Database, permit: &InspectPermit, deadline: Instant) -> Result<Self, Failure> {
+        Ok(Self { database, lease: database.pool.lease().await?, deadline, trusted: permit.trusted().clone() })
+    }
+
     /// One of our own queries.
     async fn catalog(&self, sql: &str, parameters: &[Option<&str>]) -> Result<Vec<SimpleQueryRow>, Failure> {
         Ok(self.lease.catalog(&[(sql, parameters)]).await?.pop().unwrap_or_default())
@@ -126,21 +131,24 @@ impl Probe<'_> {
     /// and may take most of the time that is left.
     async fn read(&mut self, query: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
         let classification = sql::classify(query);
-        preview::may_look(
-            &classification,
-            &self.database.guard.judge(&self.lease, &classification, &Default::default()).await?,
-        )?;
+        let findings = self.database.guard.judge(&self.lease, &classification, &self.trusted).await?;
+        preview::may_look(&classification, &findings)?;
         let timeout = self.deadline.saturating_duration_since(Instant::now()) * 3 / 5;
+        let mut reading = Reading::new(self.database, (query, &classification), &findings, Some(timeout));
+        // Compiling a plan can take longer than the whole preview may.
+        reading.settings = "; SET LOCAL jit = off";
         let reading = async {
-            // Compiling a plan can take longer than the whole preview may.
-            let begin = begin(true, Some(timeout), None) + "; SET LOCAL jit = off";
-            let accepted = Accepted::first(&mut self.lease, &begin, query).await?;
-            let _rollback = Rollback::on_drop(self.lease.client());
-            let (mut stream, mut rows) = (accepted.start(&self.lease).await?, Vec::new());
-            while let Some(row) = stream.next().await? {
-                rows.push(row);
+            loop {
+                let ((mut stream, _), mut rows) = (reading.start(&mut self.lease).await?, Vec::new());
+                let failure = loop {
+                    match stream.next().await {
+                        Ok(Some(row)) => rows.push(row),
+                        Ok(None) => return Ok(rows),
+                        Err(failure) => break failure,
+                    }
+                };
+                reading.wait(&self.lease, failure).await?;
             }
-            Ok(rows)
         };
         reading.await.map_err(|failure: Failure| match failure.code {
             ErrorCode::Timeout => Failure::new(ErrorCode::Timeout, OUT_OF_TIME),

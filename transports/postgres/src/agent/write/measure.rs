@@ -19,6 +19,13 @@ const RELATIONS: &str = include_str!("relations.sql");
 const OWN_NAMES: &str = "SET LOCAL search_path = pg_catalog, pg_temp";
 const COUNTERS: &str = "pg_stat_get_xact_tuples_inserted(c.oid), pg_stat_get_xact_tuples_updated(c.oid), \
     pg_stat_get_xact_tuples_deleted(c.oid)";
+/// The rows that this backend has written to the catalogs that the guard reads.
+pub(super) const DEFINITIONS_WRITTEN: &str = "\
+    SELECT pg_catalog.sum(n) FROM pg_catalog.unnest('{pg_class, pg_attribute, pg_attrdef, pg_constraint, pg_index, \
+        pg_inherits, pg_trigger, pg_rewrite, pg_policy, pg_proc, pg_type, pg_operator, pg_cast, pg_namespace, \
+        pg_depend, pg_event_trigger, pg_authid, pg_auth_members, pg_amop, pg_amproc}'::pg_catalog.regclass[]) c,
+    LATERAL (VALUES (pg_catalog.pg_stat_get_xact_tuples_inserted(c)), (pg_catalog.pg_stat_get_xact_tuples_updated(c)),
+                    (pg_catalog.pg_stat_get_xact_tuples_deleted(c))) counted(n)";
 const LARGE_OBJECTS: &str = "pg_largeobject_metadata";
 
 #[derive(Deserialize)]
@@ -40,6 +47,7 @@ struct Relation {
     counters: [u64; 3],
     #[serde(default)]
     is_countable: bool,
+    /// For a table that the role cannot count. The lower of two estimates, as too high a one would hide a sweep.
     #[serde(default)]
     estimated_rows: u64,
     #[serde(default)]
@@ -51,6 +59,7 @@ type Relations = BTreeMap<u32, Relation>;
 /// What the backend had counted when the transaction began.
 pub(super) struct Baseline {
     pub pid: i32,
+    definitions_written: u64,
     counters: HashMap<u32, Tally>,
 }
 
@@ -67,18 +76,26 @@ pub(super) fn opening(age: Duration) -> String {
              SELECT backend_start < statement_timestamp() - interval '{} microseconds'
              FROM pg_stat_get_activity(pg_backend_pid())) IS NOT FALSE) counted(oid, i, u, d)
          WHERE i + u + d > 0;
-         SELECT pg_backend_pid(), set_config('search_path', current_setting('ide99.path'), true)",
+         SELECT pg_backend_pid(), ({DEFINITIONS_WRITTEN}), set_config('search_path', current_setting('ide99.path'), true)",
         age.as_micros()
     )
 }
 
 impl Baseline {
     pub(super) fn read(mut results: Results) -> Result<Self, Failure> {
-        let pid = results.pop().unwrap_or_default().first().and_then(|row| number(row, 0)).ok_or_else(unreadable)?;
+        let last = results.pop().unwrap_or_default();
+        let (pid, definitions_written) =
+            last.first().and_then(|row| number(row, 0).zip(number(row, 1))).ok_or_else(unreadable)?;
         let tally =
             |row: &SimpleQueryRow| Some((number(row, 0)?, tally([number(row, 1)?, number(row, 2)?, number(row, 3)?])));
         let counters = results.pop().unwrap_or_default().iter().map(tally).collect::<Option<_>>();
-        Ok(Self { pid, counters: counters.ok_or_else(unreadable)? })
+        Ok(Self { pid, definitions_written, counters: counters.ok_or_else(unreadable)? })
+    }
+
+    /// Whether the transaction has run DDL, given results that end with those of [`DEFINITIONS_WRITTEN`].
+    pub(super) fn has_defined_since(&self, mut results: Results) -> Result<bool, Failure> {
+        let written = results.pop().and_then(|rows| number::<u64>(rows.first()?, 0));
+        Ok(written.ok_or_else(unreadable)? > self.definitions_written)
     }
 }
 
@@ -89,7 +106,7 @@ pub(super) fn closing() -> String {
         ", 'counters', json_build_array({COUNTERS}),
          'is_countable', has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE')
                          AND NOT row_security_active(c.oid),
-         'estimated_rows', greatest(c.reltuples::bigint, pg_stat_get_live_tuples(c.oid), 0),
+         'estimated_rows', coalesce(least(nullif(greatest(c.reltuples::bigint, 0), 0), nullif(pg_stat_get_live_tuples(c.oid), 0)), 0),
          'is_in_extension', h.is_exclusive IS TRUE AND EXISTS (
              SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')"
     );

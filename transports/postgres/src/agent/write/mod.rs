@@ -1,12 +1,13 @@
 //! An approved call that runs in a transaction. It gets a connection of its own, which no later call sees.
 
+mod execute;
 mod listed;
 mod measure;
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use ide99_core::bound::{Changes, StatementChange};
+use ide99_core::bound::StatementChange;
 use ide99_core::sql::summary;
 use ide99_core::tool::{Output, SqlWork, Transaction};
 use ide99_core::{ErrorCode, Failure, Permit};
@@ -14,13 +15,11 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 use tokio_postgres::{SimpleQueryMessage, SimpleQueryRow};
 
-use self::listed::Listed;
-use self::measure::Baseline;
+use self::execute::{Executed, Execution};
 use super::pool::{Lease, Pool};
 use super::pulse::{Pulse, silent};
-use super::read::Collector;
 use super::run::{stopped, watch};
-use super::statement::{Accepted, PIN_LEXING, begin, failure};
+use super::statement::failure;
 use super::{Answer, Control, Progress};
 use crate::connect::Session;
 
@@ -30,12 +29,6 @@ const MAX_STATEMENTS_LISTED: usize = 40;
 
 /// A backend that is at work, or has been since it was last asked about, shows that its connection is alive.
 const BACKEND: &str = "SELECT state LIKE 'idle%', state_change FROM pg_stat_activity WHERE pid = $1::int";
-
-struct Executed {
-    collector: Collector,
-    /// All but `statements` is measured only where there is a COMMIT to decide.
-    changes: Changes,
-}
 
 pub(super) async fn run(
     pool: &Arc<Pool>,
@@ -51,7 +44,7 @@ pub(super) async fn run(
     let lease = watch(permit, &mut control, connecting).await.map_err(Failure::nothing_ran)?;
     let executing = async {
         tokio::select! {
-            executed = execute(&lease, permit, work, opened, &pid) => executed,
+            executed = Execution::new(&lease, permit, work).run(opened, &pid) => executed,
             () = until_silent(pool, limit, &pid) => Err(silent(limit)),
         }
     };
@@ -106,77 +99,6 @@ pub(super) async fn run(
     }
 }
 
-/// Messages that are joined here travel together, and cost one round trip.
-async fn execute(
-    session: &Session,
-    permit: &Permit,
-    work: &SqlWork,
-    opened: Instant,
-    pid: &OnceLock<i32>,
-) -> Result<Executed, Failure> {
-    let commits = work.transaction == Transaction::Committed;
-    let (mut collector, mut statements) = (Collector::Nothing, Vec::<StatementChange>::new());
-    let (mut baseline, mut listed) = (None, Listed::default());
-    for (index, span) in work.statements.iter().enumerate() {
-        let (sql, listings) = (&permit.sql()[span.clone()], if commits { permit.bound().listings(index) } else { &[] });
-        let before = async {
-            if index > 0 {
-                return account_for_last(session, &listed, &mut statements).await;
-            }
-            let begin =
-                begin(work.transaction == Transaction::ReadOnly, permit.statement_timeout(), permit.lock_timeout());
-            // The driver names its statements by a counter, so behind a pooler the backend may hold others of those names.
-            let opening = format!("{begin}; DEALLOCATE ALL; {}", measure::opening(opened.elapsed()));
-            let read = Baseline::read(query(session, &opening).await?)?;
-            pid.get_or_init(|| read.pid);
-            baseline = Some(read);
-            Ok(())
-        };
-        let noting = listed::before(listings);
-        let (before, noted, accepted) =
-            tokio::join!(biased; before, query(session, &noting), Accepted::after(session, PIN_LEXING, sql));
-        let one = async {
-            listed = Listed::note(listings, &before.and(noted)?)?;
-            let accepted = accepted.map_err(|error| failure(&error))?;
-            let own = Collector::new(work.output, &accepted.columns);
-            collector = if work.transaction == Transaction::ReadOnly { own } else { own.unrepeatable() };
-            let mut rows = accepted.start(session).await?;
-            while let Some(row) = rows.next().await? {
-                collector.push(&row);
-            }
-            Ok(rows.count)
-        };
-        let rows = one.await.map_err(|failure| locate(failure, permit, work, index))?;
-        statements.push(StatementChange { rows, unlisted: 0 });
-    }
-    // Deferred constraints and triggers run now, under the call's own settings, and in a dry run too.
-    let mut closing = "SET CONSTRAINTS ALL IMMEDIATE".to_owned();
-    closing.extend(commits.then(|| format!("; {TIDY_UP}; {}", measure::closing())));
-    let (accounted, closed) =
-        tokio::join!(biased; account_for_last(session, &listed, &mut statements), query(session, &closing));
-    let mut closed = accounted.and(closed)?;
-    let measured = match (baseline.filter(|_| commits), permit.lock_timeout()) {
-        (Some(baseline), Some(lock_timeout)) => {
-            measure::changes(session, permit.bound(), &baseline, &mut closed, lock_timeout).await?
-        }
-        _ if commits => return Err(measure::unreadable()),
-        _ => Changes::default(),
-    };
-    Ok(Executed { collector, changes: Changes { statements, ..measured } })
-}
-
-/// Finds out whether the statement that has just run kept to the rows that were listed for it.
-async fn account_for_last(
-    session: &Session,
-    listed: &Listed<'_>,
-    statements: &mut [StatementChange],
-) -> Result<(), Failure> {
-    if let Some(last) = statements.last_mut() {
-        last.unlisted = listed.unlisted(&query(session, &listed.after()).await?, last.rows)?;
-    }
-    Ok(())
-}
-
 async fn until_silent(pool: &Arc<Pool>, limit: Duration, pid: &OnceLock<i32>) {
     let (mut pulse, mut last_change) = (Pulse::new(pool, limit), None);
     while !pulse.is_silent() {
@@ -215,17 +137,6 @@ async fn query(session: &Session, sql: &str) -> Result<Results, Failure> {
 
 fn number<T: std::str::FromStr>(row: &SimpleQueryRow, at: usize) -> Option<T> {
     row.get(at)?.parse().ok()
-}
-
-/// Says which statement of a script failed, and counts its position from the script's start.
-fn locate(mut failure: Failure, permit: &Permit, work: &SqlWork, index: usize) -> Failure {
-    let before = &permit.sql()[..work.statements[index].start];
-    failure.position = failure.position.map(|at| at + u32::try_from(before.chars().count()).unwrap_or_default());
-    if work.statements.len() > 1 {
-        let (count, line) = (work.statements.len(), before.matches('\n').count() + 1);
-        failure.message = format!("Statement {} of {count}, on line {line}: {}", index + 1, failure.message);
-    }
-    failure
 }
 
 fn list_statements(permit: &Permit, work: &SqlWork, changes: &[StatementChange]) -> Value {
