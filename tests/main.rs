@@ -7,6 +7,7 @@
 
 mod approval;
 mod audit;
+mod bound;
 mod commands;
 mod doctor;
 mod guard;

@@ -51,9 +51,17 @@ impl<'a> Db<'a> {
         self.sql(&format!("SELECT count(*) FROM pg_stat_activity WHERE {own} AND {condition}")).parse().unwrap()
     }
 
+    pub(crate) fn major_version(&self) -> u32 {
+        self.sql("SHOW server_version_num").parse::<u32>().unwrap() / 10_000
+    }
+
     pub(crate) fn session(&self) -> Session {
+        self.session_at(&self.url())
+    }
+
+    pub(crate) fn session_at(&self, url: &str) -> Session {
         let mut psql = Command::new(self.cluster.bin_dir().join("psql"));
-        psql.args(["-XqAt", "-v", "ON_ERROR_STOP=1", &self.url()]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        psql.args(["-XqAt", "-v", "ON_ERROR_STOP=1", url]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = psql.spawn().unwrap();
         Session { output: BufReader::new(child.stdout.take().unwrap()), child }
     }

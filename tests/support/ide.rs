@@ -70,6 +70,15 @@ impl Ide {
         eventually("a dialog", || self.ready_dialog())
     }
 
+    /// The same, failing at once if the call is answered without one.
+    #[track_caller]
+    pub(crate) fn dialog_of(&self, agent: &mut Agent, call: u64) -> Dialog {
+        eventually("a dialog", || {
+            assert!(!agent.has_reply(call), "{}", agent.finish(call));
+            self.ready_dialog()
+        })
+    }
+
     pub(crate) fn ready_dialog(&self) -> Option<Dialog> {
         let is_ready = |dialog: &Dialog| {
             dialog.tier == ide99_core::Tier::Read || dialog.impact.as_ref().is_some_and(|impact| impact.complete)
@@ -106,7 +115,7 @@ impl Ide {
     #[track_caller]
     pub(crate) fn approve(&self, agent: &mut Agent, tool: &str, arguments: Value) -> Value {
         let call = agent.start(tool, arguments);
-        self.allow(&self.dialog());
+        self.allow(&self.dialog_of(agent, call));
         agent.finish(call)
     }
 
@@ -119,10 +128,7 @@ impl Ide {
     #[track_caller]
     pub(crate) fn look(&self, agent: &mut Agent, tool: &str, arguments: Value) -> (Dialog, Arc<Impact>) {
         let call = agent.start(tool, arguments);
-        let dialog = eventually("a dialog", || {
-            assert!(!agent.has_reply(call), "{}", agent.finish(call));
-            self.ready_dialog()
-        });
+        let dialog = self.dialog_of(agent, call);
         self.answer(&dialog, Answer::Deny, "");
         assert_eq!(agent.finish(call)["error"], "denied");
         let impact = dialog.impact.clone().unwrap_or_default();

@@ -7,7 +7,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub(crate) use agent::Agent;
-pub(crate) use database::Db;
+pub(crate) use database::{Db, Session};
 pub(crate) use ide::{Ide, audit_lines};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -24,6 +24,12 @@ pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) ->
         assert!(Instant::now() < deadline, "never happened: {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// For cases that mostly wait, as every approval does until it is armed.
+pub(crate) fn in_parallel<T: Send>(cases: impl IntoIterator<Item = T>, test: impl Fn(T) + Sync) {
+    let test = &test;
+    std::thread::scope(|scope| cases.into_iter().for_each(|case| drop(scope.spawn(move || test(case)))));
 }
 
 pub(crate) fn ide99() -> Command {
