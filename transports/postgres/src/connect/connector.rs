@@ -5,15 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::time::timeout;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
 use tokio_postgres::Config;
 use tokio_postgres::config::{SslMode as DriverSslMode, SslNegotiation};
 
 use super::settings::{Server, Settings, Surroundings, Wanted};
 use super::stream::Route;
+use super::tap::{Switches, Tap};
 use super::tls::{CertMode, SslMode, Tls};
 use super::{Cause, ConnectError, ConnectionSpec, Session, SpecError};
 
+/// Milliseconds between tries at a server that is full. One of our own connections may be about to end.
+const CROWDED_PAUSES: [u64; 5] = [50, 100, 250, 600, 1000];
 /// How long ssh gets to finish saying why it failed.
 const SSH_LAST_WORDS: Duration = Duration::from_secs(2);
 
@@ -29,7 +33,8 @@ impl Connector {
     }
 
     pub(super) fn within(spec: &ConnectionSpec, surroundings: &Surroundings) -> Self {
-        let dialer = |settings: Settings| Dialer { tls: Tls::new(settings.tls.clone()), settings };
+        let dialer =
+            |settings: Settings| Dialer { tls: Tls::new(settings.tls.clone()), settings, crowded: Default::default() };
         Self(Arc::new(Settings::resolve(spec, surroundings).map(dialer)))
     }
 
@@ -38,8 +43,29 @@ impl Connector {
         Ok(self.connect().await?.server_version().to_owned())
     }
 
+    /// Set to true each time a CONNECTION LIMIT refuses a connection. Idle ones should then be closed. A server that
+    /// is full does not count: a place given up there would go to someone else.
+    pub(crate) fn crowded(&self) -> watch::Receiver<bool> {
+        self.0.as_ref().as_ref().map_or_else(|_| watch::channel(false).1, |dialer| dialer.crowded.subscribe())
+    }
+
     pub(crate) async fn connect(&self) -> Result<Session, ConnectError> {
         let dialer = self.0.as_ref().as_ref().map_err(|error| ConnectError::new(Cause::Settings, error))?;
+        let mut pauses = CROWDED_PAUSES.into_iter();
+        loop {
+            match (Self::log_in(dialer).await, pauses.next()) {
+                (Err(error), Some(pause)) if error.is_crowded() => {
+                    if error.is_rationed {
+                        dialer.crowded.send_replace(true);
+                    }
+                    sleep(Duration::from_millis(pause)).await;
+                }
+                (connected, _) => return connected,
+            }
+        }
+    }
+
+    async fn log_in(dialer: &Dialer) -> Result<Session, ConnectError> {
         let Some(command) = &dialer.settings.password_command else { return dialer.connect(None).await };
         let mut refused = None;
         loop {
@@ -67,6 +93,7 @@ impl fmt::Debug for Connector {
 struct Dialer {
     settings: Settings,
     tls: Tls,
+    crowded: watch::Sender<bool>,
 }
 
 /// One try at connecting.
@@ -196,16 +223,19 @@ impl Dial<'_> {
         }
         let (stream, complaints) = route.open().await.map_err(|error| (ConnectError::unreachable(&error), false))?;
         let handshake = self.tls.handshake_with(&server.host);
+        let plain = Arc::<Switches>::default();
         // Boxed, or the compiler cannot prove that a future which holds the driver's own is `Send`.
-        let started = match config.connect_raw(stream, handshake.clone()).boxed().await {
+        let started = match config.connect_raw(Tap::new(stream, plain.clone()), handshake.clone()).boxed().await {
             Ok((client, connection)) => {
-                Session::start(client, connection, route.clone(), handshake.clone()).boxed().await
+                Session::start(client, connection, route.clone(), handshake.clone(), plain, &settings.client_encoding)
+                    .boxed()
+                    .await
             }
-            Err(error) => Err(error),
+            Err(error) => Err(ConnectError::from_driver(&error)),
         };
         let mut error = match started {
             Ok(session) => return Ok(session),
-            Err(error) => ConnectError::from_driver(&error),
+            Err(error) => error,
         };
         if let (Cause::PasswordNeeded, Err(ignored)) = (error.cause(), password) {
             error = ConnectError::new(Cause::PasswordNeeded, format!("the server asks for a password, and {ignored}"));

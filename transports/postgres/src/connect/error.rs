@@ -53,6 +53,8 @@ pub struct ConnectError {
     cause: Cause,
     message: String,
     sqlstate: Option<Box<str>>,
+    /// The CONNECTION LIMIT of the role or the database was reached, rather than the whole server's.
+    pub(super) is_rationed: bool,
 }
 
 impl ConnectError {
@@ -66,8 +68,12 @@ impl ConnectError {
         matches!(self.cause, Cause::PasswordNeeded | Cause::WrongPassword)
     }
 
+    pub(super) fn is_crowded(&self) -> bool {
+        self.sqlstate.as_deref() == Some(SqlState::TOO_MANY_CONNECTIONS.code())
+    }
+
     pub(super) fn new(cause: Cause, message: impl fmt::Display) -> Self {
-        Self { cause, message: message.to_string(), sqlstate: None }
+        Self { cause, message: message.to_string(), sqlstate: None, is_rationed: false }
     }
 
     pub(super) fn unreachable(error: &io::Error) -> Self {
@@ -107,7 +113,26 @@ impl ConnectError {
             SqlState::CANNOT_CONNECT_NOW | SqlState::TOO_MANY_CONNECTIONS => Cause::Unavailable,
             _ => Cause::Other,
         };
-        Self { cause, message: refusal.message().to_owned(), sqlstate: Some(refusal.code().code().into()) }
+        let mut message = refusal.message().to_owned();
+        // Before the login the server writes in its own code page, which it does not name.
+        if message.contains(char::REPLACEMENT_CHARACTER) {
+            let meaning = match cause {
+                Cause::WrongPassword => "password authentication failed",
+                Cause::NotAdmitted => "the role does not exist, may not log in, or is not admitted by pg_hba.conf",
+                Cause::UnknownDatabase => "the database does not exist",
+                Cause::Unavailable => "the server is starting, stopping or full",
+                _ if *refusal.code() == SqlState::INSUFFICIENT_PRIVILEGE => "the role may not connect to the database",
+                _ => "the server refused the connection",
+            };
+            message = format!("{meaning} (SQLSTATE {}; the server's own words are not UTF-8)", refusal.code().code());
+        }
+        if *refusal.code() == SqlState::TOO_MANY_CONNECTIONS {
+            message += "; a tab keeps its connection while it runs a statement or has a transaction or other state. \
+                Close such a tab or another program, or raise the CONNECTION LIMIT";
+        }
+        // The routine tells the limits apart in any language.
+        let is_rationed = matches!(refusal.routine(), Some("InitializeSessionUserId" | "CheckMyDatabase"));
+        Self { cause, message, sqlstate: Some(refusal.code().code().into()), is_rationed }
     }
 
     /// Adds the failure of a second attempt at the same server.

@@ -28,6 +28,8 @@ pub(super) const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("sslkey", Some("PGSSLKEY")),
     ("sslpassword", None),
     ("sslcertmode", Some("PGSSLCERTMODE")),
+    ("sslcrl", Some("PGSSLCRL")),
+    ("sslcrldir", Some("PGSSLCRLDIR")),
     ("sslsni", Some("PGSSLSNI")),
     ("sslnegotiation", Some("PGSSLNEGOTIATION")),
     ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION")),
@@ -39,18 +41,17 @@ pub(super) const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("ssh", None),
     ("ssh_key", None),
     ("ssh_config", None),
-    // Accepted without effect: we always speak UTF-8, and servers no longer compress.
-    ("client_encoding", None),
+    // Only for a SQL_ASCII database: any other converts to UTF-8 itself.
+    ("client_encoding", Some("PGCLIENTENCODING")),
+    // Accepted without effect: servers no longer compress.
     ("sslcompression", None),
     // See `UNSUPPORTED`.
-    ("sslcrl", Some("PGSSLCRL")),
-    ("sslcrldir", Some("PGSSLCRLDIR")),
     ("require_auth", Some("PGREQUIREAUTH")),
     ("requirepeer", Some("PGREQUIREPEER")),
 ];
 
 /// Checks that libpq can make and we cannot. Ignoring one would connect less safely than the person asked.
-pub(super) const UNSUPPORTED: &[&str] = &["sslcrl", "sslcrldir", "require_auth", "requirepeer"];
+pub(super) const UNSUPPORTED: &[&str] = &["require_auth", "requirepeer"];
 
 pub(super) fn is_secret(keyword: &str) -> bool {
     matches!(keyword, "password" | "sslpassword")

@@ -9,10 +9,12 @@ mod error;
 mod files;
 mod keywords;
 mod password;
+mod recode;
 mod session;
 mod settings;
 mod spec;
 mod stream;
+mod tap;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;

@@ -1,7 +1,9 @@
 //! One open connection.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::task::Context;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -10,13 +12,22 @@ use tokio::task::JoinHandle;
 use tokio_postgres::error::DbError;
 use tokio_postgres::{AsyncMessage, CancelToken, Client, Connection, SimpleQueryMessage};
 
-use super::ConnectError;
 use super::stream::{Route, Stream};
+use super::tap::Switches;
 use super::tls::Handshake;
+use super::{Cause, ConnectError, recode};
 
 const MOST_NOTICES: usize = 100;
+const MOST_NOTICES_FOR_PERSON: usize = 400;
 const LONGEST_NOTICE: usize = 2000;
 const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
+
+/// The encoding of a database that neither checks nor converts text. Asked for UTF-8, it fails on other bytes.
+const RAW: &str = "SQL_ASCII";
+
+fn encoding_name(is_raw: bool) -> &'static str {
+    if is_raw { RAW } else { "UTF8" }
+}
 
 /// A NOTICE, WARNING or the like from the server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -33,11 +44,12 @@ pub struct Notice {
 struct Notices {
     kept: Vec<Notice>,
     dropped: u64,
+    is_for_person: bool,
 }
 
 impl Notices {
     fn push(&mut self, notice: &DbError) {
-        if self.kept.len() == MOST_NOTICES {
+        if self.kept.len() == if self.is_for_person { MOST_NOTICES_FOR_PERSON } else { MOST_NOTICES } {
             self.dropped += 1;
             return;
         }
@@ -62,34 +74,77 @@ pub(crate) struct Session {
     server_version: String,
     route: Route,
     handshake: Handshake,
+    tap: Arc<Switches>,
+    has_other_encoding: Arc<AtomicBool>,
     /// The catalog queries that we believe the backend has prepared.
     pub(super) prepared: Mutex<HashSet<String>>,
 }
 
 impl Session {
+    /// `plain` is the tap below TLS, and `stored_as` the value of `client_encoding`.
     pub(super) async fn start(
         client: Client,
         mut connection: Connection<impl Stream + 'static, impl Stream + 'static>,
         route: Route,
         handshake: Handshake,
-    ) -> Result<Self, tokio_postgres::Error> {
+        plain: Arc<Switches>,
+        stored_as: &str,
+    ) -> Result<Self, ConnectError> {
         let server_version = connection.parameter("server_version").unwrap_or_default().to_owned();
         let conforming = connection.parameter("standard_conforming_strings") == Some("on");
-        let notices = Arc::new(Mutex::new(Notices::default()));
-        let inbox = Arc::clone(&notices);
+        let is_raw = connection.parameter("server_encoding") == Some(RAW);
+        let (notices, has_other_encoding) = (Arc::new(Mutex::new(Notices::default())), Arc::<AtomicBool>::default());
+        let (inbox, differs) = (Arc::clone(&notices), has_other_encoding.clone());
         let driver = tokio::spawn(async move {
-            while let Some(Ok(message)) = std::future::poll_fn(|cx| connection.poll_message(cx)).await {
+            let mut poll = |cx: &mut Context<'_>| {
+                let message = connection.poll_message(cx);
+                let spoken = connection.parameter("client_encoding");
+                differs.store(spoken.is_some_and(|spoken| spoken != encoding_name(is_raw)), Ordering::Relaxed);
+                message
+            };
+            while let Some(Ok(message)) = std::future::poll_fn(&mut poll).await {
                 if let AsyncMessage::Notice(notice) = message {
                     inbox.lock().unwrap_or_else(PoisonError::into_inner).push(&notice);
                 }
             }
         });
-        let session = Self { client, driver, notices, server_version, route, handshake, prepared: Mutex::default() };
-        // The guard reads a backslash in a string as itself, so the server must too. PgBouncer tracks this setting.
-        if !conforming {
-            session.client.batch_execute("SET standard_conforming_strings = on").await?;
+        let tap = if handshake.began() { handshake.switches.clone() } else { plain };
+        let prepared = Mutex::default();
+        let session =
+            Self { client, driver, notices, server_version, route, handshake, tap, has_other_encoding, prepared };
+        let mut setup = Vec::new();
+        if is_raw {
+            let unknown =
+                "for a SQL_ASCII database, client_encoding must be UTF8 or of one byte a character, like LATIN1";
+            session.tap.recode(recode::encoding(stored_as).ok_or_else(|| ConnectError::new(Cause::Settings, unknown))?);
+            setup.push("SET client_encoding = SQL_ASCII");
+        }
+        // The guard reads a backslash in a string as itself, so the server must too. PgBouncer tracks both settings.
+        setup.extend((!conforming).then_some("SET standard_conforming_strings = on"));
+        if !setup.is_empty() {
+            session.client.batch_execute(&setup.join(";")).await.map_err(|error| ConnectError::from_driver(&error))?;
         }
         Ok(session)
+    }
+
+    /// Makes [`Session::column_types`] work, and keeps more notices. Call it while nothing runs.
+    pub(crate) fn serve_person(&self) {
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).is_for_person = true;
+        self.tap.note_types();
+    }
+
+    /// The oids of the latest result's types. Preparing a statement would tell them too, but the driver then looks
+    /// types up with statements of its own, which a pooler loses.
+    pub(crate) fn column_types(&self) -> Vec<u32> {
+        self.tap.types()
+    }
+
+    /// Undoes a change of `client_encoding`, and says whether there was one.
+    pub(crate) async fn restore_encoding(&self) -> bool {
+        self.has_other_encoding.load(Ordering::Relaxed) && {
+            let restore = format!("SET client_encoding = {}", encoding_name(self.tap.recodes()));
+            self.client.batch_execute(&restore).await.is_ok()
+        }
     }
 
     pub(crate) fn client(&self) -> &Client {
@@ -101,6 +156,11 @@ impl Session {
         let answer = self.client.simple_query(&format!("SELECT {condition}")).await;
         let is_true = |message| matches!(message, SimpleQueryMessage::Row(row) if row.get(0) == Some("t"));
         Ok(answer.map_err(|error| ConnectError::from_driver(&error))?.into_iter().any(is_true))
+    }
+
+    /// Closes the socket now, so that the server has room for another connection.
+    pub(crate) fn hang_up(&self) {
+        self.driver.abort();
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -126,8 +186,7 @@ impl Session {
 
     /// The notices since the last call. Past a hundred, a last one counts the rest.
     pub(crate) fn take_notices(&self) -> Vec<Notice> {
-        let Notices { mut kept, dropped } =
-            std::mem::take(&mut *self.notices.lock().unwrap_or_else(PoisonError::into_inner));
+        let (mut kept, dropped) = self.take_notices_and_count();
         if dropped > 0 {
             let message = format!("{dropped} more notices were left out");
             kept.push(Notice { severity: "NOTICE".to_owned(), message, detail: None, hint: None });
@@ -135,14 +194,20 @@ impl Session {
         kept
     }
 
+    /// The notices since the last call, and how many more there was no room for.
+    pub(crate) fn take_notices_and_count(&self) -> (Vec<Notice>, u64) {
+        let mut notices = self.notices.lock().unwrap_or_else(PoisonError::into_inner);
+        (std::mem::take(&mut notices.kept), std::mem::take(&mut notices.dropped))
+    }
+
     pub(crate) fn canceller(&self) -> Canceller {
-        Canceller { token: self.client.cancel_token(), route: self.route.clone(), handshake: self.handshake.clone() }
+        Canceller { token: self.client.cancel_token(), route: self.route.clone(), handshake: self.handshake.again() }
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.driver.abort();
+        self.hang_up();
     }
 }
 

@@ -11,7 +11,7 @@ use super::defaults::Defaults;
 use super::password::PasswordCommand;
 use super::spec::Options;
 use super::stream::{Keepalive, Ssh};
-use super::tls::{CertMode, SslMode, TlsSettings};
+use super::tls::{self, CertMode, Loader, SslMode, TlsSettings};
 use super::{ConnectionSpec, SpecError, dialects, files, keywords};
 
 const DEFAULT_PORT: u16 = 5432;
@@ -24,6 +24,8 @@ const DEFAULT_TIMEOUT_SECONDS: u32 = 15;
 pub(super) struct Surroundings {
     pub(super) variables: HashMap<String, String>,
     pub(super) home: PathBuf,
+    /// In place of this system's TLS library.
+    pub(super) tls: Option<Loader>,
 }
 
 impl Surroundings {
@@ -33,7 +35,7 @@ impl Surroundings {
             .filter(|(name, _)| name.starts_with("PG"))
             .collect();
         let home = if cfg!(windows) { std::env::var_os("APPDATA").map(PathBuf::from) } else { std::env::home_dir() };
-        Self { variables, home: home.unwrap_or_default() }
+        Self { variables, home: home.unwrap_or_default(), tls: None }
     }
 
     /// Where libpq looks for one of its files.
@@ -100,6 +102,7 @@ pub(super) struct Settings {
     pub(super) password_command: Option<PasswordCommand>,
     pub(super) options: Option<String>,
     pub(super) defaults: Defaults,
+    pub(super) client_encoding: String,
     pub(super) application_name: String,
     pub(super) timeout: Duration,
     pub(super) wanted: Wanted,
@@ -195,6 +198,7 @@ impl Reader<'_> {
             password_file: self.path("passfile", around).unwrap_or_else(|| around.file(".pgpass", "pgpass.conf")),
             password_command: self.password_command()?,
             options: self.text("options"),
+            client_encoding: self.text("client_encoding").unwrap_or_default(),
             defaults: Defaults {
                 time_zone: unless_default("timezone"),
                 date_style: unless_default("datestyle"),
@@ -287,6 +291,9 @@ impl Reader<'_> {
         Ok(TlsSettings {
             mode,
             roots: (!system_roots).then(|| file("sslrootcert", "root.crt")),
+            revoked: ["sslcrl", "sslcrldir"].into_iter().filter_map(|keyword| self.path(keyword, around)).collect(),
+            usual_revoked: around.file(".postgresql/root.crl", "root.crl"),
+            loader: around.tls.unwrap_or(tls::load),
             certificate: file("sslcert", "postgresql.crt"),
             key: file("sslkey", "postgresql.key"),
             cert_mode: self.choice("sslcertmode", &cert_modes)?.unwrap_or(CertMode::Allow),

@@ -25,7 +25,8 @@ static SERVER: LazyLock<Cluster> = LazyLock::new(|| {
 
 fn surroundings(home: &Path, variables: &[(&str, &str)]) -> Surroundings {
     let variables = variables.iter().chain(&[("PGSYSCONFDIR", "/nonexistent")]);
-    Surroundings { home: home.to_owned(), variables: variables.map(|(k, v)| (k.to_string(), v.to_string())).collect() }
+    let variables = variables.map(|(k, v)| (k.to_string(), v.to_string())).collect();
+    Surroundings { home: home.to_owned(), variables, tls: None }
 }
 
 async fn connect_in(text: &str, around: &Surroundings) -> Result<Session, ConnectError> {

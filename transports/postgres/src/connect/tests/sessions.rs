@@ -94,3 +94,22 @@ async fn a_session_can_be_cancelled_dropped_or_ended() {
     assert_eq!(crate::connect::failure(&ended).code, ErrorCode::NoConnection);
     eventually(|| session.is_closed()).await;
 }
+
+#[tokio::test]
+async fn a_refusal_in_a_legacy_code_page_is_put_into_words() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let spec = format!("host=127.0.0.1 port={} sslmode=disable", listener.local_addr().unwrap().port());
+    let server = async {
+        let (mut client, _) = listener.accept().await.unwrap();
+        let mut startup = vec![0; client.read_u32().await.unwrap() as usize - 4];
+        client.read_exact(&mut startup).await.unwrap();
+        let fields = b"S\xc2\xc0\xc6\xcd\xce\0VFATAL\0C28P01\0M\xef\xe0\xf0\xee\xeb\xfc\0\0";
+        client.write_all(&[b"E", &(fields.len() as u32 + 4).to_be_bytes()[..], fields].concat()).await.unwrap();
+    };
+    let (error, ()) = tokio::join!(refusal(&spec), server);
+    assert!(
+        error.needs_password() && error.to_string().contains("password authentication failed (SQLSTATE 28P01"),
+        "{error}"
+    );
+}

@@ -195,7 +195,7 @@ fn the_string_beats_the_service_which_beats_the_variables() {
         ("service=other", "line 2 of"),
         ("service=missing", "\"missing\" is not defined in"),
         ("host=a,b,c port=1,2", "2 ports cannot be matched to 3 hosts"),
-        ("sslcrl=revoked.pem", "cannot make the check"),
+        ("require_auth=md5", "cannot make the check"),
         ("gssencmode=require", "gssencmode must be one of"),
     ] {
         assert!(label(text).unwrap_err().to_string().contains(expected), "{text}");

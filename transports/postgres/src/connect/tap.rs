@@ -1,0 +1,152 @@
+//! A look at the messages between the driver and the server, for two things that the driver does not offer: the
+//! types of a simple query's columns, and text that is not UTF-8. Until it is switched on it only passes bytes.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::task::{Context, Poll, ready};
+
+use bytes::{Buf, BytesMut};
+use encoding_rs::Encoding;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use super::recode;
+
+/// A tag and a length.
+const HEADER: usize = 5;
+
+/// Switch it on only between requests, where a message begins.
+#[derive(Default)]
+pub(super) struct Switches {
+    notes_types: AtomicBool,
+    types: Mutex<Vec<u32>>,
+    encoding: OnceLock<&'static Encoding>,
+}
+
+impl Switches {
+    pub(super) fn note_types(&self) {
+        self.notes_types.store(true, Ordering::Relaxed);
+    }
+
+    /// Of the latest result.
+    pub(super) fn types(&self) -> Vec<u32> {
+        self.types.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn recode(&self, encoding: &'static Encoding) {
+        let _ = self.encoding.set(encoding);
+    }
+
+    pub(super) fn recodes(&self) -> bool {
+        self.encoding.get().is_some()
+    }
+}
+
+pub(super) struct Tap<S> {
+    pub(super) inner: S,
+    switches: Arc<Switches>,
+    received: BytesMut,
+    for_driver: BytesMut,
+    written: BytesMut,
+    for_server: BytesMut,
+    /// The extended protocol's rows are binary.
+    is_bound: bool,
+}
+
+impl<S> Tap<S> {
+    pub(super) fn new(inner: S, switches: Arc<Switches>) -> Self {
+        let [received, for_driver, written, for_server] = Default::default();
+        Self { inner, switches, received, for_driver, written, for_server, is_bound: false }
+    }
+
+    fn pass_received(&mut self) {
+        while let Some(message) = whole_message(&mut self.received) {
+            let (tag, body) = (message[0], &message[HEADER..]);
+            match tag {
+                b'2' | b'Z' => self.is_bound = tag == b'2',
+                b'T' => {
+                    let types = recode::columns(body).filter_map(|(_, facts)| facts.get(6..10)?.try_into().ok());
+                    *self.switches.types.lock().unwrap_or_else(PoisonError::into_inner) =
+                        types.map(u32::from_be_bytes).collect();
+                }
+                _ => {}
+            }
+            let encoding = self.switches.encoding.get().filter(|_| tag != b'D' || !self.is_bound);
+            match encoding.and_then(|encoding| recode::from_server(tag, body, encoding)) {
+                Some(body) => put(&mut self.for_driver, tag, &body),
+                None => self.for_driver.unsplit(message),
+            }
+        }
+    }
+}
+
+fn whole_message(bytes: &mut BytesMut) -> Option<BytesMut> {
+    let length = (1 + u32::from_be_bytes(bytes.get(1..HEADER)?.try_into().ok()?) as usize).max(HEADER);
+    (bytes.len() >= length).then(|| bytes.split_to(length))
+}
+
+fn put(out: &mut BytesMut, tag: u8, body: &[u8]) {
+    out.extend_from_slice(&[tag]);
+    out.extend_from_slice(&(body.len() as u32 + 4).to_be_bytes());
+    out.extend_from_slice(body);
+}
+
+impl<S: AsyncRead + Unpin> AsyncRead for Tap<S> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        if !self.switches.notes_types.load(Ordering::Relaxed) && !self.switches.recodes() {
+            return Pin::new(&mut self.inner).poll_read(cx, buf);
+        }
+        let start = buf.filled().len();
+        while self.for_driver.is_empty() {
+            ready!(Pin::new(&mut self.inner).poll_read(cx, buf))?;
+            if buf.filled().len() == start {
+                break;
+            }
+            self.received.extend_from_slice(&buf.filled()[start..]);
+            buf.set_filled(start);
+            self.pass_received();
+        }
+        let count = self.for_driver.len().min(buf.remaining());
+        buf.put_slice(&self.for_driver[..count]);
+        self.for_driver.advance(count);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl<S: AsyncWrite + Unpin> Tap<S> {
+    fn poll_sent(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        while !self.for_server.is_empty() {
+            match ready!(Pin::new(&mut self.inner).poll_write(cx, &self.for_server))? {
+                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                count => self.for_server.advance(count),
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl<S: AsyncWrite + Unpin> AsyncWrite for Tap<S> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let Some(&encoding) = self.switches.encoding.get().filter(|encoding| encoding.is_single_byte()) else {
+            return Pin::new(&mut self.inner).poll_write(cx, bytes);
+        };
+        ready!(self.poll_sent(cx))?;
+        self.written.extend_from_slice(bytes);
+        while let Some(message) = whole_message(&mut self.written) {
+            let (tag, body) = recode::to_server(message[0], &message[HEADER..], encoding);
+            put(&mut self.for_server, tag, &body);
+        }
+        Poll::Ready(Ok(bytes.len()))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        ready!(self.poll_sent(cx))?;
+        Pin::new(&mut self.inner).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        ready!(self.poll_sent(cx))?;
+        Pin::new(&mut self.inner).poll_shutdown(cx)
+    }
+}
