@@ -18,10 +18,13 @@ SELECT format('%I.%I', n.nspname, c.relname) AS name, quote_ident(n.nspname) AS 
                    SELECT 'OPTIONS (' || string_agg(format('%I %L', option_name, option_value), ', ') || ')'
                    FROM pg_options_to_table(ftoptions)))
         FROM pg_foreign_table JOIN pg_foreign_server s ON s.oid = ftserver WHERE ftrelid = c.oid) AS server,
-       concat_ws(', ', CASE WHEN has_table_privilege(c.oid, 'select') THEN 'select' END,
-                 CASE WHEN has_table_privilege(c.oid, 'insert') THEN 'insert' END,
-                 CASE WHEN has_table_privilege(c.oid, 'update') THEN 'update' END,
-                 CASE WHEN has_table_privilege(c.oid, 'delete') THEN 'delete' END) AS privileges
+       (SELECT string_agg(privilege || coalesce(' (' || columns || ')', ''), ', ' ORDER BY place)
+        FROM unnest('{select,insert,update,delete}'::text[]) WITH ORDINALITY AS asked(privilege, place),
+             has_table_privilege(c.oid, privilege) AS is_whole,
+             LATERAL (SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) FROM pg_attribute
+                      WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND CASE WHEN NOT is_whole AND privilege <> 'delete'
+                            THEN has_column_privilege(attrelid, attnum, privilege) END) AS granted(columns)
+        WHERE is_whole OR columns IS NOT NULL) AS privileges
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_class toast ON toast.oid = c.reltoastrelid
