@@ -6,12 +6,14 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use ide99_core::impact::LockImpact;
-use ide99_core::sql::{self, Blocks, Classification, TableWork};
-use ide99_core::{InspectPermit, Verdict, clip, visible};
+use ide99_core::sql::{self, Blocks, Classification, PartKind, TableWork};
+use ide99_core::{InspectPermit, Tier, Verdict, clip, visible};
 use ide99_postgres::{ConnectionSpec, Connector, Database};
 use serde::Deserialize;
 use serde_json::json;
 
+/// As the editor's. Without the rows of its COPY statements, the limit on SQL applies.
+const MOST_FILE_MIB: usize = 32;
 const TEXT_ONLY: &str =
     "Judged by the text alone. Views, functions and triggers can raise a tier; add --url to follow them.";
 
@@ -25,7 +27,7 @@ pub(crate) struct Args {
     #[arg(long)]
     jsonl: bool,
 
-    /// A statement or a migration; without it, standard input
+    /// A statement, a migration or a dump; without it, standard input
     file: Option<PathBuf>,
 }
 
@@ -81,28 +83,48 @@ fn check_lines(judge: &Judge, input: impl BufRead) -> anyhow::Result<ExitCode> {
 
 fn check_script(judge: &Judge, input: impl Read) -> anyhow::Result<ExitCode> {
     let mut bytes = Vec::new();
-    input.take(sql::MAX_SQL_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    anyhow::ensure!(bytes.len() <= sql::MAX_SQL_BYTES, "the SQL is over the limit of 1 MiB");
+    input.take((MOST_FILE_MIB << 20) as u64 + 1).read_to_end(&mut bytes)?;
+    anyhow::ensure!(bytes.len() <= MOST_FILE_MIB << 20, "the file is over the limit of {MOST_FILE_MIB} MiB");
     let script = String::from_utf8(bytes).context("the SQL is not UTF-8; save the file as UTF-8")?;
     let script = script.trim_start_matches('\u{feff}');
-    let statements = sql::classify_script(script);
-    anyhow::ensure!(!statements.is_empty(), "there is no statement to check");
+    let (mut parts, mut for_server) = (Vec::new(), String::new());
+    for part in sql::parts(script) {
+        if !matches!(part.kind, PartKind::Unusable(_)) {
+            for_server.extend([if for_server.is_empty() { "" } else { ";" }, &script[part.span.clone()]]);
+        }
+        anyhow::ensure!(for_server.len() <= sql::MAX_SQL_BYTES, "the SQL is over the limit of 1 MiB");
+        parts.push(part);
+    }
+    anyhow::ensure!(!parts.is_empty(), "there is no statement to check");
+    let mut statements = sql::classify_script(&for_server).into_iter();
 
-    let (mut out, mut whole) = (io::BufWriter::new(io::stdout().lock()), Verdict::default());
+    let (mut out, mut whole) = (io::BufWriter::new(io::stdout().lock()), Tier::Read);
     let (mut line, mut counted_to) = (1, 0);
-    for statement in &statements {
-        line += script[counted_to..statement.span.start].matches('\n').count();
-        counted_to = statement.span.start;
-        let text = &script[statement.span.clone()];
-        let verdict = judge.verdict(text, &statement.classification)?;
-        writeln!(out, "{:<9}  line {line}: {}", verdict.tier().as_str(), visible(&sql::summary(text)))?;
-        for note in verdict.reasons().into_iter().chain(judge.locks(text)?.iter().flat_map(describe)) {
+    for part in &parts {
+        line += sql::line_breaks(&script[counted_to..part.span.start]);
+        counted_to = part.span.start;
+        let text = &script[part.span.clone()];
+        let (tier, notes) = if let PartKind::Unusable(why) = &part.kind {
+            (Tier::Refuse, vec![why.clone()])
+        } else {
+            let statement = statements.next().with_context(|| format!("line {line} cannot be read as SQL"))?;
+            let verdict = judge.verdict(text, &statement.classification)?;
+            let mut notes = verdict.reasons();
+            if let PartKind::Copy(rows) = &part.kind {
+                notes
+                    .push(format!("the editor can run it; lines of data: {}", sql::line_breaks(&script[rows.clone()])));
+            }
+            notes.extend(judge.locks(text)?.iter().flat_map(describe));
+            (verdict.tier(), notes)
+        };
+        writeln!(out, "{:<9}  line {line}: {}", tier.as_str(), visible(&sql::summary(text)))?;
+        for note in notes {
             writeln!(out, "{:11}- {}", "", visible(&note).replace('\n', " "))?;
         }
-        whole.merge(&verdict);
+        whole = whole.max(tier);
     }
-    if statements.len() > 1 {
-        writeln!(out, "\nHighest tier: {}", whole.tier().as_str())?;
+    if parts.len() > 1 {
+        writeln!(out, "\nHighest tier: {}", whole.as_str())?;
     }
     if judge.database.is_none() {
         writeln!(out, "\n{TEXT_ONLY}")?;

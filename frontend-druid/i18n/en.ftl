@@ -295,6 +295,23 @@ results-notices =
 results-paused = Paused at the limit of { $size }. The statement is still open.
 results-fetch-more = Fetch more
 results-stop = Stop
+results-earlier = Earlier messages left out: { $count }
+results-left-out = Notices that came too fast to keep: { $count }
+script-stopped = The script stopped at line { $line }, statement { $number } of { $total }.
+script-unsure = Known to be committed: { $count }. Check whether this one was too.
+script-committed =
+    { $n ->
+        [0] Nothing is committed.
+        [one] { $count } statement is committed.
+       *[other] { $count } statements are committed.
+    }
+script-pending = Still in the open transaction: { $count }.
+script-doomed = In the failed transaction, which can only be rolled back: { $count }.
+script-uncommitted = In the transaction that the error ended: { $count }.
+script-here = Stopped here
+script-continue = Continue from line { $line }
+script-redo = Roll back and continue from line { $line }
+script-skip = Skip it and continue
 failure-detail = Detail: { $text }
 failure-hint = Hint: { $text }
 export-title = Export

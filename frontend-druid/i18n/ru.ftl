@@ -302,6 +302,24 @@ results-notices =
 results-paused = Пауза: достигнут лимит { $size }. Запрос ещё открыт.
 results-fetch-more = Получить ещё
 results-stop = Остановить
+results-earlier = Более ранних сообщений пропущено: { $count }
+results-left-out = Уведомления шли слишком быстро; пропущено: { $count }
+script-stopped = Скрипт остановлен на строке { $line }, команда { $number } из { $total }.
+script-unsure = Точно зафиксировано: { $count }. Проверьте, не выполнилась ли и эта команда.
+script-committed =
+    { $n ->
+        [0] Ничего не зафиксировано.
+        [one] Зафиксирована { $count } команда.
+        [few] Зафиксированы { $count } команды.
+       *[many] Зафиксировано { $count } команд.
+    }
+script-pending = Остаётся в открытой транзакции: { $count }.
+script-doomed = В сбойной транзакции, которую можно только откатить: { $count }.
+script-uncommitted = В транзакции, которую прервала ошибка: { $count }.
+script-here = Остановка здесь
+script-continue = Продолжить со строки { $line }
+script-redo = Откатить и продолжить со строки { $line }
+script-skip = Пропустить и продолжить
 failure-detail = Подробности: { $text }
 failure-hint = Подсказка: { $text }
 export-title = Экспорт

@@ -41,6 +41,23 @@ fn a_file_saved_on_windows_gives_the_same_result() {
 }
 
 #[test]
+fn a_dump_is_read_as_psql_reads_it_whatever_its_line_ends() {
+    let rows = "it's; DROP TABLE t\n".repeat(60_000);
+    let dump = format!(
+        "\\restrict k\nCREATE TABLE t (a text);\nCOPY t FROM stdin;\n{rows}\\.\n\\connect b\nTABLE t;\n\\unrestrict k\n"
+    );
+    let (code, output, _) = check(&[], dump.clone());
+    let lines: Vec<_> = output.lines().filter_map(|line| Some(line.split_once("  line ")?.1)).collect();
+    let expected = ["2: CREATE TABLE t (a text)", "3: COPY t FROM stdin", "60005: \\connect b", "60006: TABLE t"];
+    assert_eq!((code, lines), (Some(0), expected.to_vec()));
+    assert_contains(&output, "lines of data: 60000");
+    assert_contains(&output, "\\connect is a command of psql's");
+    for line_end in ["\r\n", "\r"] {
+        assert_eq!(check(&[], dump.replace('\n', line_end)).1, output);
+    }
+}
+
+#[test]
 fn jsonl_gives_a_line_for_a_line() {
     let input = "\u{feff}{\"sql\":\"SELECT 1\",\"id\":7}\r\n\n{\"sql\":\"DROP TABLE t\"}\nnot json\n{\"sql\":\"SELECT 1; SELECT 2\"}";
     let (code, output, errors) = check(&["--jsonl"], input);

@@ -111,7 +111,9 @@ impl App {
 
             Action::Run(purpose) => self.run_at_caret(purpose),
             Action::RunScript => self.run_script(),
+            Action::Resume { skip } => self.resume(skip),
             Action::Cancel => self.cancel(),
+            Action::CancelLoading => self.job(Job::CancelLoading),
             Action::FetchMore => self.fetch_more(),
             Action::Commit => self.run_aside("COMMIT"),
             Action::Rollback => self.run_aside("ROLLBACK"),
@@ -208,7 +210,10 @@ impl App {
                     self.job(Job::Session(tab, SessionJob::Cancel));
                 }
             }
-            Some(Overlay::Form(_) | Overlay::Password(_)) => self.forget_secrets(),
+            Some(Overlay::Form(_) | Overlay::Password(_)) => {
+                self.job(Job::CancelTest);
+                self.forget_secrets();
+            }
             Some(Overlay::Menu(_)) | None => {}
         }
     }

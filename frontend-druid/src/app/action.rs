@@ -132,7 +132,12 @@ pub(crate) enum Action {
 
     Run(Purpose),
     RunScript,
+    /// Goes on with a script that stopped.
+    Resume {
+        skip: bool,
+    },
     Cancel,
+    CancelLoading,
     FetchMore,
     Commit,
     Rollback,
@@ -161,6 +166,8 @@ pub(crate) enum Action {
 const SHORTCUTS: &[(&str, Action)] = &[
     ("Ctrl+Enter", Action::Run(Purpose::Execute)),
     ("Ctrl+Shift+Enter", Action::RunScript),
+    ("F9", Action::Resume { skip: false }),
+    ("Shift+F9", Action::Resume { skip: true }),
     ("Ctrl+E", Action::Run(Purpose::Explain)),
     ("Ctrl+Shift+E", Action::Run(Purpose::Analyze)),
     ("Ctrl+.", Action::Cancel),

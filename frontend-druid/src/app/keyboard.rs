@@ -38,7 +38,8 @@ impl App {
             self.step_focus(&panes, !chord.shift);
         } else if let Some(action) = Action::for_chord(chord) {
             // A held key must not run a statement, or close tabs, over and over.
-            if !(chord.repeat && matches!(action, Action::Run(_) | Action::RunScript | Action::CloseTab(_))) {
+            let runs = matches!(action, Action::Run(_) | Action::RunScript | Action::Resume { .. });
+            if !(chord.repeat && (runs || matches!(action, Action::CloseTab(_)))) {
                 self.act(action);
             }
         } else if chord.key == Key::Escape {

@@ -10,6 +10,7 @@ mod editing;
 mod keyboard;
 pub(crate) mod log;
 pub(crate) mod run;
+pub(crate) mod stopped;
 pub(crate) mod tabs;
 #[cfg(test)]
 mod tests;

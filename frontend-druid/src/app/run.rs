@@ -7,9 +7,12 @@ use std::time::{Duration, Instant};
 use ide99_core::desk::LastResult;
 use ide99_core::{ErrorCode, Failure, sql};
 use ide99_workbench::plan::Plan;
-use ide99_workbench::{Done, Format, Job, Purpose, RunEvent, SessionJob, TabId, Table};
+use ide99_workbench::{Done, Format, Job, Purpose, RunEvent, SessionJob, Stop, TabId, Table};
 
+use super::stopped::Stopped;
+use super::tabs::Tab;
 use super::{App, Area, Choosing, Effect, Overlay, Pending, Question, Screen};
+use crate::editor::buffer::Buffer;
 use crate::editor::syntax::Listing;
 use crate::grid::Grid;
 use crate::strings::Strings;
@@ -17,6 +20,8 @@ use crate::strings::Strings;
 /// Of a script's results, the last few are kept.
 const MOST_RESULTS: usize = 5;
 const MOST_MESSAGES: usize = 500;
+/// A longer script is copied for `result_last_get` only when it pauses or ends.
+const MOST_SHARED_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Pane {
@@ -41,14 +46,25 @@ pub(crate) enum Phase {
 
 pub(crate) enum Message {
     Notice(String),
+    /// So many notices.
+    LeftOut(u64),
     Done(String, Done),
 }
 
-struct Request {
+pub(super) struct Request {
     sql: String,
     purpose: Purpose,
     /// The buffer's revision, and where in it the SQL starts.
     origin: Option<(u64, usize)>,
+    /// The lines above it.
+    lines_before: usize,
+}
+
+impl Request {
+    pub(super) fn of(buffer: &Buffer, range: Range<usize>, purpose: Purpose) -> Self {
+        let (origin, lines_before) = (Some((buffer.revision(), range.start)), buffer.line_of(range.start));
+        Self { sql: buffer.slice(range).into_owned(), purpose, origin, lines_before }
+    }
 }
 
 #[derive(Default)]
@@ -57,8 +73,8 @@ pub(crate) struct Run {
     pub pane: Pane,
     pub outcome: Outcome,
     request: Option<Request>,
-    /// Waits for a paused statement to be cancelled.
-    next: Option<Request>,
+    /// Waits for this run to end.
+    pub(super) next: Option<Request>,
     /// The outcome is still the last run's. It stays until this one has something to show, so that nothing flickers.
     stale: bool,
 }
@@ -67,6 +83,9 @@ pub(crate) struct Run {
 pub(crate) struct Outcome {
     pub results: Vec<(usize, Grid)>,
     pub messages: Vec<Message>,
+    /// How many messages before these are no longer kept.
+    pub earlier: u64,
+    pub stopped: Option<Stopped>,
     pub plan: Option<Box<Plan>>,
     pub failure: Option<Failure>,
     /// The buffer's revision, and the bytes to underline while it lasts.
@@ -100,8 +119,34 @@ impl Run {
 
     fn note(&mut self, message: Message) {
         let messages = &mut self.outcome.messages;
-        messages.drain(..messages.len().saturating_sub(MOST_MESSAGES - 1));
+        let dropped = messages.drain(..messages.len().saturating_sub(MOST_MESSAGES - 1));
+        self.outcome.earlier +=
+            dropped.map(|old| if let Message::LeftOut(count) = old { count } else { 1 }).sum::<u64>();
         messages.push(message);
+    }
+}
+
+impl Tab {
+    /// Where the running SQL starts in the editor, unless the text has changed since.
+    fn run_start(&self) -> Option<usize> {
+        let (revision, start) = self.run.request.as_ref()?.origin?;
+        (revision == self.buffer.revision()).then_some(start)
+    }
+
+    fn stop_script(&mut self, stop: Stop) {
+        let Some(Request { sql, lines_before, .. }) = &self.run.request else { return };
+        self.buffer.mark = self.run_start().zip(stop.resume).map(|(start, resume)| start + resume..start + sql.len());
+        let line = lines_before + sql[..stop.statement.start].matches('\n').count() + 1;
+        self.run.outcome.stopped = Some(Stopped { line, summary: sql::summary(&sql[stop.statement.clone()]), stop });
+    }
+
+    /// Takes the caret to a script's fault. It stays where it is within a single statement.
+    fn go_to_fault(&mut self, fault: usize) {
+        let is_script = self.run.request.as_ref().is_some_and(|request| sql::parts(&request.sql).nth(1).is_some());
+        if let Some(start) = self.run_start().filter(|_| is_script) {
+            self.buffer.place(start + fault, false);
+            self.scroll.follow = true;
+        }
     }
 }
 
@@ -133,18 +178,19 @@ impl App {
     fn run_range(&mut self, range: Range<usize>, purpose: Purpose) {
         // On another screen the person cannot see what would run.
         if self.screen == Screen::Editor && !range.is_empty() {
-            let buffer = &self.tab().buffer;
-            let origin = Some((buffer.revision(), range.start));
-            self.start(self.active, Request { sql: buffer.slice(range).into_owned(), purpose, origin });
+            self.start(self.active, Request::of(&self.tab().buffer, range, purpose));
         }
     }
 
     /// Runs a statement that is not in the editor.
     pub(super) fn run_aside(&mut self, sql: &str) {
-        self.start(self.active, Request { sql: sql.to_owned(), purpose: Purpose::Execute, origin: None });
+        self.start(
+            self.active,
+            Request { sql: sql.to_owned(), purpose: Purpose::Execute, origin: None, lines_before: 0 },
+        );
     }
 
-    fn start(&mut self, index: usize, request: Request) {
+    pub(super) fn start(&mut self, index: usize, request: Request) {
         self.popup = None;
         let (id, run) = (self.tabs[index].id, &mut self.tabs[index].run);
         match run.phase {
@@ -169,8 +215,11 @@ impl App {
     }
 
     pub(super) fn cancel(&mut self) {
-        if self.tab().run.phase != Phase::Idle {
+        if self.tab().run.phase != Phase::Idle && self.screen != Screen::Health {
+            self.tab_mut().run.next = None;
             self.job(Job::Session(self.tab().id, SessionJob::Cancel));
+        } else {
+            self.job(Job::CancelLoading);
         }
     }
 
@@ -188,6 +237,8 @@ impl App {
             (run.outcome, run.pane) = (Outcome::default(), Pane::Messages);
             self.lists.retain(|area, _| !matches!(area, Area::Messages | Area::Plan));
         }
+        let is_short = run.request.as_ref().is_some_and(|request| request.sql.len() <= MOST_SHARED_BYTES);
+        let is_news = matches!(event, RunEvent::Paused) || is_short && matches!(event, RunEvent::Rows(..));
         match event {
             RunEvent::Confirm { sql, reasons } => {
                 run.phase = Phase::Asking;
@@ -196,6 +247,11 @@ impl App {
             RunEvent::Rows(number, table) => run.take_rows(number, table),
             RunEvent::Paused => run.phase = Phase::Paused,
             RunEvent::Notice(text) => run.note(Message::Notice(text)),
+            RunEvent::NoticesLeftOut(count) => run.note(Message::LeftOut(count)),
+            RunEvent::Stopped(stop) => {
+                run.pane = Pane::Messages;
+                self.tabs[index].stop_script(stop);
+            }
             RunEvent::Done(summary, done) => {
                 run.outcome.changed_catalog |= done.changes_catalog;
                 run.note(Message::Done(summary, done));
@@ -205,10 +261,11 @@ impl App {
                 let origin = run.request.as_ref().and_then(|request| request.origin).filter(|_| !cancelled);
                 run.outcome.underline =
                     origin.map(|(revision, start)| (revision, start + range.start..start + range.end));
+                run.outcome.failure = Some(failure);
                 if !cancelled {
                     run.pane = Pane::Messages;
+                    self.tabs[index].go_to_fault(range.start);
                 }
-                run.outcome.failure = Some(failure);
             }
             RunEvent::Plan(plan) => (run.outcome.plan, run.pane) = (Some(plan), Pane::Plan),
             RunEvent::Ended { transaction, elapsed } => {
@@ -223,7 +280,7 @@ impl App {
                 return next.into_iter().for_each(|request| self.start(index, request));
             }
         }
-        if !self.tabs[index].run.outcome.results.is_empty() {
+        if is_news {
             self.share_result(index);
         }
     }

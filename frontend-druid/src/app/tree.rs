@@ -80,6 +80,10 @@ impl Tree {
         self.members.insert(path_of(of), Some(members));
     }
 
+    pub(crate) fn is_loading(&self) -> bool {
+        self.schemas.is_none() || self.rows.iter().any(|row| row.node == Node::Loading)
+    }
+
     pub(super) fn is_schema(&self, index: usize) -> bool {
         matches!(self.rows.get(index), Some(Row { node: Node::Schema(_), .. }))
     }

@@ -10,6 +10,7 @@ use super::tree::Tree;
 use super::{App, Demo, Effect, Field, Overlay, Pending, Question, Screen};
 use crate::editor::buffer::Buffer;
 
+const TOO_MANY_CONNECTIONS: &str = "53300";
 const DEMO_QUERY: &str = "\
 SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent
 FROM customers c
@@ -43,6 +44,8 @@ impl App {
             Update::Schemas(schemas) => {
                 match (&schemas, &mut self.link) {
                     (Ok(_), Some(link)) if link.is_down() => link.state = Some(LinkState::Connected(String::new())),
+                    // The tabs may hold every connection that is allowed, and work.
+                    (Err(failure), _) if failure.sqlstate.as_deref() == Some(TOO_MANY_CONNECTIONS) => {}
                     (Err(failure), Some(link)) if failure.code == ErrorCode::NoConnection => {
                         link.state = Some(LinkState::Failed(failure.message.clone()));
                     }
@@ -50,7 +53,7 @@ impl App {
                 }
                 self.change_tree(|tree| tree.set_schemas(schemas));
             }
-            Update::Completions(completions) => self.completions = completions,
+            Update::Completions(completions) => completions.into_iter().for_each(|found| self.completions = found),
             Update::Relations(schema, relations) => self.change_tree(|tree| tree.set_relations(schema, relations)),
             Update::Members(relation, members) => self.change_tree(|tree| tree.set_members(&relation, members)),
             Update::Ddl(relation, ddl) => _ = self.open_tab(Some(format!("{} · DDL", relation.name)), &ddl),

@@ -44,6 +44,8 @@ pub(crate) struct Buffer {
     typing: bool,
     revision: u64,
     pub(super) restarts: Restarts,
+    /// Follows the text through edits, and is dropped by one that reaches into it from before.
+    pub mark: Option<Range<usize>>,
 }
 
 impl Buffer {
@@ -279,6 +281,12 @@ impl Buffer {
         self.rope.remove(start..self.rope.byte_to_char(range.end));
         self.rope.insert(start, text);
         self.restarts.forget_from(range.start);
+        let moved = |offset: usize| offset.max(range.end) - range.len() + text.len();
+        self.mark = self.mark.take().and_then(|mark| match range.start {
+            at if at > mark.end => Some(mark),
+            at if at >= mark.start => Some(mark.start..moved(mark.end)),
+            _ => (range.end <= mark.start).then(|| moved(mark.start)..moved(mark.end)),
+        });
         self.revision += 1;
         self.place(range.start + text.len(), false);
     }

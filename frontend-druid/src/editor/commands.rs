@@ -27,7 +27,7 @@ impl Buffer {
             (Key::Tab, false, shift) => self.shift_lines(!shift),
             (Key::Char('/'), true, _) => self.toggle_comment(),
             (Key::Char('d'), true, false) => self.duplicate_lines(),
-            _ => return self.key(chord, clipboard, |pasted| pasted.replace("\r\n", "\n")),
+            _ => return self.key(chord, clipboard, |pasted| pasted.replace("\r\n", "\n").replace('\r', "\n")),
         }
         true
     }

@@ -136,7 +136,8 @@ fn outcome(ui: &Ui, app: &App) -> String {
     let run = &app.tab().run;
     let affected =
         run.outcome.messages.last().and_then(|last| if let Message::Done(_, done) = last { done.rows } else { None });
-    let rows = run.grid().map(|grid| grid.table.row_count() as u64).or(affected);
+    let rows =
+        run.grid().map(|grid| grid.table.row_count() as u64).or(affected.filter(|_| run.outcome.failure.is_none()));
     let elapsed = if let Phase::Running(since) = run.phase { Some(since.elapsed()) } else { run.outcome.elapsed };
     let parts =
         [rows.map(|rows| ui.strings.counted("count-rows", rows)), elapsed.map(|time| ui.strings.duration(time))];

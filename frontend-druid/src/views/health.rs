@@ -18,8 +18,8 @@ pub(super) fn show(ui: &mut Ui, mut rect: Rect, app: &mut App) {
     ui.focusable(Action::Focus(Area::Health));
     let health = match &app.health {
         None => {
-            ui.placeholder(rect, Icon::PULSE, &ui.tr("health-checking"), "");
-            return;
+            let row = ui.placeholder(rect, Icon::PULSE, &ui.tr("health-checking"), "");
+            return ui.button_centered(row, Button::new(ui.tr("run-cancel"), Action::Cancel).icon(Icon::STOP));
         }
         Some(Err(failure)) => {
             ui.placeholder(rect, Icon::WARNING, &ui.tr("health-failed"), &failure.message);

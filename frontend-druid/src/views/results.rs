@@ -3,11 +3,13 @@
 use druid::Rect;
 use ide99_core::{ErrorCode, clip};
 use ide99_host::SampleLine;
+use ide99_workbench::Transaction;
 
 use crate::app::run::{Message, Outcome, Pane, Phase, describe};
+use crate::app::tabs::Tab;
 use crate::app::{Action, App, Area, Menu};
 use crate::grid::Grid;
-use crate::paint::theme::{BAR, DATA, Font, L, M, ROW, S, Tone, XS};
+use crate::paint::theme::{BAR, CONTROL, DATA, Font, L, M, ROW, S, Tone, XS};
 use crate::paint::{Button, Cut, Icon, Ui, tone_icon};
 use crate::scroll::Scroll;
 
@@ -31,6 +33,7 @@ pub(super) fn show(ui: &mut Ui, mut rect: Rect, app: &mut App) {
     if run.phase == Phase::Paused {
         paused(ui, rect.cut_bottom(BAR), app.settings.result_memory_mib);
     }
+    stopped_script(ui, &mut rect, app.tab());
     let run = &mut app.tabs[app.active].run;
     let area = match run.pane {
         Pane::Rows(_) => Area::Inspector,
@@ -88,14 +91,19 @@ fn toolbar(ui: &mut Ui, rect: Rect, app: &App) {
         let analyze = Action::Run(ide99_workbench::Purpose::Analyze);
         ui.button_right(&mut row, Button::new(ui.tr("run-analyze"), analyze).icon(Icon::CLOCK).chosen(false));
     }
-    let notices = run.outcome.messages.iter().filter(|message| matches!(message, Message::Notice(_))).count();
+    let count = |message: &Message| match message {
+        Message::Notice(_) => 1,
+        Message::LeftOut(count) => *count,
+        Message::Done(..) => 0,
+    };
+    let notices: u64 = run.outcome.messages.iter().map(count).sum();
     row.cut_right(XS);
     if run.is_running() {
         ui.badge_right(&mut row, &ui.tr("run-running"), Tone::Accent);
     } else if run.phase == Phase::Idle && run.grid().is_some_and(|grid| !grid.table.is_complete()) {
         ui.badge_right(&mut row, &ui.tr("results-partial"), Tone::Warning);
     } else if notices > 0 && run.pane != Pane::Messages {
-        ui.badge_right(&mut row, &ui.strings.counted("results-notices", notices as u64), Tone::Warning);
+        ui.badge_right(&mut row, &ui.strings.counted("results-notices", notices), Tone::Warning);
     }
 }
 
@@ -111,6 +119,26 @@ fn paused(ui: &mut Ui, rect: Rect, mib: u64) {
         Font::Body,
         ui.theme.text,
     );
+}
+
+/// What a script has left behind, and the ways to go on.
+fn stopped_script(ui: &mut Ui, rest: &mut Rect, tab: &Tab) {
+    let Some(stopped) = tab.run.outcome.stopped.as_ref().filter(|_| tab.run.phase == Phase::Idle) else { return };
+    let (text, line) = (stopped.describe(ui.strings, tab), tab.resume_line());
+    let height = ui.paragraph_size(&text, Font::Body, rest.width() - 2.0 * L).height;
+    let bar = rest.cut_top(height + L + if line.is_some() { CONTROL + S } else { 0.0 });
+    ui.fill(bar, ui.theme.wash(Tone::Warning));
+    let mut column = bar.padded(L, S).endless();
+    ui.paragraph(&mut column, &text, Font::Body, ui.theme.text);
+    let Some(line) = line else { return };
+    column.cut_top(S);
+    let mut row = column.cut_top(CONTROL);
+    let id = if tab.transaction == Transaction::Failed { "script-redo" } else { "script-continue" };
+    let label = ui.strings.with(id, &[("line", &line.to_string())]);
+    ui.button_left(&mut row, Button::new(label, Action::Resume { skip: false }).icon(Icon::PLAY));
+    if tab.can_skip() {
+        ui.button_left(&mut row, Button::new(ui.tr("script-skip"), Action::Resume { skip: true }));
+    }
 }
 
 fn inspector(ui: &mut Ui, mut rect: Rect, grid: &mut Grid, scroll: &mut Scroll) {
@@ -144,8 +172,15 @@ fn messages(ui: &mut Ui, column: &mut Rect, outcome: &Outcome) {
         let tone = if failure.code == ErrorCode::Cancelled { Tone::Neutral } else { Tone::Danger };
         ui.notice(column, &describe(ui.strings, failure), tone);
     }
+    let gap = |ui: &mut Ui, column: &mut Rect, id, count| {
+        ui.label(column.cut_top(ROW), &ui.strings.counted(id, count), Font::Small, ui.theme.muted);
+    };
+    if outcome.earlier > 0 {
+        gap(ui, column, "results-earlier", outcome.earlier);
+    }
     for message in &outcome.messages {
         match message {
+            Message::LeftOut(count) => gap(ui, column, "results-left-out", *count),
             Message::Notice(text) => {
                 let mut beside = *column;
                 ui.icon_left(&mut column.cut_top(ROW), Icon::INFO, ui.theme.warning);
@@ -164,6 +199,12 @@ fn messages(ui: &mut Ui, column: &mut Rect, outcome: &Outcome) {
                 }
             }
         }
+    }
+    if let Some(stopped) = &outcome.stopped {
+        let mut row = column.cut_top(ROW);
+        ui.icon_left(&mut row, Icon::WARNING, ui.theme.danger);
+        ui.label(row.cut_left(170.0), &ui.tr("script-here"), Font::Strong, ui.theme.danger);
+        ui.sql_line(row, &stopped.summary);
     }
 }
 

@@ -24,7 +24,12 @@ pub(super) fn show(ui: &mut Ui, mut rect: Rect, app: &mut App) {
     if app.link.is_none() {
         return;
     }
-    section(ui, &mut rect, "sidebar-schema", Button::tool(Icon::REFRESH, ui.tr("button-refresh"), Action::Refresh));
+    let button = if app.tree.is_loading() && app.link.as_ref().is_some_and(|link| !link.is_down()) {
+        Button::tool(Icon::STOP, ui.tr("run-cancel"), Action::CancelLoading)
+    } else {
+        Button::tool(Icon::REFRESH, ui.tr("button-refresh"), Action::Refresh)
+    };
+    section(ui, &mut rect, "sidebar-schema", button);
     ui.field(
         rect.cut_top(CONTROL).padded(M, 0.0),
         Field::TreeFilter,

@@ -7,6 +7,7 @@ mod export;
 mod link;
 mod notify;
 mod outbox;
+mod progress;
 mod protocol;
 mod service;
 mod session;
@@ -18,9 +19,10 @@ mod watch;
 pub use export::Format;
 pub use ide99_postgres::ConnectionSpec;
 pub use ide99_postgres::console::{
-    Batch, Completions, Done, Index, Relation, RelationColumn, RelationKind, Routine, Transaction,
+    Batch, Completions, Done, Fate, Index, Relation, RelationColumn, RelationKind, Routine, Transaction,
 };
 pub use ide99_postgres::reports::{Backend, Indicator, Status, plan};
+pub use progress::Stop;
 pub use protocol::{Health, Job, LinkState, Purpose, RunEvent, SessionJob, StoreJob, TabId, Update};
 pub use service::{Start, Startup, Workbench};
 pub use sql_file::SqlFile;

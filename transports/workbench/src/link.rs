@@ -1,11 +1,13 @@
 //! The connection in use: its sessions, its catalog, and the search for its password.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use ide99_core::{ConnectionId, Target};
+use ide99_core::{ConnectionId, ErrorCode, Failure, Target};
 use ide99_postgres::console::Browser;
 use ide99_postgres::{ConnectionSpec, Connector};
 use ide99_profile::{Profile, SavedConnection};
+use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::JoinSet;
 
@@ -19,18 +21,23 @@ pub(crate) struct Link {
     pub sessions: HashMap<TabId, UnboundedSender<SessionJob>>,
     pub outbox: Outbox,
     browser: Browser,
+    cancels: Arc<Notify>,
     tasks: JoinSet<()>,
 }
 
 impl Link {
     pub(crate) fn new(id: ConnectionId, saved: &SavedConnection, connector: Connector, outbox: &Outbox) -> Self {
+        let (browser, mut tasks) = (Browser::new(connector.clone()), JoinSet::new());
+        let idle = browser.clone();
+        tasks.spawn(async move { idle.make_way().await });
         Self {
             target: Target { id, name: saved.name.clone(), environment: saved.environment, read_only: saved.read_only },
-            browser: Browser::new(connector.clone()),
+            browser,
             connector,
             sessions: HashMap::new(),
             outbox: outbox.branch(),
-            tasks: JoinSet::new(),
+            cancels: Arc::default(),
+            tasks,
         }
     }
 
@@ -39,44 +46,70 @@ impl Link {
         self.tasks.spawn(task);
     }
 
-    fn load<F: Future<Output = Update> + Send + 'static>(&mut self, load: impl FnOnce(Browser) -> F) {
-        let (loading, outbox) = (load(self.browser.clone()), self.outbox.clone());
-        self.spawn(async move { outbox.send(loading.await) });
+    pub(crate) fn cancel_loading(&mut self) {
+        self.cancels.notify_waiters();
+    }
+
+    /// The work, which ends early if loading is cancelled from now on.
+    pub(crate) fn cancellable<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = Result<T, Failure>> + use<T, F> {
+        let cancelled = self.cancels.clone().notified_owned();
+        async {
+            tokio::select! {
+                result = work => result,
+                () = cancelled => Err(Failure::new(ErrorCode::Cancelled, "Cancelled.")),
+            }
+        }
+    }
+
+    fn load<T: 'static, F: Future<Output = Result<T, Failure>> + Send + 'static>(
+        &mut self,
+        load: impl FnOnce(Browser) -> F,
+        report: impl FnOnce(Result<T, Failure>) -> Update + Send + 'static,
+    ) {
+        let (loading, outbox) = (self.cancellable(load(self.browser.clone())), self.outbox.clone());
+        self.spawn(async move {
+            let update = report(loading.await);
+            outbox.send(update);
+        });
     }
 
     pub(crate) fn catalog(&mut self) {
-        self.load(|browser| async move { Update::Schemas(browser.schemas().await) });
-        self.load(|browser| async move { Update::Completions(browser.completions().await.unwrap_or_default()) });
+        self.load(|browser| async move { browser.schemas().await }, Update::Schemas);
+        self.load(|browser| async move { browser.completions().await }, |found| Update::Completions(found.ok()));
     }
 
     pub(crate) fn relations(&mut self, schema: String) {
-        self.load(|browser| async move { Update::Relations(schema.clone(), browser.relations(&schema).await) });
+        let name = schema.clone();
+        self.load(|browser| async move { browser.relations(&name).await }, |found| Update::Relations(schema, found));
     }
 
     pub(crate) fn members(&mut self, relation: Relation) {
-        self.load(|browser| async move {
-            let Relation { schema, name, .. } = &relation;
-            let members =
-                async { Ok((browser.columns(schema, name).await?, browser.indexes(schema, name).await?)) }.await;
-            Update::Members(relation, members)
-        });
+        let Relation { schema, name, .. } = relation.clone();
+        self.load(
+            |browser| async move { Ok((browser.columns(&schema, &name).await?, browser.indexes(&schema, &name).await?)) },
+            |members| Update::Members(relation, members),
+        );
     }
 
     pub(crate) fn ddl(&mut self, relation: Relation) {
-        self.load(|browser| async move {
-            match browser.describe(&relation.schema, &relation.name).await {
+        let Relation { schema, name, .. } = relation.clone();
+        self.load(
+            |browser| async move { browser.describe(&schema, &name).await },
+            |description| match description {
                 Ok(description) => Update::Ddl(relation, description.ddl),
                 Err(failure) => Update::Problem(failure.message),
-            }
-        });
+            },
+        );
     }
 
     pub(crate) fn health(&mut self) {
-        self.load(|browser| async move {
-            let health =
-                async { Ok(Health { indicators: browser.health().await?, backends: browser.activity().await? }) };
-            Update::Health(health.await)
-        });
+        self.load(
+            |browser| async move { Ok(Health { indicators: browser.health().await?, backends: browser.activity().await? }) },
+            Update::Health,
+        );
     }
 }
 

@@ -12,7 +12,7 @@ use ide99_profile::{History, HistoryEntry, SavedConnection, SavedTabs, Settings}
 
 use crate::plan::Plan;
 use crate::{
-    Backend, Completions, Done, Format, Index, Indicator, Relation, RelationColumn, SqlFile, Table, Transaction,
+    Backend, Completions, Done, Format, Index, Indicator, Relation, RelationColumn, SqlFile, Stop, Table, Transaction,
 };
 
 /// An editor tab. Each has a database session of its own.
@@ -31,6 +31,9 @@ pub enum Job {
         saved: SavedConnection,
         password: Option<String>,
     },
+    CancelTest,
+    /// Gives up connecting, and whatever is being read from the catalog.
+    CancelLoading,
     Session(TabId, SessionJob),
     CloseSession(TabId),
     /// The schemas and the names to complete.
@@ -111,7 +114,8 @@ pub enum Update {
     NoKeyring,
     Run(TabId, RunEvent),
     Schemas(Result<Vec<String>, Failure>),
-    Completions(Completions),
+    /// `None` if they could not be read; the old ones still serve.
+    Completions(Option<Completions>),
     Relations(String, Result<Vec<Relation>, Failure>),
     Members(Relation, Result<(Vec<RelationColumn>, Vec<Index>), Failure>),
     Ddl(Relation, String),
@@ -158,6 +162,9 @@ pub enum RunEvent {
     Rows(usize, Table),
     Paused,
     Notice(String),
+    NoticesLeftOut(u64),
+    /// Comes before `Failed`.
+    Stopped(Stop),
     /// With the start of the statement.
     Done(String, Done),
     /// With the bytes of the script that the server points at, or else the statement's.

@@ -1,5 +1,6 @@
 //! The loop that hands each job to whatever does it.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::mpsc as blocking;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use ide99_cluster::{Cluster, DEMO_DATABASE};
 use ide99_core::{ConnectionId, ErrorCode, Failure};
 use ide99_host::Host;
-use ide99_postgres::console::Console;
+use ide99_postgres::console::{Console, Memory};
 use ide99_profile::{Profile, SavedConnection, Settings, replace_file};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender, WeakUnboundedSender};
 use tokio::task::{JoinSet, spawn_blocking};
@@ -68,6 +69,8 @@ impl Workbench {
                     link: None,
                     links_made: 0,
                     sessions: JoinSet::new(),
+                    memories: Default::default(),
+                    test: JoinSet::new(),
                     log: JoinSet::new(),
                 };
                 runtime.block_on(service.run(start, last_used, inbox));
@@ -107,6 +110,9 @@ struct Service {
     link: Option<Link>,
     links_made: u64,
     sessions: JoinSet<()>,
+    /// What each tab has set up at this address. It outlasts the link, which "Try again" replaces.
+    memories: (String, HashMap<TabId, Memory>),
+    test: JoinSet<()>,
     log: JoinSet<()>,
 }
 
@@ -145,7 +151,12 @@ impl Service {
             Job::Disconnect => self.disconnect(),
             Job::Test { saved, password } => self.test(saved, password),
             Job::Session(tab, job) => self.pass_to_session(tab, job),
-            Job::CloseSession(tab) => self.link.iter_mut().for_each(|link| drop(link.sessions.remove(&tab))),
+            Job::CloseSession(tab) => {
+                self.memories.1.remove(&tab);
+                self.link.iter_mut().for_each(|link| drop(link.sessions.remove(&tab)));
+            }
+            Job::CancelTest => self.test = JoinSet::new(),
+            Job::CancelLoading => self.link.iter_mut().for_each(Link::cancel_loading),
             Job::Catalog => self.link.iter_mut().for_each(Link::catalog),
             Job::Relations(schema) => self.link.iter_mut().for_each(|link| link.relations(schema.clone())),
             Job::Members(relation) => self.link.iter_mut().for_each(|link| link.members(relation.clone())),
@@ -192,7 +203,7 @@ impl Service {
     }
 
     fn disconnect(&mut self) {
-        self.link = None;
+        (self.link, self.memories) = Default::default();
         self.host.connect(None);
         self.outbox.send(Update::Switched(None));
     }
@@ -202,17 +213,22 @@ impl Service {
             Ok(connector) => connector,
             Err(problem) => return self.outbox.send(Update::Problem(problem)),
         };
+        if self.memories.0 != saved.connection {
+            self.memories = (saved.connection.clone(), HashMap::new());
+        }
         self.links_made += 1;
         let link = self.link.insert(Link::new(ConnectionId(self.links_made), &saved, connector.clone(), &self.outbox));
         self.host.connect(Some((link.target.clone(), connector.clone())));
         self.outbox.send(Update::Switched(Some((link.target.id, saved.clone()))));
         let (profile, outbox, own_jobs) = (self.profile.clone(), link.outbox.clone(), self.own_jobs.clone());
-        link.spawn(async move {
+        let cancelled = outbox.clone();
+        let connecting = link.cancellable(async move {
             let state = link::probe(&connector).await;
             if let (LinkState::NeedsPassword(_), None) = (&state, &password)
                 && let Some(stored) = link::stored_password(&profile, &saved).await
             {
-                return send(&own_jobs, Job::Connect { saved, password: Some(stored), remember: false });
+                send(&own_jobs, Job::Connect { saved, password: Some(stored), remember: false });
+                return Ok(());
             }
             let proven = password.filter(|_| remember && matches!(state, LinkState::Connected(_)));
             outbox.send(Update::Link(state));
@@ -220,10 +236,16 @@ impl Service {
             if let Some(password) = proven {
                 spawn_blocking(move || profile.save_password(&saved, &password));
             }
+            Ok(())
+        });
+        link.spawn(async move {
+            if let Err(failure) = connecting.await {
+                cancelled.send(Update::Link(LinkState::Failed(failure.message)));
+            }
         });
     }
 
-    fn test(&self, saved: SavedConnection, password: Option<String>) {
+    fn test(&mut self, saved: SavedConnection, password: Option<String>) {
         let (profile, outbox) = (self.profile.clone(), self.outbox.clone());
         let test = async move {
             let mut state = link::probe(&link::connector(&saved, password.as_deref())?).await;
@@ -237,7 +259,8 @@ impl Service {
                 LinkState::NeedsPassword(why) | LinkState::Failed(why) => Err(why),
             }
         };
-        tokio::spawn(async move { outbox.send(Update::Tested(test.await)) });
+        self.test = JoinSet::new();
+        self.test.spawn(async move { outbox.send(Update::Tested(test.await)) });
     }
 
     fn pass_to_session(&mut self, tab: TabId, job: SessionJob) {
@@ -254,10 +277,11 @@ impl Service {
                 tab,
                 jobs,
                 target: link.target.clone(),
-                console: Console::new(link.connector.clone()),
+                console: Console::new(link.connector.clone(), self.memories.1.entry(tab).or_default().clone()),
                 outbox: link.outbox.clone(),
                 store: self.store.clone(),
                 memory: (self.settings.result_memory_mib as usize) << 20,
+                is_cancelled: false,
             };
             self.sessions.spawn(session.serve());
             sender

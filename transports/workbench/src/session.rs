@@ -5,17 +5,21 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, SystemTime};
 
 use ide99_core::person::{self, Gate, PersonPermit};
+use ide99_core::sql::{Part, PartKind};
 use ide99_core::{ErrorCode, Failure, Target, sql};
 use ide99_postgres::console::{Console, Output};
 use ide99_profile::HistoryEntry;
+use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
 use crate::outbox::Outbox;
+use crate::progress::Progress;
 use crate::{Done, Purpose, RunEvent, SessionJob, StoreJob, TabId, Table, Transaction, Update, plan};
 
 /// How often the window hears of new rows.
 const REFRESH: Duration = Duration::from_millis(50);
-const MOST_NOTICES: usize = 1000;
+/// How long the rollback after a measured plan may take. No cancel stops it.
+const ROLLBACK_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Session {
     pub tab: TabId,
@@ -26,6 +30,8 @@ pub(crate) struct Session {
     pub store: Sender<StoreJob>,
     /// Fetching pauses each time a result has grown by this many bytes.
     pub memory: usize,
+    /// The person has cancelled this run. A statement may still have outrun that.
+    pub is_cancelled: bool,
 }
 
 /// The bytes of the script to point at, and what went wrong there.
@@ -33,9 +39,10 @@ type Fault = (Range<usize>, Failure);
 
 impl Session {
     pub(crate) async fn serve(mut self) {
-        while let Some(job) = self.jobs.recv().await {
+        while let Some(job) = self.next_job().await {
             let SessionJob::Run(script, purpose) = job else { continue };
             let mut started = Instant::now();
+            self.is_cancelled = false;
             let result = self.run(&script, purpose, &mut started).await;
             let elapsed = started.elapsed();
             let _ = self.store.send(StoreJob::Remember(HistoryEntry {
@@ -53,6 +60,18 @@ impl Session {
         }
     }
 
+    async fn next_job(&mut self) -> Option<SessionJob> {
+        tokio::select! {
+            job = self.jobs.recv() => job,
+            () = self.console.make_way() => None,
+        }
+    }
+
+    fn was_cancelled(&mut self) -> bool {
+        self.is_cancelled |= matches!(self.jobs.try_recv(), Ok(SessionJob::Cancel) | Err(TryRecvError::Disconnected));
+        self.is_cancelled
+    }
+
     fn tell(&self, event: RunEvent) {
         self.outbox.send(Update::Run(self.tab, event));
     }
@@ -66,80 +85,124 @@ impl Session {
         };
         let statements = self.admit(script, prefix).await?;
         *started = Instant::now();
-        let mut rows = None;
-        for (number, (range, permit)) in statements.into_iter().enumerate() {
-            let fault = |failure: Failure| (pointed_at(script, range.clone(), prefix, &failure), failure);
-            if purpose == Purpose::Execute {
-                let (done, _) = self.execute(permit, Some(number)).await.map_err(fault)?;
-                rows = done.rows;
-                self.tell(RunEvent::Done(sql::summary(&script[range]), done));
-            } else {
+        let (mut rows, mut progress) = (None, Progress::new(statements.len(), self.console.transaction()));
+        for (number, (Part { span, kind, end }, permit)) in statements.into_iter().enumerate() {
+            let fault = |failure: Failure| (pointed_at(script, span.clone(), prefix, &failure), failure);
+            if purpose != Purpose::Execute {
                 let plan = self.explain(permit, purpose).await.map_err(fault)?;
                 self.tell(RunEvent::Plan(Box::new(plan)));
+                continue;
+            }
+            let input = if let PartKind::Copy(rows) = kind { &script[rows] } else { "" };
+            match self.execute(permit, input, Some(number)).await {
+                Ok((done, _)) => {
+                    rows = done.rows;
+                    progress.succeeded(end, done.fate, self.console.transaction());
+                    self.tell(RunEvent::Done(sql::summary(&script[span]), done));
+                }
+                Err(mut failure) => {
+                    if number > 0 {
+                        failure.message = failure.message.replace("Nothing ran.", "This statement did not run.");
+                    }
+                    let stop = progress.stop(span.clone(), self.console.transaction());
+                    stop.into_iter().for_each(|stop| self.tell(RunEvent::Stopped(stop)));
+                    return Err(fault(failure));
+                }
             }
         }
         Ok(rows)
     }
 
     /// Puts the whole script through the core's gate first, so that a refusal never leaves it half done.
-    async fn admit(&mut self, script: &str, prefix: &str) -> Result<Vec<(Range<usize>, PersonPermit)>, Fault> {
+    async fn admit(&mut self, script: &str, prefix: &str) -> Result<Vec<(Part, PersonPermit)>, Fault> {
         let (mut gates, mut dangerous, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
-        for range in sql::split(script) {
-            let gate = person::gate(&format!("{prefix}{}", &script[range.clone()]), &self.target);
+        let cancelled = || (0..0, Failure::new(ErrorCode::Cancelled, "Nothing ran."));
+        for part in sql::parts(script) {
+            let refused = |why: &str| Err((part.span.clone(), Failure::new(ErrorCode::Refused, why).nothing_ran()));
+            if let PartKind::Unusable(why) = &part.kind {
+                return refused(why);
+            } else if script[part.span.start..part.end].contains('\0') {
+                return refused("SQL cannot contain a NUL character.");
+            }
+            let gate = person::gate(&format!("{prefix}{}", &script[part.span.clone()]), &self.target);
             match &gate {
-                Gate::Refuse(why) => return Err((range, Failure::new(ErrorCode::Refused, why))),
+                Gate::Refuse(why) => return refused(why),
                 Gate::Confirm(confirmation) => {
                     dangerous.push(confirmation.sql().to_owned());
                     reasons.extend_from_slice(confirmation.reasons());
                 }
                 Gate::Run(_) => {}
             }
-            gates.push((range, gate));
+            gates.push((part, gate));
+            // A dump may take seconds to judge, on the thread that every tab shares.
+            tokio::task::coop::consume_budget().await;
+            if self.was_cancelled() {
+                return Err(cancelled());
+            }
         }
         if !dangerous.is_empty() {
             reasons.dedup();
             self.tell(RunEvent::Confirm { sql: dangerous.join(";\n"), reasons });
             if !matches!(self.jobs.recv().await, Some(SessionJob::Confirm)) {
-                return Err((0..0, Failure::new(ErrorCode::Cancelled, "Nothing ran.")));
+                return Err(cancelled());
             }
         }
-        let permit = |(range, gate)| match gate {
-            Gate::Run(permit) => Some((range, permit)),
-            Gate::Confirm(confirmation) => Some((range, confirmation.confirm())),
+        let permit = |(part, gate)| match gate {
+            Gate::Run(permit) => Some((part, permit)),
+            Gate::Confirm(confirmation) => Some((part, confirmation.confirm())),
             Gate::Refuse(_) => None,
         };
         Ok(gates.into_iter().filter_map(permit).collect())
     }
 
     async fn explain(&mut self, permit: PersonPermit, purpose: Purpose) -> Result<plan::Plan, Failure> {
-        let (before, after): (&[&str], &[&str]) = match (purpose, self.console.transaction()) {
-            (Purpose::Analyze, Transaction::Idle) => (&["BEGIN"], &["ROLLBACK"]),
-            (Purpose::Analyze, _) => (&["SAVEPOINT ide99_plan"], &["ROLLBACK TO ide99_plan", "RELEASE ide99_plan"]),
-            _ => (&[], &[]),
+        let (before, after): (_, &[&str]) = match (purpose, self.console.transaction()) {
+            (Purpose::Analyze, Transaction::Idle) => (Some("BEGIN"), &["ROLLBACK"]),
+            (Purpose::Analyze, _) => (Some("SAVEPOINT ide99_plan"), &["ROLLBACK TO ide99_plan", "RELEASE ide99_plan"]),
+            _ => (None, &[]),
         };
-        self.control(before).await?;
-        let result = self.execute(permit, None).await;
-        let undone = self.control(after).await;
-        let (_, table) = result?;
+        if let Some(before) = before {
+            self.execute(self.own_statement(before)?, "", None).await?;
+        }
+        let result = self.execute(permit, "", None).await;
+        let undone = tokio::time::timeout(ROLLBACK_PATIENCE, self.undo(after)).await.unwrap_or_else(|_| {
+            let message =
+                "The server did not answer the rollback, so the connection was closed. Nothing was committed.";
+            Err(Failure::new(ErrorCode::NoConnection, message))
+        });
         undone?;
-        plan::analyze(table.cell(0, 0).unwrap_or_default())
+        plan::analyze(result?.1.cell(0, 0).unwrap_or_default())
     }
 
-    /// Statements of our own, which a cancel must not skip.
-    async fn control(&mut self, statements: &[&str]) -> Result<(), Failure> {
+    fn own_statement(&self, statement: &str) -> Result<PersonPermit, Failure> {
+        match person::gate(statement, &self.target) {
+            Gate::Run(permit) => Ok(permit),
+            _ => Err(Failure::new(ErrorCode::Refused, format!("{statement} is not allowed here."))),
+        }
+    }
+
+    /// Statements of our own, which a cancel must not skip. A lost connection has undone everything by itself.
+    async fn undo(&mut self, statements: &[&str]) -> Result<(), Failure> {
         for statement in statements {
-            let Gate::Run(permit) = person::gate(statement, &self.target) else {
-                return Err(Failure::new(ErrorCode::Refused, format!("{statement} is not allowed here.")));
-            };
-            let (sender, mut output) = mpsc::channel(1);
-            let drain = async { while output.recv().await.is_some() {} };
-            tokio::join!(self.console.run(permit, sender), drain).0?;
+            if self.console.transaction() != Transaction::Idle {
+                let (permit, (sender, mut output)) = (self.own_statement(statement)?, mpsc::channel(1));
+                let drain = async { while output.recv().await.is_some() {} };
+                tokio::join!(self.console.run(permit, "", sender), drain).0?;
+            }
         }
         Ok(())
     }
 
     /// Shows the rows as they come, under `number`, if there is one.
-    async fn execute(&mut self, permit: PersonPermit, number: Option<usize>) -> Result<(Done, Table), Failure> {
+    async fn execute(
+        &mut self,
+        permit: PersonPermit,
+        input: &str,
+        number: Option<usize>,
+    ) -> Result<(Done, Table), Failure> {
+        if self.was_cancelled() {
+            return Err(Failure::new(ErrorCode::Cancelled, "Cancelled. Nothing ran."));
+        }
         let Self { console, jobs, outbox, tab, memory, .. } = self;
         let tell = |event| outbox.send(Update::Run(*tab, event));
         let show = |table: &Option<Table>| {
@@ -148,7 +211,7 @@ impl Session {
         let (sender, mut output) = mpsc::channel(2);
         let (mut table, mut cancelled) = (None::<Table>, false);
         let receive = async {
-            let (mut room, mut unseen, mut notices) = (*memory, false, 0);
+            let (mut room, mut unseen) = (*memory, false);
             let mut refresh = tokio::time::interval(REFRESH);
             refresh.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
             refresh.reset();
@@ -169,6 +232,7 @@ impl Session {
                     }
                     next = output.recv(), if room > 0 || cancelled => match next {
                         Some(Output::Columns(columns)) => (table, unseen) = (Some(Table::new(columns)), true),
+                        Some(Output::Types(columns)) => table.get_or_insert_default().name_types(columns),
                         Some(Output::Rows(batch)) => {
                             room = room.saturating_sub(batch.bytes());
                             table.get_or_insert_default().push(batch);
@@ -178,18 +242,17 @@ impl Session {
                                 tell(RunEvent::Paused);
                             }
                         }
-                        Some(Output::Notice(notice)) if notices < MOST_NOTICES => {
-                            notices += 1;
+                        Some(Output::Notice(notice)) => {
                             let lines = [Some(format!("{}: {}", notice.severity, notice.message)), notice.detail, notice.hint];
                             tell(RunEvent::Notice(lines.into_iter().flatten().collect::<Vec<_>>().join("\n")));
                         }
-                        Some(Output::Notice(_)) => {}
+                        Some(Output::NoticesLeftOut(count)) => tell(RunEvent::NoticesLeftOut(count)),
                         None => break,
                     },
                 }
             }
         };
-        let (result, ()) = tokio::join!(console.run(permit, sender), receive);
+        let (result, ()) = tokio::join!(console.run(permit, input, sender), receive);
         if let (Ok(done), Some(table)) = (&result, &mut table)
             && (!cancelled || done.rows == Some(table.row_count() as u64))
         {
@@ -198,11 +261,7 @@ impl Session {
         if result.is_ok() || table.as_ref().is_some_and(|table| table.row_count() > 0) {
             show(&table);
         }
-        // The statement outran the cancel. The rest of the script must still not run.
-        if let (Ok(done), true) = (&result, cancelled) {
-            let message = format!("The statement had already finished ({}). Nothing after it ran.", done.tag);
-            return Err(Failure::new(ErrorCode::Cancelled, message));
-        }
+        self.is_cancelled = cancelled;
         Ok((result?, table.unwrap_or_default()))
     }
 }

@@ -39,6 +39,11 @@ impl Table {
         self.batches.push((first, Arc::new(batch)));
     }
 
+    /// The same columns, now with every type's name.
+    pub(crate) fn name_types(&mut self, columns: Vec<Column>) {
+        self.columns = columns.into();
+    }
+
     pub(crate) fn finish(&mut self) {
         self.complete = true;
     }

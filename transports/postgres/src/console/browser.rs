@@ -1,6 +1,7 @@
 //! What the window shows of the catalog, on a connection of its own so that it never waits for the person's query.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
@@ -10,6 +11,8 @@ use tokio_postgres::SimpleQueryRow;
 use crate::Connector;
 use crate::connect::{Query, Session};
 use crate::reports::{self, Backend, Description, Indicator};
+
+const PATIENCE: Duration = Duration::from_secs(20);
 
 const SCHEMAS: &str = "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_(toast|temp_)'
     ORDER BY nspname IN ('pg_catalog', 'information_schema'), nspname";
@@ -92,11 +95,12 @@ pub struct Completions {
 pub struct Browser {
     connector: Connector,
     session: Arc<Mutex<Option<Arc<Session>>>>,
+    pub(super) patience: Duration,
 }
 
 impl Browser {
     pub fn new(connector: Connector) -> Self {
-        Self { connector, session: Arc::default() }
+        Self { connector, session: Arc::default(), patience: PATIENCE }
     }
 
     /// The system's own come last.
@@ -158,15 +162,38 @@ impl Browser {
     where
         F: Future<Output = Result<T, Failure>>,
     {
+        let late = |_| {
+            let message = format!("The server has not answered for {} s.", self.patience.as_secs());
+            Failure::new(ErrorCode::Timeout, message).and("Check its load and the network, then try again.")
+        };
+        tokio::time::timeout(self.patience, self.ask_in_turn(question)).await.map_err(late)?
+    }
+
+    /// The session is out of its slot meanwhile, so that a question that is given up closes it.
+    async fn ask_in_turn<T, F>(&self, question: impl Fn(Arc<Session>) -> F) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
         let mut slot = self.session.lock().await;
-        if let Some(session) = slot.clone() {
-            match question(session).await {
-                Err(failure) if failure.code == ErrorCode::NoConnection => *slot = None,
-                answer => return answer,
+        loop {
+            let (session, is_fresh) = match slot.take() {
+                Some(session) => (session, false),
+                None => (Arc::new(self.connector.connect().await?), true),
+            };
+            let answer = question(session.clone()).await;
+            let is_lost = answer.as_ref().is_err_and(|failure| failure.code == ErrorCode::NoConnection);
+            if is_fresh || !is_lost {
+                *slot = (!is_lost && !*self.connector.crowded().borrow()).then_some(session);
+                return answer;
             }
         }
-        let session = Arc::new(self.connector.connect().await?);
-        question(Arc::clone(slot.insert(session))).await
+    }
+
+    /// Gives the idle connection up once the server has none to spare. It is opened for each question from then on.
+    pub async fn make_way(&self) {
+        if self.connector.crowded().wait_for(|is_crowded| *is_crowded).await.is_ok() {
+            *self.session.lock().await = None;
+        }
     }
 }
 

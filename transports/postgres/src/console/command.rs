@@ -14,8 +14,13 @@ pub(super) struct Command {
     /// The tag without its count.
     pub name: String,
     pub control: Option<Control>,
-    pub may_return_rows: bool,
-    pub copies_out: bool,
+    pub copies: Option<Stream>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stream {
+    In,
+    Out,
 }
 
 /// The only statements that move a session into or out of a transaction: a procedure cannot leave one open.
@@ -39,9 +44,8 @@ impl Control {
 
 impl Command {
     pub(super) fn read(sql: &str) -> Result<Self, Failure> {
-        let refuse = |message| Err(Failure::new(ErrorCode::Refused, message));
         if sql.contains('\0') {
-            return refuse("SQL cannot contain a NUL character. Nothing ran.");
+            return Err(Failure::new(ErrorCode::Refused, "SQL cannot contain a NUL character. Nothing ran."));
         }
         let words = outer_words(sql);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -50,13 +54,8 @@ impl Command {
             first == "COPY"
                 && words.windows(2).any(|pair| pair[0] == direction && matches!(pair[1], "STDIN" | "STDOUT"))
         };
-        if standard_stream("FROM") {
-            return refuse("COPY FROM STDIN has no input here; use INSERT, or psql's \\copy. Nothing ran.");
-        }
-        let name = name(&words);
-        let may_return_rows = words.contains(&"RETURNING")
-            || matches!(name.as_str(), "SELECT" | "SHOW" | "EXPLAIN" | "FETCH" | "EXECUTE" | "CALL");
-        Ok(Self { name, control: control(&words), may_return_rows, copies_out: standard_stream("TO") })
+        let copies = standard_stream("FROM").then_some(Stream::In).or(standard_stream("TO").then_some(Stream::Out));
+        Ok(Self { name: name(&words), control: control(&words), copies })
     }
 
     pub(super) fn counts_rows(&self) -> bool {

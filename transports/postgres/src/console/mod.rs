@@ -3,6 +3,8 @@
 mod batch;
 mod browser;
 mod command;
+mod memory;
+mod reconnect;
 mod statement;
 #[cfg(test)]
 #[cfg(unix)]
@@ -15,14 +17,16 @@ pub use browser::{Browser, Completions, Index, Relation, RelationColumn, Relatio
 use command::{Command, Control};
 use ide99_core::person::PersonPermit;
 use ide99_core::{Column, ErrorCode, Failure};
+pub use memory::Memory;
 use tokio::sync::mpsc::Sender;
 
 use crate::connect::Session;
-use crate::{ConnectError, Connector, Notice};
+use crate::{Connector, Notice};
 
 /// The person's session: one statement at a time, with the settings and the transaction that earlier ones left.
 pub struct Console {
     connector: Connector,
+    memory: Memory,
     session: Option<Session>,
     transaction: Transaction,
 }
@@ -39,10 +43,22 @@ pub enum Transaction {
 /// What a statement sends while it runs.
 #[derive(Debug)]
 pub enum Output {
-    /// Comes before any rows. A type's name is empty where the server could not tell it in advance.
+    /// Comes before any rows. A type's name is empty unless the type is built in.
     Columns(Vec<Column>),
+    /// The same after the last row, with the other types' names.
+    Types(Vec<Column>),
     Rows(Batch),
     Notice(Notice),
+    /// So many came faster than they could be passed on.
+    NoticesLeftOut(u64),
+}
+
+/// What has become of a statement that succeeded, and of those before it in its transaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Committed,
+    Pending,
+    RolledBack,
 }
 
 /// A statement that succeeded.
@@ -55,21 +71,13 @@ pub struct Done {
     pub elapsed: Duration,
     /// The schema tree and completions may be out of date now.
     pub changes_catalog: bool,
+    pub fate: Fate,
 }
 
 impl Console {
-    /// Connects when first needed.
-    pub fn new(connector: Connector) -> Self {
-        Self { connector, session: None, transaction: Transaction::Idle }
-    }
-
-    /// Connects now, unless it has already, and returns the server's version.
-    pub async fn connect(&mut self) -> Result<String, ConnectError> {
-        let session = match self.session.take() {
-            Some(session) => session,
-            None => self.connector.connect().await?,
-        };
-        Ok(self.session.insert(session).server_version().to_owned())
+    /// Connects when first needed, and then sets the session up as `memory` says that an earlier one was.
+    pub fn new(connector: Connector, memory: Memory) -> Self {
+        Self { connector, memory, session: None, transaction: Transaction::Idle }
     }
 
     pub fn transaction(&self) -> Transaction {
@@ -79,25 +87,31 @@ impl Console {
         }
     }
 
-    /// Runs one statement. The server waits while `output` is full, and closing its receiver cancels the statement.
+    /// Runs one statement, with the `input` of a `COPY … FROM stdin`. The server waits while `output` is full, and
+    /// closing its receiver cancels the statement.
     ///
     /// The result is what really happened: a statement that ended before the cancel reached it is `Ok`. Dropping
     /// the future closes the connection.
-    pub async fn run(&mut self, permit: PersonPermit, output: Sender<Output>) -> Result<Done, Failure> {
+    pub async fn run(&mut self, permit: PersonPermit, input: &str, output: Sender<Output>) -> Result<Done, Failure> {
         let command = Command::read(permit.sql())?;
         let session = tokio::select! {
-            session = self.take_session(&output) => session?,
+            biased;
+            session = self.take_session(&permit, &output) => session?,
             () = output.closed() => return Err(statement::cancelled()),
         };
         let (before, started) = (self.transaction, Instant::now());
-        let ended = statement::run(&session, &permit, &command, before, &output).await;
+        let (sent, output) = (false.into(), &output);
+        let run = statement::Run { session: &session, permit: &permit, command: &command, input, before, output, sent };
+        let ended = run.finish().await;
         let elapsed = started.elapsed();
         if let Err(failure) = &ended.result
             && failure.code == ErrorCode::NoConnection
         {
             self.transaction = Transaction::Idle;
+            self.memory.state().cut_off(matches!(command.control, Some(Control::Commit { .. })));
             return Err(lost(failure.clone(), before, &command, permit.read_only()));
         }
+        self.memory.state().note(permit.sql(), ended.result.is_ok(), command.control, before, ended.transaction);
         self.transaction = ended.transaction;
         self.session = ended.is_reusable.then_some(session);
         let rows = ended.result?;
@@ -107,27 +121,19 @@ impl Console {
             _ => command.name.clone(),
         };
         let rows = command.counts_rows().then_some(rows);
-        Ok(Done { tag, rows, elapsed, changes_catalog: command.changes_catalog() })
-    }
-
-    async fn take_session(&mut self, output: &Sender<Output>) -> Result<Session, Failure> {
-        let was_connected = match self.session.take() {
-            Some(session) if !session.is_closed() => return Ok(session),
-            other => other.is_some(),
+        let fate = match (command.control, before, self.transaction) {
+            (Some(Control::Rollback { .. }), ..) | (Some(Control::Commit { .. }), Transaction::Failed, _) => {
+                Fate::RolledBack
+            }
+            (Some(Control::Commit { .. }), ..) | (.., Transaction::Idle) => Fate::Committed,
+            _ => Fate::Pending,
         };
-        // Running the statement on a new connection would commit it alone, without the ones before it.
-        if std::mem::take(&mut self.transaction) != Transaction::Idle {
-            let message = "The connection was lost, and the open transaction was rolled back. Nothing ran.";
-            return Err(Failure::new(ErrorCode::NoConnection, message));
-        }
-        let session = self.connector.connect().await?;
-        if was_connected {
-            let message = "Reconnected. The old session's settings and temporary tables are gone.".to_owned();
-            let notice = Notice { severity: "WARNING".to_owned(), message, detail: None, hint: None };
-            let _ = output.send(Output::Notice(notice)).await;
-        }
-        Ok(session)
+        Ok(Done { tag, rows, elapsed, changes_catalog: command.changes_catalog(), fate })
     }
+}
+
+fn warning(message: String) -> Output {
+    Output::Notice(Notice { severity: "WARNING".to_owned(), message, detail: None, hint: None })
 }
 
 fn lost(failure: Failure, before: Transaction, command: &Command, read_only: bool) -> Failure {

@@ -1,27 +1,30 @@
-//! One statement of the person's: described, run, streamed and, if need be, cancelled.
+//! One statement of the person's: run, streamed and, if need be, cancelled.
 
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use futures_util::{FutureExt, Stream, StreamExt};
+use bytes::Bytes;
+use futures_util::{FutureExt, SinkExt, Stream, StreamExt};
 use ide99_core::person::PersonPermit;
 use ide99_core::{Column, ErrorCode, Failure};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout, timeout_at};
-use tokio_postgres::error::SqlState;
-use tokio_postgres::{Client, Error, SimpleQueryMessage};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio_postgres::types::Type;
+use tokio_postgres::{Error, SimpleQueryMessage};
 
-use super::command::{Command, Control};
-use super::{Batch, Output, Transaction};
+use super::command::{Command, Control, Stream as Copies};
+use super::{Batch, Output, Transaction, warning};
 use crate::connect::{Session, failure};
 
 const BATCH_BYTES: usize = 128 << 10;
 /// How long rows and notices that have arrived wait for more.
 const BATCH_PATIENCE: Duration = Duration::from_millis(40);
-/// A cancel that reaches the server between two requests does nothing, so it is repeated.
+/// A cancel that reaches the server between two requests does nothing, so it is repeated, at doubling intervals.
 const CANCEL_AGAIN: Duration = Duration::from_millis(250);
+/// How long a statement gets to end once it is cancelled.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) struct Ended {
     /// The number in the command tag.
@@ -35,159 +38,201 @@ pub(super) fn cancelled() -> Failure {
     Failure::new(ErrorCode::Cancelled, "Cancelled.")
 }
 
-pub(super) async fn run(
-    session: &Session,
-    permit: &PersonPermit,
-    command: &Command,
-    before: Transaction,
-    output: &Sender<Output>,
-) -> Ended {
-    let (finished, mut is_finished) = watch::channel(false);
-    let work = async {
-        let sent = AtomicBool::new(false);
-        let result = Run { session, permit, command, before, output, sent: &sent }.execute().await;
-        finished.send_replace(true);
-        (result, sent.into_inner())
-    };
-    let cancel = async {
-        tokio::select! {
-            biased;
-            _ = is_finished.changed() => return true,
-            () = output.closed() => {}
-        }
-        while session.canceller().cancel().await {
-            if timeout(CANCEL_AGAIN, is_finished.changed()).await.is_ok() {
-                return true;
-            }
-        }
-        false
-    };
-    let (mut work, mut cancel) = (pin!(work), pin!(cancel));
-    let ((result, sent), is_reusable) = tokio::select! {
-        ended = &mut work => (ended, cancel.await),
-        acknowledged = &mut cancel => match acknowledged {
-            true => (work.await, true),
-            false => {
-                let message = "The server did not acknowledge the cancel, so the connection was closed.";
-                ((Err(Failure::new(ErrorCode::NoConnection, message)), true), false)
-            }
-        },
-    };
-    // Only now that no cancel is on its way can our own statements be relied on.
-    let (result, transaction) = settle(session.client(), permit, command, before, result, sent).await;
-    for notice in session.take_notices() {
-        let _ = output.send(Output::Notice(notice)).await;
-    }
-    let was_cancel = |failure: &Failure| output.is_closed() && failure.sqlstate.as_deref() == Some("57014");
-    let result = result.map_err(|failure| if was_cancel(&failure) { cancelled() } else { failure });
-    Ended { result, transaction, is_reusable }
-}
-
-/// On a read-only connection a statement outside a transaction gets one of its own, which also works through a pooler.
-fn is_wrapped(permit: &PersonPermit, command: &Command, before: Transaction) -> bool {
-    permit.read_only() && before == Transaction::Idle && command.control.is_none()
-}
-
-async fn settle(
-    client: &Client,
-    permit: &PersonPermit,
-    command: &Command,
-    before: Transaction,
-    result: Result<u64, Failure>,
-    sent: bool,
-) -> (Result<u64, Failure>, Transaction) {
-    if result.as_ref().is_err_and(|failure| failure.code == ErrorCode::NoConnection) {
-        return (result, Transaction::Idle);
-    }
-    if is_wrapped(permit, command, before) {
-        // COMMIT rather than ROLLBACK, so that a SET lasts.
-        let committed = client.batch_execute("COMMIT").await.map_err(|error| failure(&error));
-        return (result.and_then(|rows| committed.map(|()| rows)), Transaction::Idle);
-    }
-    let transaction = match (&result, before) {
-        (Ok(_), _) => command.control.map_or(before, Control::leaves),
-        (Err(_), Transaction::Idle) => Transaction::Idle,
-        (Err(_), Transaction::Open | Transaction::Failed) => match client.batch_execute("SHOW search_path").await {
-            Err(_) => Transaction::Failed,
-            // A COMMIT that fails on a deferred constraint still ends the transaction.
-            Ok(()) if sent && matches!(command.control, Some(Control::Commit { .. })) => Transaction::Idle,
-            Ok(()) => Transaction::Open,
-        },
-    };
-    (result, transaction)
-}
-
-struct Run<'a> {
-    session: &'a Session,
-    permit: &'a PersonPermit,
-    command: &'a Command,
-    before: Transaction,
-    output: &'a Sender<Output>,
+pub(super) struct Run<'a> {
+    pub session: &'a Session,
+    pub permit: &'a PersonPermit,
+    pub command: &'a Command,
+    /// The rows of a `COPY … FROM stdin`.
+    pub input: &'a str,
+    pub before: Transaction,
+    pub output: &'a Sender<Output>,
     /// Whether the statement itself went to the server.
-    sent: &'a AtomicBool,
+    pub sent: AtomicBool,
 }
+
+/// The columns of a result, with the oid of each type that is not built in.
+type Described = Vec<(Column, Option<u32>)>;
 
 impl Run<'_> {
-    async fn execute(&self) -> Result<u64, Failure> {
-        let types = self.prepare().await.map_err(|error| failure(&error))?;
+    pub(super) async fn finish(&self) -> Ended {
+        let abandoned = async {
+            self.output.closed().await;
+            sleep(CANCEL_PATIENCE).await;
+        };
+        tokio::select! {
+            ended = self.run() => ended,
+            () = abandoned => {
+                let message = "The server did not answer the cancel, so the connection was closed.";
+                let result = Err(Failure::new(ErrorCode::NoConnection, message));
+                Ended { result, transaction: Transaction::Idle, is_reusable: false }
+            }
+        }
+    }
+
+    async fn run(&self) -> Ended {
+        let (finished, mut is_finished) = watch::channel(false);
+        let mut described = Described::new();
+        let work = async {
+            let result = self.execute(&mut described).await;
+            finished.send_replace(true);
+            result
+        };
+        let cancel = async {
+            tokio::select! {
+                biased;
+                _ = is_finished.changed() => return true,
+                () = self.output.closed() => {}
+            }
+            let mut pause = CANCEL_AGAIN;
+            while self.session.canceller().cancel().await {
+                if timeout(pause, is_finished.changed()).await.is_ok() {
+                    return true;
+                }
+                pause *= 2;
+            }
+            false
+        };
+        let (result, is_reusable) = tokio::join!(work, cancel);
+        // Only now that no cancel is on its way can our own statements be relied on.
+        let (result, transaction) = self.settle(result).await;
+        self.flush(&mut Batch::default()).await;
+        if transaction != Transaction::Failed && !self.session.is_closed() {
+            self.keep_encoding().await;
+            self.name_types(described).await;
+        }
+        let was_cancel = |failure: &Failure| self.output.is_closed() && failure.sqlstate.as_deref() == Some("57014");
+        let result = result.map_err(|failure| if was_cancel(&failure) { cancelled() } else { failure });
+        Ended { result, transaction, is_reusable }
+    }
+
+    /// Outside a transaction a statement gets one of its own if it must be read-only, or takes several requests that
+    /// a pooler must send to one backend.
+    fn is_wrapped(&self) -> bool {
+        (self.permit.read_only() || self.command.copies.is_some())
+            && self.before == Transaction::Idle
+            && self.command.control.is_none()
+    }
+
+    async fn settle(&self, result: Result<u64, Failure>) -> (Result<u64, Failure>, Transaction) {
+        let (client, control) = (self.session.client(), self.command.control);
+        if result.as_ref().is_err_and(|failure| failure.code == ErrorCode::NoConnection) {
+            return (result, Transaction::Idle);
+        }
+        if self.is_wrapped() {
+            // COMMIT rather than always ROLLBACK, so that a SET lasts.
+            let ended = client.batch_execute(if result.is_ok() { "COMMIT" } else { "ROLLBACK" }).await;
+            return (result.and_then(|rows| ended.map(|()| rows).map_err(|error| failure(&error))), Transaction::Idle);
+        }
+        let was_committing = self.sent.load(Ordering::Relaxed) && matches!(control, Some(Control::Commit { .. }));
+        let transaction = match (&result, self.before) {
+            (Ok(_), _) => control.map_or(self.before, Control::leaves),
+            (Err(_), Transaction::Idle) => Transaction::Idle,
+            (Err(_), Transaction::Open | Transaction::Failed) => match client.batch_execute("SHOW search_path").await {
+                Err(_) => Transaction::Failed,
+                // A COMMIT that fails on a deferred constraint still ends the transaction.
+                Ok(()) if was_committing => Transaction::Idle,
+                Ok(()) => Transaction::Open,
+            },
+        };
+        (result, transaction)
+    }
+
+    /// The editor's text is Unicode whatever a script says, as it has been read already.
+    async fn keep_encoding(&self) {
+        if self.session.restore_encoding().await {
+            let message = "ide99 converts text by itself, so client_encoding was set back.";
+            let _ = self.output.send(warning(message.to_owned())).await;
+        }
+    }
+
+    async fn name_types(&self, mut described: Described) {
+        let oids: Vec<_> = described.iter().filter_map(|(_, oid)| Some(oid.as_ref()?.to_string())).collect();
+        if oids.is_empty() || self.output.is_closed() {
+            return;
+        }
+        let sql = format!(
+            "SELECT oid, typname FROM pg_catalog.pg_type WHERE oid OPERATOR(pg_catalog.=) ANY ('{{{}}}')",
+            oids.join(",")
+        );
+        for message in self.session.client().simple_query(&sql).await.unwrap_or_default() {
+            let SimpleQueryMessage::Row(row) = message else { continue };
+            let oid = row.get(0).and_then(|oid| oid.parse().ok());
+            for (column, _) in described.iter_mut().filter(|(_, known)| *known == oid) {
+                *column = Column::new(&column.name, row.get(1).unwrap_or_default());
+            }
+        }
+        let _ = self.output.send(Output::Types(described.into_iter().map(|(column, _)| column).collect())).await;
+    }
+
+    async fn execute(&self, described: &mut Described) -> Result<u64, Failure> {
+        let opening = match (self.is_wrapped(), self.permit.read_only()) {
+            (true, true) => Some("BEGIN READ ONLY"),
+            (true, false) => Some("BEGIN"),
+            (false, read_only) => {
+                (read_only && self.before == Transaction::Open).then_some("SET TRANSACTION READ ONLY")
+            }
+        };
+        if let Some(opening) = opening {
+            self.session.client().batch_execute(opening).await.map_err(|error| failure(&error))?;
+        }
         if self.output.is_closed() {
             return Err(cancelled());
         }
         self.sent.store(true, Ordering::Relaxed);
-        let count = if self.command.copies_out { self.copy_out().await } else { self.query(&types).await };
-        count.map_err(|error| failure(&error))
-    }
-
-    /// Makes the transaction read-only if the connection is, and returns the types of the result's columns.
-    async fn prepare(&self) -> Result<Vec<String>, Error> {
-        let client = self.session.client();
-        let can_describe = self.command.may_return_rows && self.before != Transaction::Failed;
-        let types = if can_describe { self.describe().await? } else { Vec::new() };
-        if is_wrapped(self.permit, self.command, self.before) {
-            client.batch_execute("BEGIN READ ONLY").await?;
-        } else if self.permit.read_only() && self.before == Transaction::Open {
-            client.batch_execute("SET TRANSACTION READ ONLY").await?;
+        match self.command.copies {
+            None => self.query(described).await,
+            Some(Copies::Out) => self.copy_out().await.map_err(|error| failure(&error)),
+            Some(Copies::In) => self.copy_in().await.map_err(|error| {
+                // It says which line of the data was at fault.
+                let context = error.as_db_error().and_then(|error| error.where_());
+                let failure = failure(&error);
+                let details: Vec<_> = failure.detail.as_deref().into_iter().chain(context).collect();
+                Failure { detail: Some(details.join("\n")).filter(|detail| !detail.is_empty()), ..failure }
+            }),
         }
-        Ok(types)
     }
 
-    /// The simple protocol, which gives values as text, does not give their types. If parsing fails here, the real
-    /// run says why. The transaction keeps a pooler on one backend until the parsed statement is closed.
-    async fn describe(&self) -> Result<Vec<String>, Error> {
-        let client = self.session.client();
-        let (begin, end) = match self.before {
-            Transaction::Idle => ("BEGIN READ ONLY", "ROLLBACK"),
-            _ => ("SAVEPOINT ide99_describe", "ROLLBACK TO ide99_describe; RELEASE ide99_describe"),
-        };
-        let (began, parsed) = tokio::join!(biased; client.batch_execute(begin), client.prepare(self.permit.sql()));
-        let types = parsed.map(|parsed| parsed.columns().iter().map(|it| it.type_().name().to_owned()).collect());
-        while let Err(error) = client.batch_execute(end).await {
-            if error.code() != Some(&SqlState::QUERY_CANCELED) {
-                return Err(error);
-            }
-        }
-        // The real run repeats them.
-        self.session.take_notices();
-        began.map(|()| types.unwrap_or_default())
-    }
-
-    async fn query(&self, types: &[String]) -> Result<u64, Error> {
-        let messages = self.session.client().simple_query_raw(self.permit.sql()).await?;
-        let mut count = 0;
+    async fn query(&self, described: &mut Described) -> Result<u64, Failure> {
+        let messages = self.session.client().simple_query_raw(self.permit.sql()).await;
+        let (mut count, mut is_readable) = (0, true);
         let accept = |message, batch: &mut Batch| {
             match message {
                 SimpleQueryMessage::RowDescription(columns) => {
-                    let types = types.iter().map(String::as_str).chain(std::iter::repeat(""));
-                    return Some(columns.iter().zip(types).map(|(it, kind)| Column::new(it.name(), kind)).collect());
+                    let describe = |(column, oid): (&tokio_postgres::SimpleColumn, u32)| match Type::from_oid(oid) {
+                        Some(built_in) => (Column::new(column.name(), built_in.name()), None),
+                        None => (Column::new(column.name(), ""), Some(oid)),
+                    };
+                    *described = columns.iter().zip(self.session.column_types()).map(describe).collect();
+                    return Some(described.iter().map(|(column, _)| column.clone()).collect());
                 }
-                SimpleQueryMessage::Row(row) => batch.push((0..row.len()).map(|at| row.try_get(at).ok().flatten())),
+                SimpleQueryMessage::Row(row) => batch.push((0..row.len()).map(|at| {
+                    row.try_get(at).unwrap_or_else(|_| {
+                        is_readable = false;
+                        Some("\u{fffd}")
+                    })
+                })),
                 SimpleQueryMessage::CommandComplete(rows) => count = rows,
                 _ => {}
             }
             None
         };
-        self.forward(messages, accept).await?;
+        self.forward(messages.map_err(|error| failure(&error))?, accept).await.map_err(|error| failure(&error))?;
+        if !is_readable {
+            let message = "Some values were not sent as UTF-8, and are shown as \u{fffd}.";
+            let _ = self.output.send(warning(message.to_owned())).await;
+        }
         Ok(count)
+    }
+
+    async fn copy_in(&self) -> Result<u64, Error> {
+        let mut sink = pin!(self.session.client().copy_in(self.permit.sql()).await?);
+        let mut rest = self.input;
+        while !rest.is_empty() {
+            let part;
+            (part, rest) = rest.split_at(rest.floor_char_boundary(BATCH_BYTES));
+            sink.send(Bytes::copy_from_slice(part.as_bytes())).await?;
+        }
+        sink.finish().await
     }
 
     async fn copy_out(&self) -> Result<u64, Error> {
@@ -239,7 +284,9 @@ impl Run<'_> {
 
     async fn flush(&self, batch: &mut Batch) {
         let rows = (!batch.is_empty()).then(|| Output::Rows(batch.take()));
-        for output in self.session.take_notices().into_iter().map(Output::Notice).chain(rows) {
+        let (notices, left_out) = self.session.take_notices_and_count();
+        let left_out = (left_out > 0).then_some(Output::NoticesLeftOut(left_out));
+        for output in notices.into_iter().map(Output::Notice).chain(left_out).chain(rows) {
             let _ = self.output.send(output).await;
         }
     }

@@ -1,4 +1,5 @@
 mod browsing;
+mod sessions;
 mod statements;
 mod transactions;
 
@@ -10,7 +11,7 @@ use ide99_core::person::{Gate, PersonPermit, gate};
 use ide99_core::{ConnectionId, Environment, Failure, Target};
 use tokio::sync::mpsc;
 
-use super::{Console, Done, Output};
+use super::{Console, Done, Memory, Output};
 use crate::{ConnectionSpec, Connector};
 
 static SERVER: LazyLock<Cluster> = LazyLock::new(|| Cluster::start().unwrap());
@@ -36,11 +37,12 @@ struct Seen {
     columns: Vec<String>,
     rows: Vec<Vec<Option<String>>>,
     notices: Vec<String>,
+    left_out: u64,
 }
 
 impl Person {
     fn at(url: &str) -> Self {
-        Self { console: Console::new(connector(url)), read_only: false }
+        Self { console: Console::new(connector(url), Memory::default()), read_only: false }
     }
 
     fn in_new_database(name: &str, setup: &str) -> Self {
@@ -50,15 +52,20 @@ impl Person {
     }
 
     async fn watch(&mut self, sql: &str) -> (Result<Done, Failure>, Seen) {
+        self.feed(sql, "").await
+    }
+
+    async fn feed(&mut self, sql: &str, input: &str) -> (Result<Done, Failure>, Seen) {
         let (sender, mut receiver) = mpsc::channel(1);
         let collect = async {
             let mut seen = Seen::default();
             while let Some(output) = receiver.recv().await {
                 match output {
-                    Output::Columns(all) => {
-                        seen.columns.extend(all.iter().map(|c| format!("{} {}", c.name, c.type_name)))
+                    Output::Columns(all) | Output::Types(all) => {
+                        seen.columns = all.iter().map(|c| format!("{} {}", c.name, c.type_name)).collect()
                     }
                     Output::Notice(notice) => seen.notices.push(notice.message),
+                    Output::NoticesLeftOut(count) => seen.left_out += count,
                     Output::Rows(batch) => seen.rows.extend((0..batch.len()).map(|row| {
                         (0..seen.columns.len()).map(|column| batch.cell(row, column).map(str::to_owned)).collect()
                     })),
@@ -66,7 +73,7 @@ impl Person {
             }
             seen
         };
-        tokio::join!(self.console.run(permit(sql, self.read_only), sender), collect)
+        tokio::join!(self.console.run(permit(sql, self.read_only), input, sender), collect)
     }
 
     async fn run(&mut self, sql: &str) -> Result<Done, Failure> {

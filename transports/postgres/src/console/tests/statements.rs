@@ -41,9 +41,7 @@ async fn errors_point_into_the_statement_and_notices_arrive() {
     assert_eq!((failure.sqlstate.as_deref(), failure.position), (Some("42703"), Some(13)));
     let (done, seen) = person.watch("DO $$BEGIN RAISE NOTICE 'first'; RAISE 'then'; END$$").await;
     assert_eq!((done.unwrap_err().message.as_str(), seen.notices), ("then", vec!["first".to_owned()]));
-    for sql in ["COPY t FROM STDIN", "SELECT '\0'"] {
-        assert_eq!(person.run(sql).await.unwrap_err().code, ErrorCode::Refused);
-    }
+    assert_eq!(person.run("SELECT '\0'").await.unwrap_err().code, ErrorCode::Refused);
     assert_eq!(person.value("SELECT 1").await, "1");
 }
 
@@ -59,7 +57,7 @@ async fn a_full_channel_holds_the_server_and_closing_it_cancels() {
             until_backend("cancel", &format!("wait_event = '{waits_for}'")).await;
             drop(receiver);
         };
-        let (result, ()) = tokio::join!(person.console.run(permit(sql, false), sender), stop);
+        let (result, ()) = tokio::join!(person.console.run(permit(sql, false), "", sender), stop);
         assert_eq!(result.unwrap_err().code, ErrorCode::Cancelled);
         assert_eq!(person.console.transaction(), Transaction::Idle);
         assert_eq!(person.value("SELECT pg_backend_pid() FROM pg_sleep(0.05)").await, pid);
@@ -78,7 +76,7 @@ async fn cancelling_a_wait_for_a_lock_leaves_the_write_undone() {
         drop(receiver);
     };
     let (result, ()) =
-        tokio::join!(person.console.run(permit("INSERT INTO t VALUES (1) RETURNING a", false), sender), stop);
+        tokio::join!(person.console.run(permit("INSERT INTO t VALUES (1) RETURNING a", false), "", sender), stop);
     assert_eq!(result.unwrap_err().code, ErrorCode::Cancelled);
     holder.run("ROLLBACK").await.unwrap();
     assert_eq!(person.value("SELECT count(*) FROM t").await, "0");
@@ -86,7 +84,10 @@ async fn cancelling_a_wait_for_a_lock_leaves_the_write_undone() {
 
 #[tokio::test]
 async fn it_works_through_a_transaction_pooler() {
-    drop(Person::in_new_database("pooled", "CREATE TABLE t (a int)"));
+    drop(Person::in_new_database(
+        "pooled",
+        "CREATE TABLE t (a int); CREATE TYPE a AS ENUM (); CREATE TYPE b AS ENUM ()",
+    ));
     let pooler = SERVER.pgbouncer().unwrap();
     let mut reader = Person { read_only: true, ..Person::at(&pooler.url("pooled")) };
     let mut writer = Person::at(&pooler.url("pooled"));
@@ -96,12 +97,25 @@ async fn it_works_through_a_transaction_pooler() {
         let (_, seen) = reader.watch("SELECT count(*) FROM t").await;
         assert_eq!((seen.columns[0].as_str(), seen.rows[0][0].as_deref()), ("count int8", Some(count)));
     }
+    // Several backends, handed out in turn.
+    let mut others: Vec<_> = (0..3).map(|_| Person::at(&pooler.url("pooled"))).collect();
+    for sql in ["BEGIN", "COMMIT"] {
+        for other in &mut others {
+            other.run(sql).await.unwrap();
+        }
+    }
+    for kind in ["a", "b", "_a", "_b"] {
+        assert_eq!(writer.watch(&format!("SELECT NULL::{kind} AS c")).await.1.columns, [format!("c {kind}")]);
+        assert_eq!(writer.feed("COPY t FROM stdin", "7\n8\n").await.0.unwrap().tag, "COPY 2");
+        assert_eq!(writer.value("COPY t TO stdout").await, "1");
+        assert_eq!(writer.value("SELECT count(*) FROM pg_prepared_statements").await, "0");
+    }
 }
 
 #[test]
 fn the_futures_can_be_spawned() {
     fn is_send(_: impl Send) {}
-    is_send(Console::new(connector("")).run(permit("", false), mpsc::channel(1).0));
+    is_send(Console::new(connector(""), Memory::default()).run(permit("", false), "", mpsc::channel(1).0));
     let browser = crate::console::Browser::new(connector(""));
     is_send((browser.completions(), browser.describe("", ""), browser.health(), browser.activity()));
 }

@@ -86,7 +86,7 @@ async fn a_restart_is_survived_and_a_lost_transaction_is_reported() {
             tokio::task::yield_now().await;
         }
     };
-    person.console.connect().await.unwrap();
+    person.run("SELECT 1").await.unwrap();
     browser.schemas().await.unwrap();
     restart(&person).await;
     assert_eq!(browser.schemas().await.unwrap()[0], "public");

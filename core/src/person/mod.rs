@@ -1,5 +1,9 @@
 //! The gate for SQL that the person runs. Agents never pass through here.
 
+mod residue;
+
+pub use residue::{Residue, residue};
+
 use crate::sql::phrase::Lexemes;
 use crate::sql::{self, Classification};
 use crate::{ConnectionId, Environment, Target, Tier};
@@ -11,6 +15,7 @@ pub struct PersonPermit {
     connection: ConnectionId,
     read_only: bool,
     needs_no_transaction: bool,
+    only_reads: bool,
 }
 
 impl PersonPermit {
@@ -25,6 +30,11 @@ impl PersonPermit {
     /// The statement must run inside a READ ONLY transaction.
     pub fn read_only(&self) -> bool {
         self.read_only
+    }
+
+    /// As far as its text shows.
+    pub fn only_reads(&self) -> bool {
+        self.only_reads
     }
 
     /// PostgreSQL rejects the statement inside a transaction block.
@@ -71,7 +81,8 @@ pub fn gate(statement: &str, target: &Target) -> Gate {
     }
     let Classification { verdict, needs_no_transaction, .. } = sql::classify_any_size(statement);
     let (connection, read_only) = (target.id, target.read_only);
-    let permit = PersonPermit { sql: statement.to_owned(), connection, read_only, needs_no_transaction };
+    let only_reads = verdict.tier() == Tier::Read;
+    let permit = PersonPermit { sql: statement.to_owned(), connection, read_only, needs_no_transaction, only_reads };
     let dangers = verdict.entries().filter(|(tier, _)| *tier == Tier::Dangerous);
     let reasons: Vec<String> = dangers.map(|(_, reason)| reason.to_owned()).collect();
     if target.environment == Environment::Prod && !reasons.is_empty() {

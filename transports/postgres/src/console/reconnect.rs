@@ -1,0 +1,77 @@
+//! Replacing a lost session without changing what the next statement means.
+
+use ide99_core::person::{PersonPermit, Residue};
+use ide99_core::{ErrorCode, Failure, sql};
+use tokio::sync::mpsc::Sender;
+
+use super::{Console, Output, Transaction, warning};
+use crate::connect::{Session, failure};
+
+const RUN_AGAIN: &str = "Set up again what it needs, then run it again. Nothing ran.";
+
+impl Console {
+    pub(super) async fn take_session(
+        &mut self,
+        permit: &PersonPermit,
+        output: &Sender<Output>,
+    ) -> Result<Session, Failure> {
+        if let Some(session) = self.session.take().filter(|session| !session.is_closed()) {
+            return Ok(session);
+        }
+        self.memory.state().cut_off(false);
+        // Running the statement on a new connection would commit it alone, without the ones before it.
+        if std::mem::take(&mut self.transaction) != Transaction::Idle {
+            let message = "The connection was lost, and the open transaction was rolled back. Nothing ran.";
+            return Err(Failure::new(ErrorCode::NoConnection, message));
+        }
+        let session = self.connector.connect().await?;
+        session.serve_person();
+        let restored = self.restore(&session).await?;
+        let (was_connected, lost) = {
+            let mut state = self.memory.state();
+            let stops = |lost: &mut Residue| *lost == Residue::State || !permit.only_reads();
+            (std::mem::replace(&mut state.was_connected, true), state.lost.take_if(stops))
+        };
+        if lost.is_some() {
+            self.session = Some(session);
+            let message = "The connection was lost, and with it any temporary tables and whatever functions had set, so \
+                this statement may not mean what it did.";
+            return Err(Failure::new(ErrorCode::NoConnection, message).and(RUN_AGAIN));
+        }
+        if was_connected {
+            let restored = if restored.is_empty() { restored } else { format!(" Set again: {restored}") };
+            let _ = output.send(warning(format!("Reconnected.{restored}"))).await;
+        }
+        Ok(session)
+    }
+
+    /// Gives the idle connection up when a CONNECTION LIMIT refuses another of ours, if a new one can be made the same.
+    /// It never returns.
+    pub async fn make_way(&mut self) {
+        let mut crowded = self.connector.crowded();
+        while crowded.changed().await.is_ok() {
+            let mut state = self.memory.state();
+            if self.transaction == Transaction::Idle && state.can_be_made_again() && self.session.take().is_some() {
+                state.was_connected = false;
+            }
+        }
+        std::future::pending().await
+    }
+
+    /// Repeats the settings, and lists them.
+    async fn restore(&self, session: &Session) -> Result<String, Failure> {
+        let settings = self.memory.state().settings.clone();
+        let listed = settings.iter().map(|setting| sql::summary(setting)).collect::<Vec<_>>().join("; ");
+        if !settings.is_empty()
+            && let Err(error) = session.client().batch_execute(&settings.join("\n;")).await
+        {
+            let cause = failure(&error);
+            if cause.code != ErrorCode::NoConnection {
+                self.memory.state().settings.clear();
+            }
+            let message = format!("The connection was lost, and its settings cannot be made again ({listed}): {cause}");
+            return Err(Failure::new(ErrorCode::NoConnection, message).and(RUN_AGAIN));
+        }
+        Ok(listed)
+    }
+}
