@@ -13,6 +13,7 @@ mod doctor;
 mod guard;
 mod jobs;
 mod layering;
+mod legacy;
 mod load;
 mod preview;
 mod protocol;

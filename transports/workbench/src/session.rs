@@ -118,15 +118,15 @@ impl Session {
         let (mut gates, mut dangerous, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
         let cancelled = || (0..0, Failure::new(ErrorCode::Cancelled, "Nothing ran."));
         for part in sql::parts(script) {
-            let refused = |why: &str| Err((part.span.clone(), Failure::new(ErrorCode::Refused, why).nothing_ran()));
+            let refused = |why: &str| (part.span.clone(), Failure::new(ErrorCode::Refused, why).nothing_ran());
             if let PartKind::Unusable(why) = &part.kind {
-                return refused(why);
+                return Err(refused(why));
             } else if script[part.span.start..part.end].contains('\0') {
-                return refused("SQL cannot contain a NUL character.");
+                return Err(refused("SQL cannot contain a NUL character."));
             }
             let gate = person::gate(&format!("{prefix}{}", &script[part.span.clone()]), &self.target);
             match &gate {
-                Gate::Refuse(why) => return refused(why),
+                Gate::Refuse(why) => return Err(refused(why)),
                 Gate::Confirm(confirmation) => {
                     dangerous.push(confirmation.sql().to_owned());
                     reasons.extend_from_slice(confirmation.reasons());

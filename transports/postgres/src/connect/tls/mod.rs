@@ -127,7 +127,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// Certificates, loaded when a server first agrees to TLS: that takes tens of milliseconds.
 #[derive(Clone)]
-pub(super) struct Tls(Arc<(TlsSettings, Mutex<Option<Arc<dyn Library>>>)>);
+pub(super) struct Tls(Arc<(TlsSettings, Loaded)>);
+
+type Loaded = Mutex<Option<Arc<dyn Library>>>;
 
 impl Tls {
     pub(super) fn new(settings: TlsSettings) -> Self {
