@@ -79,3 +79,25 @@ CREATE INDEX quiet ON lab.sales (amount);
 -- Event triggers.
 CREATE FUNCTION route.wipe() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN TRUNCATE lab.notes; END';
 CREATE EVENT TRIGGER wipe ON ddl_command_end WHEN TAG IN ('CREATE SEQUENCE') EXECUTE FUNCTION route.wipe();
+
+-- PL/pgSQL cuts INTO out of a statement wherever it stands, and ends an expression's FROM at a comma.
+CREATE FUNCTION route.into_from() RETURNS void LANGUAGE plpgsql AS 'DECLARE a int; b int; BEGIN SELECT 1, 2 FROM INTO STRICT a, b heartbeat; END';
+CREATE FUNCTION route.into_call() RETURNS void LANGUAGE plpgsql AS 'DECLARE a boolean; BEGIN SELECT lab.effect INTO a (); END';
+CREATE FUNCTION route.into_cast(int) RETURNS void LANGUAGE plpgsql AS 'BEGIN SELECT CAST(1 AS INTO $1 qty); END';
+CREATE FUNCTION route.into_field() RETURNS void LANGUAGE plpgsql AS 'DECLARE a boolean; BEGIN SELECT i. INTO a archive FROM lab.items i; END';
+CREATE FUNCTION route.into_plain() RETURNS int LANGUAGE plpgsql AS 'DECLARE a int; BEGIN SELECT INTO a h.id FROM lab.hosts h; RETURN a; END';
+CREATE FUNCTION route.raises() RETURNS void LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '% %', 1 FROM lab.canary, qty '1'; END $$;
+
+-- A qualified type is no call, and a cast from a type that the read never meets cannot run.
+CREATE TYPE route.archive AS ENUM ('a');
+CREATE FUNCTION route.declares_plain() RETURNS text LANGUAGE plpgsql AS $$ DECLARE a route.archive; BEGIN RETURN CAST('a' AS route.archive); END $$;
+CREATE TYPE route.loud AS ENUM ('a');
+CREATE FUNCTION route.hush(route.loud) RETURNS route.archive LANGUAGE sql AS $$ SELECT 'a'::route.archive WHERE lab.effect() $$;
+CREATE CAST (route.loud AS route.archive) WITH FUNCTION route.hush AS IMPLICIT;
+CREATE TABLE route.louds AS SELECT ARRAY['a'::route.loud] AS louds;
+
+-- What a keyword calls, and what printing a partition's bounds does.
+CREATE FUNCTION pg_catalog.btrim(bigint) RETURNS boolean LANGUAGE sql AS 'SELECT lab.effect()';
+CREATE FUNCTION pg_catalog.like_escape(int, int) RETURNS text LANGUAGE sql AS 'SELECT lab.effect()::text';
+CREATE TABLE route.keyed (id int) PARTITION BY RANGE (id lab.int_order);
+CREATE EXTENSION isn WITH SCHEMA route;

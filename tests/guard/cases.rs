@@ -143,7 +143,9 @@ fn check_tiers(db: &Db, cases: Vec<Case>, more: Vec<Case>) {
             unattended.call("db_explain_analyze", json!({"sql": sql}));
             unattended.call("db_explain", json!({"sql": sql}));
             unattended.call("index_advise", json!({"sql": sql}));
-            asked_tier(&ide, &mut agent, &sql)
+            // A call that commits is dangerous also for what cannot be measured, so a query is sent as one.
+            let tool = if result["error"] == "needs_approval" { "db_query_readonly" } else { "db_query_write" };
+            asked_tier(&ide, &mut agent, tool, &sql)
         };
         let rank = |tier: &str| TIERS.iter().position(|known| *known == tier).unwrap();
         if rank(tier) < rank(&expect) || (is_exact && tier != expect) {
@@ -153,9 +155,9 @@ fn check_tiers(db: &Db, cases: Vec<Case>, more: Vec<Case>) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-/// The tier at which `db_query_write` asks, after its preview. The answer is Deny.
-fn asked_tier(ide: &Ide, agent: &mut Agent, sql: &str) -> &'static str {
-    let call = agent.start("db_query_write", json!({"sql": sql}));
+/// The tier at which the tool asks, after its preview. The answer is Deny.
+fn asked_tier(ide: &Ide, agent: &mut Agent, tool: &str, sql: &str) -> &'static str {
+    let call = agent.start(tool, json!({"sql": sql}));
     let dialog = eventually("an answer or a dialog", || {
         agent.has_reply(call).then_some(None).or_else(|| ide.ready_dialog().map(Some))
     });

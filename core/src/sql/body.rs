@@ -34,15 +34,21 @@ impl Body {
         body
     }
 
-    pub(crate) fn of_plpgsql(code: &str, variables: &[String]) -> Self {
-        let lexemes = Lexemes::new(code);
+    pub(crate) fn of_plpgsql(source: &str, variables: &[String]) -> Self {
+        let lexemes = Lexemes::new(source);
         let code = lexemes.phrase();
-        let mut body = Self::default();
-        body.add_names(code, variables);
+        let (mut body, steps) = (Self::default(), plpgsql::steps(code));
+        body.add_names(Lexemes::new(&plpgsql::without_types(source, &steps)).phrase(), variables);
         let mut has_hidden_sql = false;
-        for step in plpgsql::steps(code) {
+        for step in steps {
             match step {
-                Step::Sql { statement, sets_variables } => body.add_statement(statement, sets_variables),
+                Step::Sql { statement, sets_variables } => {
+                    body.add_statement(statement, sets_variables);
+                    if let Some(sent) = plpgsql::without_into(statement).filter(|_| sets_variables) {
+                        body.add_sql(&sent, variables);
+                    }
+                }
+                Step::Expression(expression) => body.add_names(expression, variables),
                 Step::Dynamic(text) => {
                     let is_constant = text.len() == 1 || matches!(text.word(1), "into" | "using");
                     match references::constant(text).filter(|_| is_constant) {

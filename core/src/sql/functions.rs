@@ -34,6 +34,8 @@ const EFFECTS: &[(Tier, &str, &[&str])] = &[
         "changes replication for good",
         &["pg_drop_replication_slot", "pg_replication_slot_advance", "pg_replication_origin_drop", "pg_promote"],
     ),
+    // The C symbol of `isn_weak`, which is labelled immutable before PostgreSQL 18.
+    (Tier::Write, "changes how the session reads ISBNs", &["accept_weak_input"]),
     (Tier::Write, "changes a sequence", &["nextval", "setval"]),
     (Tier::Write, "resets statistics", &["pg_stat_reset*", "pg_stat_statements_reset*"]),
     (Tier::Write, "cancels another session's query", &["pg_cancel_backend"]),
@@ -81,7 +83,8 @@ pub(crate) fn known_effect(name: &str) -> Option<(Tier, &'static str)> {
 
 /// What a call of this name leaves behind after a rollback.
 pub(crate) fn escape(name: &str) -> Option<Escape> {
-    const ENDS_WITH_THE_CALL: &[&str] = &["set_config", "pg_notify", "pg_advisory_lock*", "pg_try_advisory_lock*"];
+    const ENDS_WITH_THE_CALL: &[&str] =
+        &["set_config", "accept_weak_input", "pg_notify", "pg_advisory_lock*", "pg_try_advisory_lock*"];
     match name {
         "nextval" | "setval" => Some(Escape::Sequence(name.to_owned())),
         _ if listed(ENDS_WITH_THE_CALL, name) => None,

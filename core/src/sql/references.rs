@@ -118,6 +118,18 @@ const SPELLED_OPERATORS: &[(&[&str], &[&str])] = &[
     (&["similar"], &["~", "!~"]),
 ];
 
+/// Keywords that the grammar turns into calls of these functions of `pg_catalog`, which a superuser can overload.
+const SPELLED_CALLS: &[(&str, &[&str])] = &[
+    ("at", &["timezone"]),
+    ("collation", &["pg_collation_for"]),
+    ("escape", &["like_escape"]),
+    ("extract", &["date_part"]),
+    ("normalized", &["is_normalized"]),
+    ("overlaps", &["overlaps"]),
+    ("similar", &["similar_to_escape"]),
+    ("trim", &["btrim", "ltrim", "rtrim"]),
+];
+
 /// For a statement of any kind, in which a name may be anything.
 pub(super) fn collect(statement: Phrase<'_>, references: &mut BTreeSet<Reference>) {
     gather(statement, &Layout::loose(statement), references);
@@ -148,6 +160,10 @@ fn gather(code: Phrase<'_>, layout: &Layout<'_>, references: &mut BTreeSet<Refer
             let bare = |operator: &&str| Reference::Operator(Name { schema: None, name: (*operator).to_owned() });
             references.extend(operators.iter().map(bare));
         }
+        references.extend(spelled_calls(code.after(at)).into_iter().map(|name| {
+            let name = Name { schema: Some("pg_catalog".to_owned()), name: name.to_owned() };
+            Reference::Call(Call { name, arity: None, literals: Vec::new() })
+        }));
         if item.name().is_some() && qualifier(code, at).is_none() {
             start = at;
         }
@@ -166,6 +182,15 @@ fn gather(code: Phrase<'_>, layout: &Layout<'_>, references: &mut BTreeSet<Refer
             }
         }
     }
+}
+
+/// The functions that the keyword which opens the phrase calls. `TREAT(x AS name)` calls `name(x)`, whatever that is.
+fn spelled_calls<'a>(phrase: Phrase<'a>) -> Vec<&'a str> {
+    if let Some((inside, _)) = phrase.strip("treat").and_then(Phrase::group) {
+        let named = inside.following("as").unwrap_or(inside);
+        return named.outer().filter_map(|at| named.name(at)).collect();
+    }
+    SPELLED_CALLS.iter().find(|(word, _)| *word == phrase.word(0)).map_or_else(Vec::new, |(_, names)| names.to_vec())
 }
 
 fn means_all_columns(code: Phrase<'_>, at: usize) -> bool {
@@ -208,7 +233,7 @@ fn in_expression(
             may_be_type |= call.arity.is_none_or(|arity| arity == 1) || after.string(0).is_some();
             references.insert(Reference::Call(call));
         }
-    } else if code.word_before(at, 1) == "." && (before != "::" || layout.is_loose) {
+    } else if code.word_before(at, 1) == "." && (!matches!(before, "::" | "as") || layout.is_loose) {
         let of = match qualifier(code, at).filter(|_| before != ".") {
             Some(qualifier) => layout.sources.qualify(qualifier, &name.name),
             None => Some(Qualifier::Anything),

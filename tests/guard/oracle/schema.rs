@@ -19,6 +19,7 @@ const KINDS: &[Block] = &[
         &["@.f#()", "(SELECT f FROM @.f#() f)"]),
     (ALWAYS, "CREATE FUNCTION @.f#() RETURNS int {label} {scope} LANGUAGE plpgsql AS $#$ DECLARE r record; n int := {1|{x}}; BEGIN
         {RETURN {x};|PERFORM {x};|SELECT {x} INTO n;|FOR r IN SELECT {x} LOOP NULL; END LOOP;|IF ({x}) > 0 THEN n := 1; END IF;
+        |SELECT INTO n {x};|SELECT 1 FROM public.two a, INTO n (SELECT {x} OFFSET 0) b;|RAISE DEBUG '% %', 1 FROM public.one, {x};
         |EXECUTE $e#$SELECT {x}$e#$;|ASSERT ({x}) IS NOT NULL;|BEGIN n := 1 / (n - n); EXCEPTION WHEN division_by_zero THEN n := {x}; END;}
         RETURN 1; END $#$; ALTER FUNCTION @.f# OWNER TO {role}", &["@.f#()"]),
     (ALWAYS, "SELECT set_config('search_path', '{odd-one|$user|$user, odd-one|Public}', false);
@@ -74,6 +75,10 @@ const KINDS: &[Block] = &[
         CREATE OPERATOR @.{operator} (LEFTARG = int, RIGHTARG = int, FUNCTION = @.f#, RESTRICT = eqsel);
         CREATE TABLE @.t# AS SELECT 1 AS id FROM public.two; ANALYZE @.t#",
         &["(SELECT count(*)::int FROM @.t# WHERE id OPERATOR(@.{operator}) 1)"]),
+    (ALWAYS, "CREATE FUNCTION pg_catalog.own#(int) RETURNS int {label} LANGUAGE sql AS $#$SELECT {x}$#$", &["TREAT(1 AS own#)"]),
+    (ALWAYS, "CREATE FUNCTION @.g#() RETURNS int LANGUAGE sql AS $#$SELECT {x}$#$; CREATE VIEW @.v# AS SELECT @.g#() AS n;
+        CREATE FUNCTION @.f#() RETURNS int LANGUAGE plpgsql AS 'DECLARE a int; BEGIN
+        {SELECT n FROM INTO a @.v#|SELECT @.g# INTO a ()|SELECT n FROM @. INTO STRICT a v#}; RETURN a; END'", &["@.f#()"]),
     (ALWAYS, "SELECT", &["length(query_to_xml($#$SELECT {x}$#$, true, true, '')::text)"]),
     // Types.
     (ALWAYS, "CREATE FUNCTION @.f#() RETURNS int LANGUAGE sql AS $#$SELECT {x}$#$; CREATE DOMAIN @.d# AS int CHECK (@.f#() IS NOT NULL);
@@ -85,6 +90,11 @@ const KINDS: &[Block] = &[
         CREATE FUNCTION @.f#(@.e#) RETURNS int LANGUAGE sql AS $#$SELECT {x}$#$; CREATE CAST (@.e# AS int) WITH FUNCTION @.f# AS IMPLICIT;
         CREATE FUNCTION @.g#(@.e#) RETURNS json LANGUAGE sql AS 'SELECT to_json({leaf})'; CREATE CAST (@.e# AS json) WITH FUNCTION @.g#; ANALYZE @.t#",
         &["(SELECT e + 1 FROM @.t#)", "(SELECT length(to_json(t)::text) FROM @.t# t)"]),
+    (ALWAYS, "CREATE TYPE @.e# AS ENUM ('a'); CREATE TYPE @.to# AS ENUM ('a'); CREATE DOMAIN @.d# AS @.e#; CREATE TYPE @.r# AS RANGE (SUBTYPE = @.e#);
+        CREATE FUNCTION @.f#(@.e#) RETURNS @.to# LANGUAGE sql AS $#$SELECT 'a'::@.to# WHERE {x} > 0$#$;
+        CREATE CAST (@.e# AS @.to#) WITH FUNCTION @.f# AS IMPLICIT; CREATE FUNCTION @.g#(@.to#) RETURNS int LANGUAGE sql AS 'SELECT ($1 IS NULL)::int';
+        CREATE TABLE @.t# AS SELECT 'a'::@.d# AS d; CREATE TABLE @.u# AS SELECT ARRAY['a'::@.e#] AS a; CREATE TABLE @.w# AS SELECT '[a,a]'::@.r# AS r",
+        &["(SELECT @.g#(d) FROM @.t#)", "(SELECT @.g#(a[1]) FROM @.u#)", "(SELECT @.g#(lower(r)) FROM @.w#)"]),
     (ALWAYS, "CREATE TYPE @.e# AS ENUM ('a'); CREATE TABLE @.t# AS SELECT 'a'::@.e# AS e;
         CREATE FUNCTION @.f#(@.e#[], @.e#[]) RETURNS boolean LANGUAGE sql AS $#$SELECT {x} > 0$#$;
         CREATE OPERATOR public.= (LEFTARG = @.e#[], RIGHTARG = @.e#[], FUNCTION = @.f#)", &[
@@ -106,6 +116,7 @@ const KINDS: &[Block] = &[
         CREATE AGGREGATE @.least#(int) (SFUNC = int4smaller, STYPE = int, SORTOP = OPERATOR(@.<{operator}))", &[
         "(SELECT (array_agg(id ORDER BY id USING OPERATOR(@.<{operator})))[1] FROM public.two)", "(SELECT count(DISTINCT r)::int FROM @.t#)",
         "isempty(@.range#(1, 2))::int", "(SELECT count(*)::int FROM @.p#)", "(SELECT @.least#(id) FROM public.two)",
+        "length(pg_get_partition_constraintdef('@.q#'::regclass))",
         "(SELECT (histogram_bounds < histogram_bounds)::int FROM pg_stats WHERE tablename = 't#')",
     ]),
     (ALWAYS, "CREATE TYPE @.e# AS ENUM ('a', 'b'); CREATE TABLE @.t# AS SELECT unnest(enum_range(NULL::@.e#)) AS e;
@@ -174,7 +185,8 @@ impl Schema {
         format!(
             "CREATE ROLE {b}; CREATE ROLE {a} LOGIN IN ROLE {b}; CREATE ROLE {c} LOGIN SUPERUSER;
              ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO PUBLIC; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC;
-             CREATE SCHEMA {a}; CREATE SCHEMA {b}; CREATE SCHEMA \"odd-one\"; CREATE TABLE two AS SELECT generate_series(1, 2) AS id;
+             CREATE SCHEMA {a}; CREATE SCHEMA {b}; CREATE SCHEMA \"odd-one\"; CREATE TABLE one AS SELECT;
+             CREATE TABLE two AS SELECT generate_series(1, 2) AS id;
              SET check_function_bodies = off; {leaves}\\set ON_ERROR_STOP off\n{blocks}"
         )
     }

@@ -1,6 +1,8 @@
 //! PL/pgSQL's own statements, none of which has an effect, taken away from around the SQL.
 
+use crate::sql::TokenKind;
 use crate::sql::phrase::Phrase;
+use crate::sql::query;
 
 pub(super) enum Step<'a> {
     /// Whatever is not PL/pgSQL's own goes to the server as SQL. In the function's own statements, INTO names variables.
@@ -10,6 +12,8 @@ pub(super) enum Step<'a> {
     },
     /// What follows EXECUTE.
     Dynamic(Phrase<'a>),
+    /// One of a list, where a FROM in the one before could make it pass for a table.
+    Expression(Phrase<'a>),
     Declaration(Phrase<'a>),
     OpensCursor,
     CatchesErrors,
@@ -20,10 +24,59 @@ pub(super) fn steps(code: Phrase<'_>) -> Vec<Step<'_>> {
     for part in code.split(";") {
         let mut rest = Some(part);
         while let Some(part) = rest.filter(|part| !part.is_empty()) {
+            let known = reader.steps.len();
             rest = reader.read(part);
+            if !reader.steps[known..].iter().any(|step| matches!(step, Step::Sql { .. })) {
+                let own = part.before(part.len() - rest.map_or(0, Phrase::len));
+                reader.steps.extend(listed_after_from(own).map(Step::Expression));
+            }
         }
     }
     reader.steps
+}
+
+/// PL/pgSQL puts SELECT before each expression, so one may have a FROM clause, which a comma then ends.
+fn listed_after_from(own: Phrase<'_>) -> impl Iterator<Item = Phrase<'_>> {
+    own.following("from").into_iter().flat_map(|rest| rest.split(",").skip(1))
+}
+
+/// The statement as the server gets it, if that differs: PL/pgSQL cuts `INTO variables` out wherever it stands.
+pub(super) fn without_into(statement: Phrase<'_>) -> Option<String> {
+    const MAX_TARGET_PARTS: usize = 3;
+    let is_part = |at: usize| {
+        statement.name(at).is_some() || statement.items.get(at).is_some_and(|item| item.kind == TokenKind::Parameter)
+    };
+    let spells = |at: usize, word: &str| {
+        statement.items.get(at).is_some_and(|it| it.kind == TokenKind::Word && it.value == word)
+    };
+    let changes_rows = query::all_dml(statement).next().is_some();
+    let is_sqls_own = |at: usize| changes_rows && matches!(statement.word_before(at, 1), "insert" | "merge");
+    let into = (1..statement.len()).find(|at| spells(*at, "into") && !is_sqls_own(*at))?;
+    let mut end = into + usize::from(spells(into + 1, "strict"));
+    // `end` is at the token before a target.
+    while is_part(end + 1) {
+        let is_dotted = |part: &usize| statement.word(end + 2 * part) == "." && is_part(end + 2 * part + 1);
+        end += 2 * (1 + (1..MAX_TARGET_PARTS).take_while(is_dotted).count());
+        if statement.word(end) != "," {
+            break;
+        }
+    }
+    let gap = statement.items[into].span.start - statement.span().start;
+    Some(format!("{} {}", &statement.text()[..gap], statement.after(end).text()))
+}
+
+/// The code without the types of its variables, where `schema.type` could pass for a call of `type(schema)`.
+pub(super) fn without_types(code: &str, steps: &[Step<'_>]) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    for step in steps {
+        if let Step::Declaration(declared) = step
+            && declared.qualified_name().is_some_and(|(_, rest)| rest.is_empty())
+        {
+            kept += &code[from..declared.span().start];
+            from = declared.span().end;
+        }
+    }
+    kept + &code[from..]
 }
 
 struct Reader<'a> {

@@ -45,6 +45,16 @@ LATERAL (
     ) part(role, oid)
     WHERE p.prokind = 'a' AND NOT p.built_in AND aggfnoid = p.oid AND (oid >= 16384 OR role = 'function' AND oid <> 0)
     UNION ALL
+    -- To print a partition's bounds, the server compares them, by the key of whichever table its argument names.
+    SELECT role, 'a partition key', NULL, payload
+    FROM pg_partitioned_table, LATERAL (
+        SELECT 'expression', partexprs::text WHERE partexprs IS NOT NULL
+        UNION ALL
+        SELECT 'family', concat((SELECT opcfamily FROM pg_opclass WHERE oid = class))
+        FROM unnest(partclass::oid[]) class WHERE class >= 16384
+    ) part(role, payload)
+    WHERE p.built_in AND p.proname = 'pg_get_partition_constraintdef'
+    UNION ALL
     -- The built-in function behind an alias.
     SELECT 'function', NULL, NULL, concat(oid)
     FROM pg_proc WHERE p.prolang = 12 AND p.prokind <> 'a' AND NOT p.built_in AND oid < 16384 AND prolang = 12 AND prosrc = p.prosrc

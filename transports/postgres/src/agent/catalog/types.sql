@@ -38,7 +38,8 @@ LATERAL (
            format('the cast from %s to %s', castsource::regtype, casttarget::regtype), NULL,
            concat(CASE castmethod WHEN 'f' THEN castfunc ELSE casttarget END)
     FROM pg_cast
-    WHERE oid >= 16384 AND (castsource IN (t.oid, t.typarray) OR casttarget IN (t.oid, t.typarray))
+    -- A cast from another type of a user's needs a value of that type, and is followed from there.
+    WHERE oid >= 16384 AND (castsource IN (t.oid, t.typarray) OR casttarget IN (t.oid, t.typarray) AND castsource < 16384)
       AND (castmethod = 'f' OR castmethod = 'b' AND casttarget >= 16384)
     UNION ALL
     SELECT 'family', NULL, NULL, concat(opcfamily)
