@@ -48,6 +48,24 @@ fn one_clients_slow_reads_leave_room_for_another() {
 }
 
 #[test]
+fn the_reports_that_explain_slow_reads_do_not_queue_behind_them() {
+    let db = Db::new("");
+    let ide = Ide::open(&db.url());
+    let mut agents = [ide.trusted_agent(), ide.trusted_agent()];
+    for agent in &mut agents {
+        for _ in 0..4 {
+            agent.start("db_query_readonly", json!({"sql": "SELECT pg_sleep(600)", "timeout_ms": 600_000}));
+        }
+    }
+    eventually("the slow reads", || (db.backends("wait_event = 'PgSleep'") == 5).then_some(()));
+    let agent = &mut agents[0];
+    assert_contains(agent.call("activity_list", json!({"max_chars": 100_000})), "SELECT pg_sleep(600)");
+    assert!(agent.call("health_status", json!({}))["indicators"].is_array());
+    assert_eq!(agent.call("connection_current", json!({}))["database"], db.name);
+    assert_eq!(agent.call("db_query_readonly", json!({"sql": "SELECT 1", "timeout_ms": 100}))["error"], "busy");
+}
+
+#[test]
 fn a_client_that_never_reads_is_no_longer_read() {
     let db = Db::new("");
     let ide = Ide::open(&db.url());

@@ -19,5 +19,6 @@ mod preview;
 mod protocol;
 mod results;
 mod servers;
+mod stalls;
 mod support;
 mod writes;

@@ -9,6 +9,10 @@ const REPORTS: [&str; 6] =
     ["schema_list", "health_status", "activity_list", "slow_queries", "index_advise", "connection_current"];
 
 fn every_read_tool_answers(agent: &mut Agent) {
+    read_tools_answer(agent, |_| true);
+}
+
+fn read_tools_answer(agent: &mut Agent, is_wanted: impl Fn(&str) -> bool) {
     let sql = || json!({"sql": "SELECT status FROM orders WHERE total > 100"});
     let with_arguments = [
         ("db_query_readonly", sql()),
@@ -17,7 +21,8 @@ fn every_read_tool_answers(agent: &mut Agent) {
         ("index_advise", sql()),
         ("schema_describe", json!({"table": "orders"})),
     ];
-    for (tool, arguments) in REPORTS.map(|tool| (tool, json!({}))).into_iter().chain(with_arguments) {
+    let calls = REPORTS.map(|tool| (tool, json!({}))).into_iter().chain(with_arguments);
+    for (tool, arguments) in calls.filter(|(tool, _)| is_wanted(tool)) {
         let result = agent.call(tool, arguments);
         assert!(result.get("error").is_none() && result.to_string().chars().count() <= 8_000, "{tool}: {result}");
     }
@@ -81,6 +86,112 @@ fn a_role_with_few_privileges_gets_answers_and_clear_refusals() {
 }
 
 #[test]
+fn no_read_needs_a_system_view_or_a_function_that_a_host_may_withhold() {
+    let db = Db::shop();
+    db.sql(
+        r"CREATE ROLE hosted LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO hosted;
+        ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY open ON orders USING (true);
+        CREATE TABLE watched (); GRANT SELECT ON watched TO hosted; ALTER TABLE watched ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY noisy ON watched USING (lo_unlink(1) = 1);
+        SELECT format('REVOKE ALL ON %s FROM PUBLIC', oid::regclass) FROM pg_class WHERE relkind = 'v' AND oid < 16384 \gexec
+        SELECT format('REVOKE ALL ON FUNCTION %s FROM PUBLIC', oid::regprocedure) FROM pg_proc
+        WHERE proname ~ '^(pg_|txid_).*(wal|xact|snapshot|recovery|postmaster|_size$|lock|stat_|prepared|control|replication)' \gexec",
+    );
+    let mut agent = Agent::serve(&db.cluster.url_as("hosted", &db.name));
+    for _ in 0..3 {
+        assert_eq!(agent.value("SELECT count(*) FROM orders"), db.sql("SELECT count(*) FROM orders"));
+    }
+    assert_eq!(agent.query("TABLE watched")["error"], "needs_approval");
+    db.sql("CREATE FUNCTION length(int) RETURNS int LANGUAGE sql AS 'SELECT lo_unlink(1)'");
+    assert_eq!(agent.query("SELECT length('ab')")["error"], "needs_approval");
+    // Its whole answer is in those views.
+    assert_eq!(agent.call("activity_list", json!({}))["sqlstate"], "42501");
+    read_tools_answer(&mut agent, |tool| tool != "activity_list");
+}
+
+#[test]
+fn a_role_with_one_connection_works_and_is_told_when_another_has_it() {
+    let db = Db::shop();
+    db.sql("CREATE ROLE single LOGIN CONNECTION LIMIT 1; GRANT ALL ON ALL TABLES IN SCHEMA public TO single");
+    let url = db.cluster.url_as("single", &db.name);
+    let ide = Ide::open(&url);
+    let mut agent = ide.trusted_agent();
+    every_read_tool_answers(&mut agent);
+    let calls = [0; 6].map(|_| agent.start("db_query_readonly", json!({"sql": "SELECT 1 FROM pg_sleep(0.02)"})));
+    calls.into_iter().for_each(|call| assert_eq!(agent.finish(call)["rows"], json!([["1"]])));
+    // A result that is cut short costs the connection.
+    assert_eq!(agent.query("SELECT generate_series(1, 1000000)")["truncated"], true);
+    assert_eq!(agent.value("SELECT 1"), "1");
+
+    let refusal = Agent::serve(&url).query("SELECT 1");
+    assert_eq!((&refusal["error"], &refusal["sqlstate"]), (&json!("no_connection"), &json!("53300")));
+    assert_contains(&refusal["message"], "CONNECTION LIMIT");
+}
+
+#[test]
+fn a_roles_own_limits_are_kept() {
+    let db = Db::new(
+        "CREATE ROLE brief LOGIN; ALTER ROLE brief SET statement_timeout = '1500ms';
+         ALTER ROLE brief SET default_transaction_read_only = on; CREATE TABLE t (id int);
+         CREATE FUNCTION slow() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(20); RETURN 1; END'",
+    );
+    let mut agent = Agent::serve(&db.cluster.url_as("brief", &db.name));
+    let limit = json!({"sql": "SHOW statement_timeout", "timeout_ms": 1_000});
+    assert_eq!(agent.call("db_query_readonly", limit)["rows"], json!([["1s"]]));
+    assert_eq!(agent.value("SHOW statement_timeout"), "1500ms");
+    let [read, advice] =
+        ["db_query_readonly", "index_advise"].map(|tool| agent.start(tool, json!({"sql": "SELECT slow()"})));
+    assert_contains(agent.finish(read), "statement_timeout is 1500 ms");
+    assert_eq!(agent.finish(advice)["error"], "timeout");
+
+    let ide = Ide::open(&db.cluster.url_as("brief", &db.name));
+    let mut agent = ide.agent();
+    let approved = ide.approve(&mut agent, "db_query_write", json!({"sql": "SHOW statement_timeout"}));
+    assert_eq!(approved["rows"], json!([["1500ms"]]));
+    let refusal = agent.call("db_query_write", json!({"sql": "INSERT INTO t VALUES (1)"}));
+    assert_eq!(refusal["error"], "refused");
+    assert_contains(&refusal["message"], "default_transaction_read_only");
+}
+
+#[test]
+fn behind_pgbouncer_other_programs_keep_their_prepared_statements() {
+    let db = Db::new("CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE t (mood mood)");
+    let pooler = db.cluster.pgbouncer().unwrap();
+    let psql =
+        |script: &str| db.cluster.psql(&db.name, &format!("\\connect {}\n{script}", pooler.url(&db.name))).unwrap();
+    // On the pooler's only backend, and with the names that the driver starts with.
+    psql(&(0..200).map(|number| format!("PREPARE s{number} AS SELECT {number};")).collect::<String>());
+    assert_eq!(Agent::serve(&pooler.url(&db.name)).value("SELECT 'calm'::mood"), "calm");
+    let ide = Ide::open(&pooler.url(&db.name));
+    let mut agent = ide.agent();
+    let write = json!({"sql": "INSERT INTO t VALUES ('calm') RETURNING mood"});
+    assert_eq!(ide.approve(&mut agent, "db_query_write", write)["rows"], json!([["calm"]]));
+    assert_eq!(ide.approve(&mut agent, "vacuum_analyze", json!({"table": "t"}))["committed"], true);
+    // The pooler hands out its backends in turn.
+    let kept = psql(&"SELECT count(*) FROM pg_prepared_statements WHERE from_sql AND name ~ '^s';".repeat(4));
+    assert!(kept.lines().any(|count| count == "200"), "{kept}");
+}
+
+#[test]
+fn slow_queries_lists_none_of_our_own_statements() {
+    let db = Db::shop();
+    db.sql(
+        r"SELECT format('SELECT %s(0, %s, 0)', p.oid::regproc, d.oid) FROM pg_proc p, pg_database d
+        WHERE proname = 'pg_stat_statements_reset' AND datname = current_database() \gexec",
+    );
+    let mut agent = Agent::serve(&db.url());
+    for _ in 0..2 {
+        every_read_tool_answers(&mut agent);
+        agent.query("SELECT o FROM orders o LIMIT 1");
+    }
+    let listed = agent.call("slow_queries", json!({"max_chars": 100_000}));
+    let queries = listed["statements"].as_array().unwrap().iter().map(|it| it["query"].as_str().unwrap());
+    let (theirs, ours): (Vec<_>, Vec<_>) = queries.partition(|it| it.contains("FROM orders") || it.contains("_reset"));
+    assert_eq!(ours, [""; 0]);
+    assert!(theirs.contains(&"SELECT status FROM orders WHERE total > $1"), "{theirs:?}");
+}
+
+#[test]
 fn a_hot_standby_serves_reads_and_sees_new_definitions() {
     let primary = Cluster::start().unwrap();
     let db = Db::on(&primary, ide99_cluster::SHOP);
@@ -89,10 +200,18 @@ fn a_hot_standby_serves_reads_and_sees_new_definitions() {
     let ide = Ide::open(&standby.url(&db.name));
     let mut agent = ide.trusted_agent();
     every_read_tool_answers(&mut agent);
-    assert_eq!(
-        ide.approve(&mut agent, "db_query_write", json!({"sql": "DELETE FROM orders WHERE id = 1"}))["sqlstate"],
-        "25006"
-    );
+    for (tool, arguments) in [
+        ("db_query_write", json!({"sql": "DELETE FROM orders WHERE id = 1"})),
+        ("db_explain_analyze", json!({"sql": "DELETE FROM orders WHERE id = 1"})),
+        ("db_ddl", json!({"sql": "SELECT 1; CREATE TABLE t ()", "dry_run": true})),
+        ("vacuum_analyze", json!({"table": "orders"})),
+    ] {
+        let refusal = agent.call(tool, arguments);
+        assert_eq!(refusal["error"], "refused", "{tool}");
+        assert_contains(&refusal["message"], "standby");
+    }
+    let pause = json!({"sql": "SELECT pg_wal_replay_resume()"});
+    assert_eq!(ide.approve(&mut agent, "db_query_readonly", pause)["row_count"], 1);
 
     // Neither the oldest open transaction nor the newest, so its commit leaves the standby's snapshot as it was.
     let (mut oldest, mut changer, mut unattended) = (db.session(), db.session(), Agent::serve(&standby.url(&db.name)));

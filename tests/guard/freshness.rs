@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Db, assert_contains, eventually};
+use crate::support::{Agent, Db, Ide, assert_contains, eventually};
 
 /// `effect()` leaves a trace that no rollback undoes.
 const SCHEMA: &str = "
@@ -21,9 +21,13 @@ const HARMLESS: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plpg
 
 /// The read's answer, when `change` holds a lock that it needs and then commits.
 fn behind(db: &Db, agent: &mut Agent, change: &str, sql: &str) -> Value {
+    tool_behind(db, agent, change, "db_query_readonly", sql)
+}
+
+fn tool_behind(db: &Db, agent: &mut Agent, change: &str, tool: &str, sql: &str) -> Value {
     let mut other = db.session();
     other.sql(&format!("BEGIN; {change};"));
-    let call = agent.start("db_query_readonly", json!({"sql": sql}));
+    let call = agent.start(tool, json!({"sql": sql}));
     let is_held_up = "wait_event_type = 'Lock' AND query_start < clock_timestamp() - interval '50 ms'";
     eventually("the read meeting the lock", || (db.backends(is_held_up) > 0).then_some(()));
     other.sql("COMMIT;");
@@ -57,6 +61,44 @@ fn a_read_that_waited_never_runs_what_changed_meanwhile() {
         }
     }
     assert_eq!(last_effect(), before);
+}
+
+#[test]
+fn a_plan_that_waited_never_folds_what_changed_meanwhile() {
+    let db = Db::new(SCHEMA);
+    let last_effect = || db.sql("SELECT stats_reset FROM pg_stat_database WHERE datname = current_database()");
+    let (mut agent, before) = (Agent::serve(&db.url()), last_effect());
+    let folded = HARMFUL_F.replace("LANGUAGE", "IMMUTABLE LANGUAGE");
+    for tool in ["db_explain", "db_explain_analyze", "index_advise"] {
+        for (lock, sql) in [("t", "SELECT FROM t WHERE id = f()"), ("part_1", "SELECT FROM parts WHERE id + 0 = f()")] {
+            let result = tool_behind(&db, &mut agent, &format!("LOCK {lock}; {folded}"), tool, sql);
+            assert_eq!(result["error"], "impact_changed", "{tool}, {sql}: {result}");
+            db.sql(HARMLESS);
+            let result = tool_behind(&db, &mut agent, &format!("LOCK {lock}; INSERT INTO other VALUES (1)"), tool, sql);
+            assert_eq!(result.get("error"), None, "{tool}, {sql}");
+        }
+    }
+    assert_eq!(last_effect(), before);
+}
+
+#[test]
+fn advice_takes_one_statement_runs_none_and_can_be_approved() {
+    let db = Db::new(&format!("{SCHEMA} {}", HARMFUL_F.replace("LANGUAGE", "IMMUTABLE LANGUAGE")));
+    let ide = Ide::open(&db.url());
+    let mut agent = ide.trusted_agent();
+    let mut advise = |sql: &str| agent.call("index_advise", json!({"sql": sql}));
+    assert_eq!(advise("SELECT 1; COMMIT; DELETE FROM t")["error"], "refused");
+    assert_eq!(advise("ANALYZE DELETE FROM t")["error"], "wrong_tool");
+    assert_eq!(advise("SELECT nope FROM t")["position"], 8);
+    assert_eq!(advise("DELETE FROM t WHERE id = 1").get("error"), None);
+    assert_eq!(db.sql("SELECT count(*) FROM t"), "1");
+    let plans_parameters = db.sql("SELECT :SERVER_VERSION_NUM >= 160000") == "t";
+    assert_eq!(advise("SELECT * FROM t WHERE id = $1").get("error").is_none(), plans_parameters);
+
+    // It may have left anything in its session, so that ends.
+    let pid = agent.value("SELECT pg_backend_pid()");
+    assert_eq!(ide.approve(&mut agent, "index_advise", json!({"sql": "SELECT f()"})).get("error"), None);
+    assert_ne!(agent.value("SELECT pg_backend_pid()"), pid);
 }
 
 #[test]

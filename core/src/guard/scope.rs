@@ -21,6 +21,11 @@ pub struct Situation {
     pub statement_timeout: Option<u64>,
     /// Its transactions keep their first snapshot.
     pub keeps_snapshot: bool,
+    pub is_standby: bool,
+    /// Its transactions are read-only by default.
+    pub is_read_only: bool,
+    /// It may not read which roles bypass row security.
+    pub hides_roles: bool,
 }
 
 impl Situation {

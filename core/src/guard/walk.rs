@@ -257,7 +257,8 @@ impl Walk<'_> {
             lock.is_child &= access.is_child;
         }
         if facts.has_row_security && !access.is_child {
-            self.push(Lookup::Policies(oid, access.reader), access, path);
+            let reader = if self.situation.hides_roles { Role::Any } else { access.reader };
+            self.push(Lookup::Policies(oid, reader), access, path);
         }
         let access = if access.events.meets(Events::REBUILD) { self.as_owner(access, path) } else { access };
         facts.uses.iter().for_each(|used| self.enter(used, access, path));

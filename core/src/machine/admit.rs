@@ -108,7 +108,9 @@ impl Step<'_> {
 
     /// Why a call of this tier cannot even be asked about.
     fn bar(&self, call: &Call) -> Option<Failure> {
+        let obstacle = call.plan.classification.obstacle(&call.question.findings.basis.situation);
         let (code, message) = match call.tier() {
+            _ if obstacle.is_some() => (ErrorCode::Refused, obstacle?),
             Tier::Read => return None,
             Tier::Refuse => (ErrorCode::Refused, "No approval can allow this"),
             Tier::Write | Tier::Dangerous if call.target.read_only => {

@@ -8,6 +8,7 @@ use super::body::{self, Body};
 use super::phrase::{Lexemes, Phrase};
 use super::references::{self, Call, Events, Qualifier, Reference};
 use super::{Name, TokenKind, commands, functions, query, split, tree};
+use crate::guard::Situation;
 use crate::{Tier, Verdict};
 
 /// The most SQL that one call may carry.
@@ -24,14 +25,35 @@ pub struct Classification {
     /// A plain EXPLAIN: planned, never executed.
     pub(crate) only_planned: bool,
     pub(crate) needs_no_transaction: bool,
+    pub(crate) needs: Needs,
     /// What each dangerous part puts at risk; `None` where that is no one object.
     pub(crate) endangered: BTreeSet<Option<Name>>,
     pub(crate) references: BTreeSet<Reference>,
 }
 
+/// What a statement is sure to fail without. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Needs {
+    #[default]
+    Nothing,
+    Primary,
+    WritableTransaction,
+}
+
 impl Classification {
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// Why the server is sure to turn it down, if it is.
+    pub(crate) fn obstacle(&self, situation: &Situation) -> Option<&'static str> {
+        if self.needs >= Needs::Primary && situation.is_standby {
+            Some("The server is a standby, which takes no writes, so this needs a connection to the primary")
+        } else if self.needs == Needs::WritableTransaction && situation.is_read_only {
+            Some("The server makes this role's transactions read-only (default_transaction_read_only)")
+        } else {
+            None
+        }
     }
 
     pub(super) fn refuse(&mut self, reason: impl AsRef<str>) {
@@ -65,6 +87,7 @@ impl Classification {
         self.changes |= other.changes;
         self.malformed |= other.malformed;
         self.needs_no_transaction |= other.needs_no_transaction;
+        self.needs = self.needs.max(other.needs);
         self.endangered.extend(other.endangered.iter().cloned());
         self.references.extend(other.references.iter().cloned());
     }
@@ -119,6 +142,9 @@ pub(super) fn classify_statement(sql: &str, parses: bool) -> Classification {
     }
     if !executes && found.verdict.tier() < Tier::Refuse && is_plannable(statement) {
         found = Classification { only_planned: true, references: found.references, ..Classification::default() };
+    }
+    if found.changes {
+        found.needs = commands::needs(statement);
     }
     judge_names(statement, &mut found);
     found.needs_no_transaction = commands::needs_no_transaction(whole);

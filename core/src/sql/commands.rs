@@ -1,7 +1,7 @@
 //! Token rules for statements other than queries and DML.
 
 use super::Name;
-use super::classify::Classification;
+use super::classify::{Classification, Needs};
 use super::phrase::Phrase;
 use super::references::{Call, Events, Reference};
 
@@ -82,6 +82,17 @@ pub(super) fn needs_no_transaction(statement: Phrase<'_>) -> bool {
         "create" | "drop" => concurrently || matches!(rest.word(0), "database" | "tablespace" | "subscription"),
         "alter" => concurrently || rest.word(0) == "system",
         _ => false,
+    }
+}
+
+/// For a statement that is itself a write.
+pub(super) fn needs(statement: Phrase<'_>) -> Needs {
+    match statement.word(0) {
+        "do" | "call" | "checkpoint" => Needs::Nothing,
+        "alter" if statement.word(1) == "system" => Needs::Nothing,
+        "copy" if !statement.has("from") => Needs::Nothing,
+        "vacuum" | "analyze" | "analyse" | "reindex" | "cluster" | "notify" => Needs::Primary,
+        _ => Needs::WritableTransaction,
     }
 }
 

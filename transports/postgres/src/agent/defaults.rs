@@ -22,7 +22,7 @@ impl Defaults {
     /// Retires the pool's connections if they may predate the settings that the server has now.
     pub(super) async fn refresh(&self, pool: &Arc<Pool>) -> Result<(), Failure> {
         let mut lease = pool.lease().await?;
-        let mut stored = lease.catalog(&[(STORED, &[])]).await;
+        let mut stored = lease.expect_soon(lease.catalog(&[(STORED, &[])])).await;
         if lease.replace_if_dead(&stored).await? {
             stored = lease.catalog(&[(STORED, &[])]).await;
         }

@@ -29,7 +29,17 @@ impl Guard {
         statement: &Classification,
         trusted: &Trusted,
     ) -> Result<Findings, Failure> {
-        let now = self.watch.look(session).await?;
+        self.judge_in(self.watch.look(session).await?, session, statement, trusted).await
+    }
+
+    /// The same, just after a look.
+    pub(super) async fn judge_in(
+        &self,
+        now: Arc<Situation>,
+        session: &Session,
+        statement: &Classification,
+        trusted: &Trusted,
+    ) -> Result<Findings, Failure> {
         let is_current = |then: &Situation| now.version.is_some() && then.version == now.version;
         let mut fetched: HashMap<Lookup, Arc<Facts>> = HashMap::new();
         loop {

@@ -11,6 +11,7 @@ mod preview;
 mod pulse;
 mod read;
 mod reading;
+mod report;
 mod run;
 mod situation;
 mod standalone;
@@ -18,15 +19,19 @@ mod statement;
 mod write;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ide99_core::bound::Changes;
 use ide99_core::guard::Findings;
 use ide99_core::impact::{Impact, LockImpact};
 use ide99_core::tool::Work;
-use ide99_core::{CommitPermit, Failure, InspectPermit, Permit};
+use ide99_core::{CommitPermit, ErrorCode, Failure, InspectPermit, Permit};
 use tokio::sync::oneshot;
 
 use crate::Connector;
+
+/// The core gives up on a call's inspection sooner. This ends that of a command, which has no core over it.
+const LONGEST_INSPECTION: Duration = Duration::from_secs(60);
 
 /// One database, for agents. It connects when first needed, and offers no way to run SQL without a permit.
 #[derive(Clone)]
@@ -68,6 +73,13 @@ impl Database {
 
     /// Judges the call with the catalog, and identifies what it names.
     pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
+        tokio::time::timeout(LONGEST_INSPECTION, self.inspect_unhurried(permit)).await.unwrap_or_else(|_| {
+            let message = format!("The database has not answered for {} s.", LONGEST_INSPECTION.as_secs());
+            Err(Failure::new(ErrorCode::Timeout, message))
+        })
+    }
+
+    async fn inspect_unhurried(&self, permit: InspectPermit) -> Result<Findings, Failure> {
         if permit.needs_current_defaults() {
             self.defaults.refresh(&self.pool).await?;
         }
@@ -82,8 +94,11 @@ impl Database {
 
     async fn findings(&self, lease: &pool::Lease, permit: &InspectPermit) -> Result<Findings, Failure> {
         match permit.work() {
-            Work::Terminate { pid } => run::identify_backend(lease, *pid).await,
-            _ => self.guard.judge(lease, permit.classification(), permit.trusted()).await,
+            Work::Terminate { pid } => lease.expect_soon(run::identify_backend(lease, *pid)).await,
+            _ => {
+                let now = lease.expect_soon(self.guard.watch.look(lease)).await?;
+                self.guard.judge_in(now, lease, permit.classification(), permit.trusted()).await
+            }
         }
     }
 

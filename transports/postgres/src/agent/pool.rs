@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::pin::pin;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
+use futures_util::{FutureExt, StreamExt};
 use ide99_core::{ClientId, ErrorCode, Failure};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::time::{Instant, timeout};
 
 use crate::Connector;
 use crate::connect::Session;
@@ -17,7 +20,13 @@ const MAX_CONNECTIONS: usize = 8;
 const MAX_READS: usize = 5;
 /// One client's slow reads leave connections over for the others.
 const MAX_READS_A_CLIENT: usize = 3;
-const MAX_WAIT: Duration = Duration::from_secs(30);
+/// Less than a call may take to be judged, so that the agent hears what it has waited for.
+const MAX_WAIT: Duration = Duration::from_secs(20);
+/// The server counts a connection that we have closed until its backend has gone.
+const BACKEND_EXIT: Duration = Duration::from_secs(2);
+/// A firewall may have dropped an idle connection without a word. One that does not answer this soon is replaced.
+const IDLE_PATIENCE: Duration = Duration::from_secs(3);
+const TOO_MANY_CONNECTIONS: &str = "53300";
 
 pub(super) struct Pool {
     connector: Connector,
@@ -27,13 +36,20 @@ pub(super) struct Pool {
     connections: Arc<Semaphore>,
     reads: Arc<Semaphore>,
     reads_by_client: Mutex<HashMap<ClientId, Weak<Semaphore>>>,
+    /// One health check at a time, beside the reads that it may have to explain.
+    health: Arc<Semaphore>,
+    /// The leases that have a connection.
+    lent: AtomicUsize,
+    /// Tells those whom the server has no room for that a lease has ended.
+    returned: Notify,
 }
 
 impl Pool {
     pub(super) fn new(connector: Connector) -> Self {
         let (connections, reads) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), Arc::new(Semaphore::new(MAX_READS)));
-        let (idle, generation, reads_by_client) = Default::default();
-        Self { connector, idle, generation, connections, reads, reads_by_client }
+        let (idle, generation, reads_by_client, lent, returned) = Default::default();
+        let health = Arc::new(Semaphore::new(1));
+        Self { connector, idle, generation, connections, reads, reads_by_client, health, lent, returned }
     }
 
     /// Closes the idle connections, and the others as they come free.
@@ -46,11 +62,25 @@ impl Pool {
         self.connections.available_permits() == 0
     }
 
-    pub(super) async fn lease(self: &Arc<Self>) -> Result<Lease, Failure> {
-        self.lease_within(Vec::new()).await
+    /// Fails at once if the server has no room for one more, as this may be asked for by the holder of another.
+    pub(super) async fn lease_spare(self: &Arc<Self>) -> Result<Lease, Failure> {
+        let slots = self.slots(Vec::new(), Instant::now() + MAX_WAIT).await?;
+        self.open().await.map(|opened| self.lend(opened, slots))
     }
 
-    pub(super) async fn lease_for_read(self: &Arc<Self>, client: ClientId) -> Result<Lease, Failure> {
+    pub(super) async fn lease(self: &Arc<Self>) -> Result<Lease, Failure> {
+        self.lease_within(Vec::new(), None).await
+    }
+
+    pub(super) async fn lease_for_health(self: &Arc<Self>, patience: Option<Duration>) -> Result<Lease, Failure> {
+        self.lease_within(vec![self.health.clone()], patience).await
+    }
+
+    pub(super) async fn lease_for_read(
+        self: &Arc<Self>,
+        client: ClientId,
+        patience: Option<Duration>,
+    ) -> Result<Lease, Failure> {
         let share = {
             let mut shares = self.reads_by_client.lock().unwrap_or_else(PoisonError::into_inner);
             shares.retain(|_, share| share.strong_count() > 0);
@@ -59,31 +89,120 @@ impl Pool {
             shares.insert(client, Arc::downgrade(&share));
             share
         };
-        self.lease_within(vec![share, self.reads.clone()]).await
+        self.lease_within(vec![share, self.reads.clone()], patience).await
     }
 
-    async fn lease_within(self: &Arc<Self>, limits: Vec<Arc<Semaphore>>) -> Result<Lease, Failure> {
+    async fn lease_within(
+        self: &Arc<Self>,
+        limits: Vec<Arc<Semaphore>>,
+        patience: Option<Duration>,
+    ) -> Result<Lease, Failure> {
+        let deadline = Instant::now() + patience.map_or(MAX_WAIT, |patience| patience.min(MAX_WAIT));
+        let slots = self.slots(limits, deadline).await?;
+        let opened = self.when_there_is_room(deadline, 0, || self.open()).await?;
+        Ok(self.lend(opened, slots))
+    }
+
+    async fn slots(
+        &self,
+        limits: Vec<Arc<Semaphore>>,
+        deadline: Instant,
+    ) -> Result<Vec<OwnedSemaphorePermit>, Failure> {
         let mut slots = Vec::new();
         for limit in limits.into_iter().chain([self.connections.clone()]) {
             let slot = match limit.clone().try_acquire_owned() {
                 Ok(free) => Some(free),
-                Err(_) => tokio::time::timeout(MAX_WAIT, limit.acquire_owned()).await.ok().and_then(Result::ok),
+                Err(_) => tokio::time::timeout_at(deadline, limit.acquire_owned()).await.ok().and_then(Result::ok),
             };
-            let busy =
-                || Failure::new(ErrorCode::Busy, "The agents' database connections are all in use. Try again shortly.");
-            slots.push(slot.ok_or_else(busy)?);
+            slots.push(slot.ok_or_else(|| busy("Other calls are using all of the agents' database connections"))?);
         }
+        Ok(slots)
+    }
+
+    async fn open(&self) -> Result<Opened, Failure> {
         let idle = std::iter::from_fn(|| self.idle().pop()).find(|session| !session.is_closed());
         let (is_fresh, generation) = (idle.is_none(), self.generation.load(Ordering::Relaxed));
         let session = match idle {
             Some(session) => session,
             None => self.connector.connect().await?,
         };
-        Ok(Lease { session: Some(session), is_fresh, generation, pool: self.clone(), slots })
+        Ok(Opened { session, is_fresh, generation })
+    }
+
+    fn lend(self: &Arc<Self>, opened: Opened, slots: Vec<OwnedSemaphorePermit>) -> Lease {
+        let Opened { session, is_fresh, generation } = opened;
+        self.lent.fetch_add(1, Ordering::Relaxed);
+        let loan = Loan { pool: self.clone(), _slots: slots };
+        Lease { session: Some(session), is_fresh, generation, pool: self.clone(), loan: Some(loan) }
+    }
+
+    /// Under a connection limit, calls take turns. `own` is how many of the leases are the caller's.
+    async fn when_there_is_room<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        deadline: Instant,
+        own: usize,
+        attempt: impl Fn() -> F,
+    ) -> Result<T, Failure> {
+        let (mut last_in_use, mut pause) = (Instant::now(), Duration::from_millis(10));
+        loop {
+            let returned = self.returned.notified();
+            let refusal = match attempt().await {
+                Err(failure) if failure.sqlstate.as_deref() == Some(TOO_MANY_CONNECTIONS) => failure,
+                opened => return opened,
+            };
+            let is_in_use = self.lent.load(Ordering::Relaxed) > own;
+            if is_in_use && Instant::now() >= deadline {
+                let message = "Other calls are using all the connections that the server allows this role";
+                return Err(Failure { sqlstate: refusal.sqlstate, ..busy(message) });
+            }
+            if !is_in_use && (last_in_use.elapsed() >= BACKEND_EXIT || Instant::now() >= deadline) {
+                return Err(refusal.and(
+                    "Agents need a connection besides those of the editor and of other programs. Ask the person to \
+                     close one, or to raise the CONNECTION LIMIT of the role or the database.",
+                ));
+            }
+            // Two that ask at the same moment can both be turned away.
+            let wait = if is_in_use { BACKEND_EXIT } else { pause.mul_f32(1.0 + fastrand::f32()) };
+            let _ = tokio::time::timeout_at(deadline.min(Instant::now() + wait), returned).await;
+            if is_in_use {
+                last_in_use = Instant::now();
+            } else {
+                pause = (pause * 2).min(BACKEND_EXIT / 4);
+            }
+        }
+    }
+
+    /// What has silenced one connection has most likely silenced the others.
+    fn give_up_on_idle(&self) -> Failure {
+        self.idle().clear();
+        Failure::new(ErrorCode::NoConnection, "The connection to the database has gone silent.")
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Session>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn busy(why: &str) -> Failure {
+    Failure::new(ErrorCode::Busy, why).nothing_ran().and("Try again shortly.")
+}
+
+struct Opened {
+    session: Session,
+    is_fresh: bool,
+    generation: u64,
+}
+
+/// A lease's place in the pool, which it keeps until its connection is idle or closed.
+struct Loan {
+    pool: Arc<Pool>,
+    _slots: Vec<OwnedSemaphorePermit>,
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.pool.lent.fetch_sub(1, Ordering::Relaxed);
+        self.pool.returned.notify_waiters();
     }
 }
 
@@ -97,7 +216,7 @@ pub(super) struct Lease {
     is_fresh: bool,
     generation: u64,
     pool: Arc<Pool>,
-    slots: Vec<OwnedSemaphorePermit>,
+    loan: Option<Loan>,
 }
 
 impl Lease {
@@ -120,7 +239,13 @@ impl Lease {
     /// Makes sure of a connection that has served nobody. False if this one was such already.
     pub(super) async fn renew(&mut self) -> Result<bool, Failure> {
         if !self.is_fresh {
-            self.session = Some(self.pool.connector.connect().await?);
+            let pool = &self.pool;
+            let connect = || async {
+                let connected = pool.connector.connect().await.map_err(Failure::from);
+                // Idle connections may be what fills the role's limit.
+                connected.inspect_err(|_| pool.idle().clear())
+            };
+            self.session = Some(pool.when_there_is_room(Instant::now() + MAX_WAIT, 1, connect).await?);
         }
         Ok(!std::mem::replace(&mut self.is_fresh, true))
     }
@@ -129,6 +254,28 @@ impl Lease {
     pub(super) async fn replace(&mut self) -> Result<(), Failure> {
         self.is_fresh = false;
         self.renew().await.map(drop)
+    }
+
+    /// Gives up on a connection that has been idle, unless `sign` of life comes soon. `sign` must change nothing.
+    pub(super) async fn expect_soon<T>(&self, sign: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        if self.is_fresh {
+            return sign.await;
+        }
+        timeout(IDLE_PATIENCE, sign).await.unwrap_or_else(|_| Err(self.pool.give_up_on_idle()))
+    }
+
+    /// The same for work that has no quick first step: sends a ping ahead of it, and ends only if that goes unanswered.
+    pub(super) fn silence(&self) -> impl Future<Output = Failure> + use<> {
+        let ping = (!self.is_fresh).then(|| self.client().simple_query_raw("").now_or_never());
+        let (ping, pool) = (ping.flatten().and_then(Result::ok), self.pool.clone());
+        async move {
+            if let Some(ping) = ping
+                && timeout(IDLE_PATIENCE, pin!(ping).next()).await.is_err()
+            {
+                return pool.give_up_on_idle();
+            }
+            std::future::pending().await
+        }
     }
 
     /// Reconnects if the result shows that the connection died while it was idle, as after a server restart.
@@ -153,11 +300,11 @@ impl Drop for Lease {
         let Some((session, runtime)) = self.session.take().zip(tokio::runtime::Handle::try_current().ok()) else {
             return;
         };
-        let slots = std::mem::take(&mut self.slots);
+        let loan = self.loan.take();
         // The session stays open until then, because a pooler forgets a closed client's cancel key.
         runtime.spawn(async move {
             session.canceller().cancel().await;
-            drop((session, slots));
+            drop((session, loan));
         });
     }
 }

@@ -29,7 +29,7 @@ impl<'a> Pulse<'a> {
     ) -> Option<Vec<SimpleQueryRow>> {
         sleep(pause).await;
         let patience = self.limit / 6;
-        match timeout(patience, self.pool.lease()).await {
+        match timeout(patience, self.pool.lease_spare()).await {
             Ok(Ok(lease)) => match timeout(patience, lease.catalog(&[(sql, &[parameter])])).await {
                 Ok(Ok(mut results)) => {
                     lease.release();

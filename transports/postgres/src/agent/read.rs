@@ -15,7 +15,7 @@ use crate::connect::Session;
 use crate::reports;
 
 pub(super) async fn run(database: &Database, permit: &Permit, work: &SqlWork) -> Result<Answer, Failure> {
-    let mut lease = database.pool.lease_for_read(permit.client()).await?;
+    let mut lease = database.pool.lease_for_read(permit.client(), permit.statement_timeout()).await?;
     let statement = (permit.sql(), permit.classification());
     let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
     let collected = collect(reading, &mut lease, work.output).await;
@@ -27,7 +27,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, work: &SqlWork) ->
         Some(rows) => drop(tokio::spawn(salvage(lease, rows))),
         None => lease.release(),
     }
-    Ok(Answer { json: json.map_err(advise)?, rows_affected: None })
+    Ok(Answer { json: json.map_err(|failure| advise(failure, permit))?, rows_affected: None })
 }
 
 /// The rows that are wanted, and the rest of the result if there is more.
@@ -55,11 +55,16 @@ async fn collect(
     }
 }
 
-fn advise(failure: Failure) -> Failure {
-    failure.clone().and(match failure.code {
-        ErrorCode::Timeout => "Nothing was changed. Narrow the query or raise timeout_ms.",
-        _ => "Nothing was changed.",
-    })
+fn advise(failure: Failure, permit: &Permit) -> Failure {
+    let asked = permit.statement_timeout();
+    let advice = match permit.findings().basis.situation.limit(asked) {
+        _ if failure.code != ErrorCode::Timeout => return failure.and("Nothing was changed."),
+        Some(limit) if Some(limit) != asked => {
+            format!(": this role's statement_timeout is {} ms, and timeout_ms cannot raise it", limit.as_millis())
+        }
+        _ => " or raise timeout_ms".to_owned(),
+    };
+    failure.and(&format!("Nothing was changed. Narrow the query{advice}."))
 }
 
 /// Keeps the connection if the result ends soon anyway, which is cheaper than a cancel and a new connection.

@@ -1,4 +1,4 @@
-//! Starts a statement that the guard found a plain read, and only while that verdict holds.
+//! Starts a statement in a read-only transaction, and only while the guard's verdict on it holds.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
 
-use super::fresh::{self, Check, Locks};
+use super::fresh::{self, Check, Locks, Prelude};
 use super::pool::Lease;
 use super::statement::{Accepted, Rows, Unaccepted, begin_read, blames_connection, failure};
 use super::{Database, familiar};
@@ -36,6 +36,8 @@ pub(super) struct Reading<'a> {
     sql: &'a str,
     shape: Option<Shape<'a>>,
     classification: &'a Classification,
+    /// As they were when the call was allowed.
+    findings: &'a Findings,
     check: Check,
     timeout: Option<Duration>,
     started: Instant,
@@ -49,7 +51,7 @@ impl<'a> Reading<'a> {
     pub(super) fn new(
         database: &'a Database,
         (sql, classification): (&'a str, &'a Classification),
-        findings: &Findings,
+        findings: &'a Findings,
         timeout: Option<Duration>,
     ) -> Self {
         let check = Check::new(&database.guard, findings.basis.clone());
@@ -60,6 +62,7 @@ impl<'a> Reading<'a> {
             sql,
             shape,
             classification,
+            findings,
             check,
             timeout,
             started,
@@ -74,9 +77,17 @@ impl<'a> Reading<'a> {
         loop {
             match self.attempt(lease).await {
                 Ok(started) => return Ok(started),
-                Err(Unaccepted::Statement(error)) if !blames_connection(&error) => {
-                    self.wait(lease, failure(&error)).await?
-                }
+                Err(unaccepted) => self.recover(lease, unaccepted).await?,
+            }
+        }
+    }
+
+    /// Starts only the transaction, for the caller to send `sql` in and to end. `sql` must reach no more than the
+    /// statement that was judged.
+    pub(super) async fn begin(&mut self, lease: &mut Lease, sql: &str) -> Result<(), Failure> {
+        loop {
+            match self.accept(lease, sql).await.map(|(_, ending)| std::mem::forget(ending)) {
+                Ok(()) => return Ok(()),
                 Err(unaccepted) => self.recover(lease, unaccepted).await?,
             }
         }
@@ -113,24 +124,30 @@ impl<'a> Reading<'a> {
     }
 
     async fn attempt(&self, lease: &Lease) -> Result<(Rows, Arc<[Column]>), Unaccepted> {
+        if let Some((shape, columns)) = self.familiar() {
+            let (prelude, _ending) = self.prelude(lease).await?;
+            if let Some(rows) = familiar::start(lease, &prelude, shape, &columns).await? {
+                return Ok((rows, columns));
+            }
+        }
+        let (accepted, _ending) = self.accept(lease, self.sql).await?;
+        Ok((Rows::of(lease, self.sql).await.map_err(Unaccepted::Statement)?, accepted.columns.into()))
+    }
+
+    async fn accept<'s>(&self, lease: &'s Lease, sql: &'s str) -> Result<(Accepted<'s>, Ending<'s>), Unaccepted> {
+        let (prelude, ending) = self.prelude(lease).await?;
+        Ok((Accepted::behind(lease, &prelude.sql, sql).await?, ending))
+    }
+
+    async fn prelude<'s>(&self, lease: &'s Lease) -> Result<(Prelude, Ending<'s>), Unaccepted> {
         // The first attempt gets the round figure that the agent asked for.
         let is_first = self.setbacks == 0 && !self.has_waited;
         let spent = if is_first { Duration::ZERO } else { self.started.elapsed() };
         let begin = begin_read(self.timeout.map(|timeout| timeout.saturating_sub(spent))) + self.settings;
         let lock_timeout = if self.check.basis.hides_lock_waits { OWN_WAIT } else { NO_WAIT };
-        if let Some((shape, columns)) = self.familiar() {
-            let _ending = Ending(lease.client());
-            lease.take_notices();
-            let prelude = self.check.prelude(lease, &begin, lock_timeout).await.map_err(Unaccepted::Prelude)?;
-            if let Some(rows) = familiar::start(lease, &prelude, shape, &columns).await? {
-                return Ok((rows, columns));
-            }
-        }
-        let _ending = Ending(lease.client());
+        let ending = Ending(lease.client());
         lease.take_notices();
-        let prelude = self.check.prelude(lease, &begin, lock_timeout).await.map_err(Unaccepted::Prelude)?;
-        let accepted = Accepted::behind(lease, &prelude.sql, self.sql).await?;
-        Ok((Rows::of(lease, self.sql).await.map_err(Unaccepted::Statement)?, accepted.columns.into()))
+        Ok((self.check.prelude(lease, &begin, lock_timeout).await.map_err(Unaccepted::Prelude)?, ending))
     }
 
     fn familiar(&self) -> Option<(&Shape<'a>, Arc<[Column]>)> {
@@ -149,6 +166,9 @@ impl<'a> Reading<'a> {
                 return Ok(());
             }
             Unaccepted::Prelude(error) => (failure(&error), !blames_connection(&error)),
+            Unaccepted::Statement(error) if !blames_connection(&error) => {
+                return self.wait(lease, failure(&error)).await;
+            }
             Unaccepted::Statement(error) => (failure(&error), false),
         };
         if failure.code == ErrorCode::Timeout {
@@ -170,7 +190,7 @@ impl<'a> Reading<'a> {
         let locks = if !is_stale && self.setbacks > 1 { Locks::None } else { self.check.locks };
         self.database.guard.distrust_cache();
         let findings = self.database.guard.judge(lease, self.classification, &self.check.basis.trusted).await?;
-        if let Some(reasons) = findings.against_reading() {
+        if let Some(reasons) = findings.against_reading().filter(|_| findings != *self.findings) {
             return Err(Failure { reasons: reasons.into(), ..fresh::changed() });
         }
         self.check = Check { basis: findings.basis, is_thorough: true, locks };
@@ -178,12 +198,11 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// Rolls back, and gives up the one thing that a rollback leaves with the session. It is one message, so that a pooler
-/// keeps us on the same backend, and nobody waits for its answer.
+/// Ends the transaction without waiting for the answer.
 struct Ending<'a>(&'a Client);
 
 impl Drop for Ending<'_> {
     fn drop(&mut self) {
-        let _ = self.0.batch_execute("ROLLBACK; SELECT pg_catalog.pg_advisory_unlock_all()").now_or_never();
+        let _ = self.0.batch_execute(Session::END_OF_READ).now_or_never();
     }
 }

@@ -6,14 +6,13 @@ use std::time::Duration;
 use ide99_core::guard::{Findings, Subject};
 use ide99_core::sql::Name;
 use ide99_core::tool::{Transaction, Work};
-use ide99_core::{ErrorCode, Failure, Permit, Report, Target};
-use serde_json::{Map, Value, json};
+use ide99_core::{ErrorCode, Failure, Permit};
+use serde_json::json;
 
 use super::pool::Pool;
 use super::pulse::silent;
-use super::{Answer, Control, Database, read, standalone, write};
+use super::{Answer, Control, Database, read, report, standalone, write};
 use crate::connect::Session;
-use crate::reports;
 
 /// How long after its own timeout a silent server is given up.
 const GRACE: Duration = Duration::from_secs(2);
@@ -30,7 +29,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
             }
             Transaction::None => standalone::run(database, permit, work, control).await,
         },
-        Work::Report(report) => watch(permit, &mut control, run_report(pool, permit, report)).await,
+        Work::Report(report) => watch(permit, &mut control, report::run(database, permit, report)).await,
         Work::Terminate { pid } => {
             let ended = tokio::time::timeout(permit.silence_limit(), terminate(pool, permit, *pid)).await;
             ended.unwrap_or_else(|_| Err(write::unknown_if_lost(silent(permit.silence_limit()))))
@@ -64,26 +63,6 @@ pub(super) async fn watch<T>(
 
 pub(super) fn stopped() -> Failure {
     Failure::new(ErrorCode::Cancelled, "The call was stopped.")
-}
-
-async fn run_report(pool: &Arc<Pool>, permit: &Permit, report: &Report) -> Result<Answer, Failure> {
-    let mut lease = pool.lease_for_read(permit.client()).await?;
-    let mut json = reports::run(&lease, report).await;
-    if lease.replace_if_dead(&json).await? {
-        json = reports::run(&lease, report).await;
-    }
-    lease.take_notices();
-    lease.release();
-    let json = if *report == Report::Connection { with_target(&json?, permit.target()) } else { json? };
-    Ok(Answer { json, rows_affected: None })
-}
-
-/// Puts what the person calls the connection before what the server says of it.
-fn with_target(server: &str, target: &Target) -> String {
-    let mut whole = json!({"name": target.name, "environment": target.environment, "read_only": target.read_only});
-    let server: Map<String, Value> = serde_json::from_str(server).unwrap_or_default();
-    server.into_iter().for_each(|(name, value)| whole[name] = value);
-    whole.to_string()
 }
 
 /// A PID is reused, so a backend is known by its start time as well.

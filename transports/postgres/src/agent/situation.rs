@@ -17,20 +17,25 @@ pub(super) const RESOLUTION: &str = "pg_catalog.concat(current_user, ' ', pg_cat
 pub(super) const SNAPSHOT: &str =
     "pg_catalog.concat(pg_catalog.pg_current_snapshot(), ' ', pg_catalog.pg_my_temp_schema(), ' ')";
 
+const SEES_ROLES: &str =
+    "pg_catalog.has_table_privilege('pg_catalog.pg_roles'::pg_catalog.regclass::pg_catalog.oid, 'select')";
+
 /// From the best to the one that needs no function that a server may withhold. A standby's snapshot does not list
 /// open transactions, so there only the replay position shows a commit.
 static PROBES: LazyLock<[String; 3]> = LazyLock::new(|| {
     let (start, standby) = ("pg_catalog.pg_postmaster_start_time()", "pg_catalog.pg_is_in_recovery()");
     let version = |more: &str| format!("pg_catalog.concat({SNAPSHOT}, {RESOLUTION}, {start}{more})");
-    let settings = ["search_path", "statement_timeout", "default_transaction_isolation"]
-        .map(|name| format!("pg_catalog.current_setting('{name}')"))
-        .join(", ");
+    let settings =
+        ["search_path", "statement_timeout", "default_transaction_isolation", "default_transaction_read_only"]
+            .map(|name| format!("pg_catalog.current_setting('{name}')"))
+            .join(", ");
     [
         format!("{}, {standby}", version(", pg_catalog.pg_last_wal_replay_lsn()")),
         format!("CASE WHEN NOT {standby} THEN {} END, {standby}", version("")),
-        "NULL, NULL".to_owned(),
+        // PostgreSQL 13 has no such setting.
+        "NULL, pg_catalog.current_setting('in_hot_standby', true)".to_owned(),
     ]
-    .map(|version| format!("SELECT pg_catalog.current_database(), {RESOLUTION}, {settings}, {version}"))
+    .map(|version| format!("SELECT pg_catalog.current_database(), {RESOLUTION}, {settings}, {SEES_ROLES}, {version}"))
 });
 
 #[derive(Default)]
@@ -53,13 +58,19 @@ impl Watch {
         };
         let mut values = rows.iter().flat_map(cells).map(|value| value.map(str::to_owned));
         let mut text = || values.next().flatten();
-        let [database, resolution, search_path, timeout, isolation] = [(); 5].map(|()| text().unwrap_or_default());
-        let (version, is_primary) = (text(), text().is_some_and(|in_recovery| in_recovery == "f"));
+        let [database, resolution, search_path, timeout, isolation, read_only, sees_roles] =
+            [(); 7].map(|()| text().unwrap_or_default());
+        let (version, is_standby) = (text(), text().is_some_and(|standby| matches!(&*standby, "t" | "on")));
         let mut latest = self.latest();
         let situation = Arc::new(Situation {
-            is_quiet: is_primary && latest.as_ref().is_none_or(|before| before.version == version),
+            is_quiet: version.is_some()
+                && !is_standby
+                && latest.as_ref().is_none_or(|before| before.version == version),
             statement_timeout: milliseconds(&timeout),
             keeps_snapshot: !isolation.starts_with("read "),
+            is_read_only: read_only == "on",
+            hides_roles: sees_roles != "t",
+            is_standby,
             database,
             search_path,
             resolution,

@@ -3,15 +3,16 @@
 use std::pin::Pin;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
+use futures_util::{FutureExt, TryStreamExt};
 use ide99_core::{Column, Failure, clip};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::{SimpleQueryMessage, SimpleQueryRow, SimpleQueryStream};
+use tokio_postgres::{Client, SimpleQueryMessage, SimpleQueryRow, SimpleQueryStream};
 
 use super::pool::Lease;
 use crate::connect::{Rollback, Session};
 
 const MAX_ERROR_CHARS: usize = 2_000;
+const MAX_NAME_CLASHES: usize = 4;
 
 /// The start of a transaction in which the server reads strings as the guard did.
 pub(super) fn begin(read_only: bool, statement_timeout: Option<Duration>, lock_timeout: Option<Duration>) -> String {
@@ -37,6 +38,8 @@ pub(super) const PIN_LEXING: &str = "SET LOCAL standard_conforming_strings = on"
 pub(super) struct Accepted<'a> {
     sql: &'a str,
     pub columns: Vec<Column>,
+    /// Whatever the caller sent right behind it has been rolled back.
+    pub was_resent: bool,
 }
 
 /// Which of the two the server turned down.
@@ -46,15 +49,25 @@ pub(super) enum Unaccepted {
 }
 
 impl<'a> Accepted<'a> {
-    /// Sends `prelude`, and has the server parse `sql` over the extended protocol, which takes one statement only.
+    /// Sends `prelude`, which must leave a transaction open, and has the server parse `sql` over the extended protocol,
+    /// which takes one statement only.
     pub(super) async fn behind(session: &Session, prelude: &str, sql: &'a str) -> Result<Self, Unaccepted> {
-        let client = session.client();
-        let (began, prepared) = tokio::join!(biased; client.batch_execute(prelude), client.prepare(sql));
-        began.map_err(Unaccepted::Prelude)?;
-        let statement = prepared.map_err(Unaccepted::Statement)?;
+        let (client, mut before, mut clashes) = (session.client(), format!("{prelude}; SAVEPOINT ide99"), 0);
+        let statement = loop {
+            let (began, prepared) = tokio::join!(biased; client.batch_execute(&before), client.prepare(sql));
+            began.map_err(Unaccepted::Prelude)?;
+            match prepared {
+                Err(error) if error.code() == Some(&SqlState::DUPLICATE_PSTATEMENT) && clashes < MAX_NAME_CLASHES => {
+                    skip_statement_names(client);
+                    (before, clashes) = ("ROLLBACK TO ide99".to_owned(), clashes + 1);
+                }
+                prepared => break prepared.map_err(Unaccepted::Statement)?,
+            }
+        };
+        let _ = client.batch_execute("RELEASE ide99").now_or_never();
         let columns =
             statement.columns().iter().map(|column| Column::new(column.name(), column.type_().name())).collect();
-        Ok(Self { sql, columns })
+        Ok(Self { sql, columns, was_resent: clashes > 0 })
     }
 
     /// The same, rolling back if either fails.
@@ -67,15 +80,22 @@ impl<'a> Accepted<'a> {
         )
     }
 
-    /// The driver names its statements by a counter, so behind a pooler the backend may hold others of those names.
     pub(super) async fn on_new_connection(lease: &mut Lease, begin: &str, sql: &'a str) -> Result<Self, Failure> {
         lease.renew().await?;
-        Self::after(lease, &format!("{begin}; DEALLOCATE ALL"), sql).await.map_err(|error| failure(&error))
+        Self::after(lease, begin, sql).await.map_err(|error| failure(&error))
     }
 
     /// Runs it over the simple protocol, the only one on which the driver gives values as text.
     pub(super) async fn start(&self, session: &Session) -> Result<Rows, Failure> {
         Rows::of(session, self.sql).await.map_err(|error| failure(&error))
+    }
+}
+
+/// The driver names its statements by a counter that starts at zero in every program, so behind a pooler the backend
+/// may hold another's of the same name. Text that cannot be sent moves the counter on, and costs no message.
+fn skip_statement_names(client: &Client) {
+    for _ in 0..fastrand::usize(1_000..20_000) {
+        let _ = client.prepare("\0").now_or_never();
     }
 }
 

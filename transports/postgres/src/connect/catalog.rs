@@ -21,11 +21,20 @@ const SETTINGS: &str = "\
     SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;";
 const LIST_PREPARED: &str = "SELECT name FROM pg_catalog.pg_prepared_statements";
 
+/// Never lengthens the role's own limit.
+const TIME_LIMITS: &str = "\
+    SELECT pg_catalog.set_config('statement_timeout', '30s', true)
+    WHERE current_setting('statement_timeout')::interval NOT BETWEEN '1 ms' AND '30 s'; SET LOCAL lock_timeout = '2s';";
+
 fn begin() -> String {
-    format!("BEGIN READ ONLY; {SETTINGS} SET LOCAL statement_timeout = '30s'; SET LOCAL lock_timeout = '2s';")
+    format!("BEGIN READ ONLY; {SETTINGS} {TIME_LIMITS}")
 }
 
 impl Session {
+    /// Rolls back, and gives up the one thing that a rollback leaves with the session. It is one message, so that a
+    /// pooler keeps us on the same backend.
+    pub(crate) const END_OF_READ: &str = "ROLLBACK; SELECT pg_catalog.pg_advisory_unlock_all()";
+
     /// Returns each query's rows. Call it outside any transaction.
     ///
     /// Statements are named after their text, so a pooler may hand us any backend: one that lacks a name says so,
@@ -38,7 +47,7 @@ impl Session {
         if names.iter().all(|name| self.prepared().contains(name)) {
             let transaction = Rollback::on_drop(self.client());
             match transaction.finish(begin(), queries, &names).await {
-                Ok(mut results) => return Ok(results.split_off(1)),
+                Ok(mut results) => return Ok(results.split_off(results.len().saturating_sub(queries.len()))),
                 Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
                 Err(error) => return Err(failure(&error)),
             }
@@ -106,8 +115,16 @@ impl Session {
         queries: &[Query<'_>],
         names: &[String],
     ) -> Result<String, tokio_postgres::Error> {
-        let listed = self.client().simple_query(&format!("{begin} {LIST_PREPARED}")).await?;
-        let listed = results(listed).pop().unwrap_or_default();
+        let listing = format!("SAVEPOINT ide99; {LIST_PREPARED}; RELEASE ide99");
+        let client = self.client();
+        let (began, listed) = tokio::join!(biased; client.batch_execute(begin), client.simple_query(&listing));
+        let listed = match began.map(|()| listed)? {
+            Ok(listed) => results(listed).pop().unwrap_or_default(),
+            Err(error) if error.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+                return self.prepare_unlisted(queries, names).await.map(|()| String::new());
+            }
+            Err(error) => return Err(error),
+        };
         let mut present: HashSet<String> = listed.iter().filter_map(|row| row.get(0)).map(str::to_owned).collect();
         let mut script = String::new();
         for ((sql, _), name) in queries.iter().zip(names) {
@@ -116,6 +133,17 @@ impl Session {
             }
         }
         Ok(script)
+    }
+
+    /// Where the list is withheld, each is tried. A prepared statement outlasts the rollback that clears a failure.
+    async fn prepare_unlisted(&self, queries: &[Query<'_>], names: &[String]) -> Result<(), tokio_postgres::Error> {
+        for ((sql, _), name) in queries.iter().zip(names) {
+            match self.client().batch_execute(&format!("ROLLBACK TO ide99; {SETTINGS} PREPARE {name} AS {sql}")).await {
+                Err(error) if error.code() != Some(&SqlState::DUPLICATE_PSTATEMENT) => return Err(error),
+                _ => {}
+            }
+        }
+        self.client().batch_execute("ROLLBACK TO ide99; RELEASE ide99").await
     }
 
     fn prepared(&self) -> MutexGuard<'_, HashSet<String>> {

@@ -30,8 +30,18 @@ pub(crate) use plan::explain_result;
 
 use crate::connect::Session;
 
+/// Where a report runs.
+pub(crate) trait Site {
+    fn session(&self) -> &Session;
+
+    /// Starts a read-only transaction in which the guard's verdict on the agent's SQL still holds, and in which the
+    /// server has accepted `explain` as one statement. Only after success is there a transaction to end.
+    async fn begin_planning(&mut self, explain: &str) -> Result<(), Failure>;
+}
+
 /// The tool's result: compact JSON that fits the report's page, or says how to get the rest.
-pub(crate) async fn run(session: &Session, report: &Report) -> Result<String, Failure> {
+pub(crate) async fn run(site: &mut impl Site, report: &Report) -> Result<String, Failure> {
+    let session = site.session();
     Ok(match report {
         Report::SchemaList { schema, kind, pattern, page } => {
             list::list(session, schema.as_deref(), kind.as_deref(), pattern.as_deref(), *page).await?
@@ -40,7 +50,7 @@ pub(crate) async fn run(session: &Session, report: &Report) -> Result<String, Fa
         Report::Health { page } => health::document(health(session).await?).page(*page),
         Report::Activity { page } => activity::document(activity(session).await?, *page).page(*page),
         Report::SlowQueries { order_by, page } => slow::slow_queries(session, order_by, *page).await?.page(*page),
-        Report::IndexAdvice { sql, page } => advise::advise(session, sql.as_deref()).await?.page(*page),
+        Report::IndexAdvice { sql, page } => advise::advise(site, sql.as_deref()).await?.page(*page),
         Report::Connection => connection::current(session).await?.to_string(),
     })
 }

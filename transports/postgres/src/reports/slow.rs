@@ -16,8 +16,17 @@ const GRANT: &str = "Grant this role USAGE on the schema of pg_stat_statements a
 /// Its settings exist once the library is loaded, and unlike `shared_preload_libraries` every role may read them.
 const IS_LOADED: &str = "SELECT 1 WHERE current_setting('pg_stat_statements.max', true) IS NOT NULL";
 
-/// Leaves out our own catalog queries and the statements that frame every call.
-const STATEMENTS: &str = r"
+/// How our own catalog queries start, the driver's, and the statements that frame every call.
+const BOOKKEEPING: &[&str] = &[
+    "(PREPARE|EXECUTE) ide99_",
+    "BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
+    r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
+    r"SELECT name FROM pg_catalog\.pg_prepared_statements",
+    r"SELECT t\.typname, t\.typtype, t\.typelem, r\.rngsubtype, t\.typbasetype",
+    r"SELECT (enumlabel|attname, atttypid)\nFROM pg_catalog\.",
+];
+
+const STATEMENTS: &str = "
 SELECT queryid::text AS id, query, calls, rows, pg_get_userbyid(userid) AS role, temp_blks_written AS temp_blocks,
        round(total_{time}::numeric, 1) AS total_ms, round(mean_{time}::numeric, 3) AS mean_ms,
        round(max_{time}::numeric, 1) AS max_ms,
@@ -26,7 +35,7 @@ SELECT queryid::text AS id, query, calls, rows, pg_get_userbyid(userid) AS role,
        count(*) OVER () AS total, count(*) FILTER (WHERE queryid IS NULL) OVER () AS hidden
 FROM {function}(true)
 WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
-  AND query !~ '^\s*((PREPARE|EXECUTE) ide99_|BEGIN|ROLLBACK|SET LOCAL |SELECT pg_catalog\.set_config\()'
+  AND query !~ $3::text
 ORDER BY CASE $1::text WHEN 'mean_time' THEN mean_{time} WHEN 'calls' THEN calls WHEN 'rows' THEN rows
          ELSE total_{time} END DESC, queryid
 LIMIT $2::bigint";
@@ -48,7 +57,8 @@ pub(super) async fn slow_queries(session: &Session, order_by: &str, page: Page) 
     let time = if function.argument_names.iter().any(|name| name == "total_exec_time") { "exec_time" } else { "time" };
     let sql = STATEMENTS.replace("{time}", time).replace("{function}", &function.name);
     let limit = page.offset.saturating_add(page.max_rows).min(i32::MAX as usize).to_string();
-    let found = rows(session, &sql, &[Some(order_by), Some(&limit)]).await?;
+    let bookkeeping = format!(r"^\s*({})", BOOKKEEPING.join("|"));
+    let found = rows(session, &sql, &[Some(order_by), Some(&limit), Some(&bookkeeping)]).await?;
 
     let count = |column| found.first().and_then(|row| row.number::<usize>(column)).unwrap_or(0);
     let hidden = count("hidden");

@@ -16,6 +16,14 @@ use crate::connect::{Query, Session};
 const COLUMNS: &str = "SELECT key, 'column', attname, NULL, NULL
     FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
     LATERAL (SELECT attname FROM pg_attribute WHERE attrelid = k.oid AND NOT attisdropped OFFSET 0) a";
+/// Appended to `policies.sql` for one role, where role 0 is the session's. If in doubt, a policy binds.
+const BINDS_ROLE: &str = "AND (
+    SELECT coalesce(
+        NOT (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = reader.oid)
+        AND (c.relforcerowsecurity OR NOT pg_has_role(reader.oid, c.relowner, 'USAGE'))
+        AND (0 = ANY (polroles) OR (SELECT bool_or(pg_has_role(reader.oid, named, 'USAGE')) FROM unnest(polroles) named)),
+        true)
+    FROM (SELECT CASE k.role WHEN 0 THEN to_regrole(quote_ident(current_user))::oid ELSE k.role END OFFSET 0) reader(oid))";
 const INDEXED_TABLES: &str =
     "SELECT DISTINCT 1, 'child', NULL, NULL, concat(indrelid) FROM pg_index WHERE indexrelid >= 16384";
 const EVENT_TRIGGERS: &str = "SELECT key, 'function', 'event trigger ' || evtname, NULL, concat(evtfoid)
@@ -67,13 +75,10 @@ fn question(lookup: &Lookup) -> (&'static str, Vec<Option<String>>) {
         }
         Lookup::Relation(oid) => ask!(include_str!("relations.sql"), Some(oid)),
         Lookup::Columns(oid) => ask!(COLUMNS, Some(oid)),
+        Lookup::Policies(oid, Role::Any) => ask!(include_str!("policies.sql"), Some(oid), None::<u32>),
         Lookup::Policies(oid, role) => {
-            let role = match role {
-                Role::Session => Some(0),
-                Role::Oid(role) => Some(*role),
-                Role::Any => None,
-            };
-            ask!(include_str!("policies.sql"), Some(oid), role)
+            let role = if let Role::Oid(role) = role { *role } else { 0 };
+            ask!(&[include_str!("policies.sql"), BINDS_ROLE].concat(), Some(oid), Some(role))
         }
         Lookup::Type(oid) => ask!(include_str!("types.sql"), Some(oid)),
         Lookup::Function(oid) => ask!(include_str!("functions.sql"), Some(oid)),

@@ -72,7 +72,8 @@ impl<'a> Execution<'a> {
         let (session, permit) = (self.session, self.permit);
         let (sql, listings) = self.statement(0);
         let is_read_only = self.work.transaction == Transaction::ReadOnly;
-        let begin = begin(is_read_only, permit.statement_timeout(), permit.lock_timeout());
+        let limit = self.check.basis.situation.limit(permit.statement_timeout());
+        let begin = begin(is_read_only, limit, permit.lock_timeout());
         let noting = listed::before(listings);
         loop {
             let is_apart = self.check.basis.situation.keeps_snapshot;
@@ -80,14 +81,17 @@ impl<'a> Execution<'a> {
                 true => (self.check.apart(permit.lock_timeout()) + ";", String::new()),
                 false => (String::new(), self.check.once()),
             };
-            // The driver names its statements by a counter, so behind a pooler the backend may hold others of those names.
-            let opening = format!("{early} {begin}; DEALLOCATE ALL; {}", measure::opening(opened.elapsed()));
+            let opening = format!("{early} {begin}; {}", measure::opening(opened.elapsed()));
             let opening = async {
                 Baseline::read(query(session, &opening).await?).inspect(|read| _ = pid.get_or_init(|| read.pid))
             };
             let (baseline, noted, accepted, checked) = tokio::join!(
                 biased; opening, query(session, &noting), Accepted::after(session, PIN_LEXING, sql), query(session, &late)
             );
+            if accepted.as_ref().is_ok_and(|accepted| accepted.was_resent) {
+                query(session, "ROLLBACK").await?;
+                continue;
+            }
             let failure = match baseline {
                 Err(failure) if is_apart => failure,
                 baseline => {

@@ -9,19 +9,19 @@ use serde_json::{Value, json};
 
 use self::candidates::Candidate;
 use self::trial::{HypoPg, Trial};
+use super::Site;
 use super::document::Document;
 use super::row::{Cells, rows};
-use crate::connect::Session;
 
 /// An index must save this much of the cost to be worth its upkeep.
 const LEAST_SAVING: f64 = 0.1;
 
-pub(super) async fn advise(session: &Session, sql: Option<&str>) -> Result<Document, Failure> {
+pub(super) async fn advise(site: &mut impl Site, sql: Option<&str>) -> Result<Document, Failure> {
     let (mut head, suggestions) = match sql {
-        Some(sql) => for_query(session, sql).await?,
+        Some(sql) => for_query(site, sql).await?,
         None => (json!({}), Vec::new()),
     };
-    let keys = rows(session, include_str!("foreign_keys.sql"), &[]).await?;
+    let keys = rows(site.session(), include_str!("foreign_keys.sql"), &[]).await?;
     head["unindexed_foreign_key_count"] = json!(keys.len());
     let keys = keys.iter().map(|row| {
         json!({
@@ -35,15 +35,16 @@ pub(super) async fn advise(session: &Session, sql: Option<&str>) -> Result<Docum
     Ok(Document::new(head).list("candidates", suggestions).list("unindexed_foreign_keys", keys))
 }
 
-async fn for_query(session: &Session, sql: &str) -> Result<(Value, Vec<Value>), Failure> {
-    let plan = Trial::plan_of(session, sql).await?;
+async fn for_query(site: &mut impl Site, sql: &str) -> Result<(Value, Vec<Value>), Failure> {
+    let plan = Trial::begin(site, sql, None).await?.plan().await?;
     let cost = plan.root.number("Total Cost");
-    let candidates = candidates::for_plan(session, &plan).await?;
-    let (verdict, suggestions) = match HypoPg::find(session).await? {
+    let candidates = candidates::for_plan(site.session(), &plan).await?;
+    let hypopg = HypoPg::find(site.session()).await?;
+    let (verdict, suggestions) = match hypopg {
         _ if candidates.is_empty() => {
             ("No filter, join or sort in this plan lacks an index that we can propose.", Vec::new())
         }
-        Some(hypopg) => match costed(Trial::begin(session, sql, Some(hypopg)).await?, cost, &candidates).await? {
+        Some(hypopg) => match costed(Trial::begin(site, sql, Some(hypopg)).await?, cost, &candidates).await? {
             found if found.is_empty() => {
                 ("HypoPG costed the likely indexes, and none lowers the cost by a tenth.", found)
             }
@@ -69,7 +70,6 @@ async fn costed(trial: Trial<'_>, cost: f64, candidates: &[Candidate]) -> Result
             Some(_) | None => {}
         }
     }
-    trial.end().await?;
     helpful
         .sort_by(|(a, with_a), (b, with_b)| with_a.cost.total_cmp(&with_b.cost).then(a.keys.len().cmp(&b.keys.len())));
     let mut tables = std::collections::HashSet::new();

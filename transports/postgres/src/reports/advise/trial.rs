@@ -6,12 +6,8 @@ use ide99_core::{ErrorCode, Failure};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use crate::connect::{Session, failure};
-use crate::reports::extension;
 use crate::reports::plan::{Plan, analyze};
-
-/// The search path stays the user's, so that the statement means what it meant to the guard.
-const BEGIN: &str =
-    "BEGIN READ ONLY; SET LOCAL statement_timeout = '30s'; SET LOCAL lock_timeout = '2s'; SAVEPOINT trial";
+use crate::reports::{Site, extension};
 
 /// The qualified names of HypoPG's functions.
 pub(super) struct HypoPg {
@@ -42,31 +38,25 @@ pub(super) struct Trial<'a> {
     client: &'a Client,
     explain: String,
     hypopg: Option<HypoPg>,
-    ended: bool,
 }
 
 impl<'a> Trial<'a> {
-    pub(super) async fn plan_of(session: &'a Session, sql: &str) -> Result<Plan, Failure> {
-        let trial = Self::begin(session, sql, None).await?;
-        let plan = trial.plan().await?;
-        trial.end().await?;
-        Ok(plan)
-    }
-
-    pub(super) async fn begin(session: &'a Session, sql: &str, hypopg: Option<HypoPg>) -> Result<Self, Failure> {
+    pub(super) async fn begin(site: &'a mut impl Site, sql: &str, hypopg: Option<HypoPg>) -> Result<Self, Failure> {
         let generic = lex(sql).any(|token| token.kind == TokenKind::Parameter);
-        if generic && session.major_version() < 16 {
+        if generic && site.session().major_version() < 16 {
             let message = "Before PostgreSQL 16 a statement with $1 cannot be planned. Put in typical values.";
             return Err(Failure::new(ErrorCode::InvalidArguments, message));
         }
         let prefix = format!("EXPLAIN (VERBOSE, {}FORMAT JSON) ", if generic { "GENERIC_PLAN, " } else { "" });
-        let trial = Self { client: session.client(), explain: format!("{prefix}{sql}"), hypopg, ended: false };
-        trial.value(BEGIN).await?;
-        // Only the extended protocol refuses several statements, and its answer must come before the text is sent.
-        trial.client.prepare(&trial.explain).await.map_err(|error| {
-            let failure = failure(&error);
-            Failure { position: failure.position.and_then(|at| at.checked_sub(prefix.len() as u32)), ..failure }
+        let explain = format!("{prefix}{sql}");
+        site.begin_planning(&explain).await.map_err(|failure| Failure {
+            position: failure.position.and_then(|at| at.checked_sub(prefix.len() as u32)),
+            ..failure
         })?;
+        let trial = Self { client: site.session().client(), explain, hypopg };
+        if trial.hypopg.is_some() {
+            trial.value("SAVEPOINT ide99").await?;
+        }
         Ok(trial)
     }
 
@@ -86,19 +76,13 @@ impl<'a> Trial<'a> {
         Ok(result)
     }
 
-    pub(super) async fn end(mut self) -> Result<(), Failure> {
-        self.value("ROLLBACK").await?;
-        self.ended = true;
-        Ok(())
-    }
-
-    async fn plan(&self) -> Result<Plan, Failure> {
+    pub(super) async fn plan(&self) -> Result<Plan, Failure> {
         analyze(&self.value(&self.explain).await?)
     }
 
     /// Hypothetical indexes outlive a rollback. The savepoint lets us reset them after an error, on the same backend.
     fn forget_indexes(&self) -> String {
-        self.hypopg.as_ref().map(|it| format!("ROLLBACK TO trial; SELECT {}();", it.reset)).unwrap_or_default()
+        self.hypopg.as_ref().map(|it| format!("ROLLBACK TO ide99; SELECT {}();", it.reset)).unwrap_or_default()
     }
 
     /// The first cell of the result, or nothing.
@@ -110,11 +94,11 @@ impl<'a> Trial<'a> {
 }
 
 impl Drop for Trial<'_> {
-    /// After an error or a dropped future. The first poll queues a request ahead of any later one.
+    /// The first poll queues a request ahead of any later one.
     fn drop(&mut self) {
-        if !self.ended {
+        if self.hypopg.is_some() {
             let _ = self.client.batch_execute(&self.forget_indexes()).now_or_never();
-            let _ = self.client.batch_execute("ROLLBACK").now_or_never();
         }
+        let _ = self.client.batch_execute(Session::END_OF_READ).now_or_never();
     }
 }

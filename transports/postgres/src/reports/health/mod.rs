@@ -72,9 +72,7 @@ pub(crate) async fn health(session: &Session) -> Result<Vec<Indicator>, Failure>
         indicators.push(match rows(session, &sql, &[]).await {
             Ok(found) => judge(check, &found),
             // The caller has cancelled, or the server is gone: the next check would be unwanted or fail too.
-            Err(failure) if failure.code == ErrorCode::NoConnection || failure.sqlstate.as_deref() == Some("57014") => {
-                return Err(failure);
-            }
+            Err(failure) if failure.code == ErrorCode::NoConnection || was_cancelled(&failure) => return Err(failure),
             Err(failure) => Indicator {
                 status: Status::Unavailable,
                 summary: format!("Cannot be checked: {failure}"),
@@ -84,6 +82,11 @@ pub(crate) async fn health(session: &Session) -> Result<Vec<Indicator>, Failure>
     }
     indicators.sort_by_key(|indicator| Reverse(indicator.status));
     Ok(indicators)
+}
+
+/// Only the words tell a cancel from a role's short time limit, which costs just the one check.
+fn was_cancelled(failure: &Failure) -> bool {
+    failure.sqlstate.as_deref() == Some("57014") && !failure.message.contains("statement timeout")
 }
 
 fn judge(check: &Check, found: &[SimpleQueryRow]) -> Indicator {

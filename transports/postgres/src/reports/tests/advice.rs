@@ -49,19 +49,6 @@ async fn without_the_extension_candidates_are_unverified_and_valid() {
 }
 
 #[tokio::test]
-async fn only_one_statement_is_taken_and_none_runs() {
-    let session = database("guarded", "CREATE TABLE t AS SELECT 1 AS id").await;
-    for sql in ["SELECT 1; COMMIT; DELETE FROM t", "ANALYZE DELETE FROM t", "SELECT nope FROM t"] {
-        assert_eq!(try_report(&session, advising(Some(sql))).await.unwrap_err().code, ide99_core::ErrorCode::SqlError);
-    }
-    assert_eq!(try_report(&session, advising(Some("SELECT nope FROM t"))).await.unwrap_err().position, Some(8));
-    report(&session, advising(Some("DELETE FROM t WHERE id = 1"))).await;
-    assert_eq!(SERVER.psql("guarded", "SELECT count(*) FROM t").unwrap(), "1");
-    let generic = try_report(&session, advising(Some("SELECT * FROM t WHERE id = $1"))).await;
-    assert_eq!(generic.is_ok(), session.major_version() >= 16, "{generic:?}");
-}
-
-#[tokio::test]
 async fn hypopg_costs_candidates_and_keeps_none() {
     database("costed", &format!("{TABLES} CREATE SCHEMA ext; CREATE EXTENSION hypopg SCHEMA ext")).await;
     let pooler = SERVER.pgbouncer().unwrap();
@@ -90,7 +77,8 @@ async fn hypopg_costs_candidates_and_keeps_none() {
         // Give up after each number of steps in turn, as a cancelled call does.
         for steps in 1.. {
             let asked = advising(Some(CASES[2].0));
-            let mut work = Box::pin(crate::reports::run(&session, &asked));
+            let mut site = &session;
+            let mut work = Box::pin(crate::reports::run(&mut site, &asked));
             let mut left = steps;
             let finished = std::future::poll_fn(|cx| {
                 left -= 1;

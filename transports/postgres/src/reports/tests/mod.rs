@@ -10,7 +10,7 @@ use ide99_core::sql::Name;
 use ide99_core::{Failure, Page, Report};
 use serde_json::{Value, json};
 
-use crate::connect::Session;
+use crate::connect::{Rollback, Session, failure};
 use crate::{ConnectionSpec, Connector};
 
 /// Autovacuum would change statistics under the tests. `reader` has no privilege.
@@ -30,8 +30,23 @@ async fn database(name: &str, script: &str) -> Session {
     connect(&SERVER.url(name)).await
 }
 
-async fn try_report(session: &Session, report: Report) -> Result<Value, Failure> {
-    let text = super::run(session, &report).await?;
+/// A connection with no guard before it.
+impl super::Site for &Session {
+    fn session(&self) -> &Session {
+        self
+    }
+
+    async fn begin_planning(&mut self, explain: &str) -> Result<(), Failure> {
+        let rollback = Rollback::on_drop(self.client());
+        self.client().batch_execute("BEGIN READ ONLY").await.unwrap();
+        self.client().prepare(explain).await.map_err(|error| failure(&error))?;
+        std::mem::forget(rollback);
+        Ok(())
+    }
+}
+
+async fn try_report(mut session: &Session, report: Report) -> Result<Value, Failure> {
+    let text = super::run(&mut session, &report).await?;
     assert!(text.chars().count() <= Page::default().max_chars, "{text}");
     Ok(serde_json::from_str(&text).unwrap())
 }

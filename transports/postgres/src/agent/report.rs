@@ -1,0 +1,73 @@
+//! A read that is answered with queries of our own.
+
+use ide99_core::{Failure, Permit, Report, Target};
+use serde_json::{Map, Value, json};
+
+use super::pool::Lease;
+use super::reading::Reading;
+use super::{Answer, Database};
+use crate::connect::Session;
+use crate::reports::{self, Site};
+
+struct Guarded<'a> {
+    lease: Lease,
+    /// Of the agent's SQL, if the report has any.
+    reading: Reading<'a>,
+}
+
+impl Site for Guarded<'_> {
+    fn session(&self) -> &Session {
+        &self.lease
+    }
+
+    async fn begin_planning(&mut self, explain: &str) -> Result<(), Failure> {
+        self.reading.begin(&mut self.lease, explain).await
+    }
+}
+
+pub(super) async fn run(database: &Database, permit: &Permit, report: &Report) -> Result<Answer, Failure> {
+    let (pool, patience) = (&database.pool, permit.statement_timeout());
+    let lease = match report {
+        // These are quick and wait for no lock, and must not queue behind the reads that they explain.
+        Report::Activity { .. } | Report::Connection => pool.lease().await?,
+        Report::Health { .. } => pool.lease_for_health(patience).await?,
+        _ => pool.lease_for_read(permit.client(), patience).await?,
+    };
+    let statement = (permit.sql(), permit.classification());
+    let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
+    let mut site = Guarded { lease, reading };
+    let json = loop {
+        let silence = site.lease.silence();
+        let json = tokio::select! {
+            biased;
+            json = reports::run(&mut site, report) => json,
+            failure = silence => Err(failure),
+        };
+        if site.lease.replace_if_dead(&json).await? {
+            continue;
+        }
+        match json {
+            Err(failure) if !permit.sql().is_empty() => match site.reading.wait(&site.lease, failure).await {
+                Ok(()) => {}
+                Err(failure) => break Err(failure),
+            },
+            json => break json,
+        }
+    };
+    site.lease.take_notices();
+    if permit.taints_session() {
+        site.lease.close();
+    } else {
+        site.lease.release();
+    }
+    let json = if *report == Report::Connection { with_target(&json?, permit.target()) } else { json? };
+    Ok(Answer { json, rows_affected: None })
+}
+
+/// Puts what the person calls the connection before what the server says of it.
+fn with_target(server: &str, target: &Target) -> String {
+    let mut whole = json!({"name": target.name, "environment": target.environment, "read_only": target.read_only});
+    let server: Map<String, Value> = serde_json::from_str(server).unwrap_or_default();
+    server.into_iter().for_each(|(name, value)| whole[name] = value);
+    whole.to_string()
+}
