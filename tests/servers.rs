@@ -112,7 +112,7 @@ fn no_read_needs_a_system_view_or_a_function_that_a_host_may_withhold() {
 #[test]
 fn a_role_with_one_connection_works_and_is_told_when_another_has_it() {
     let db = Db::shop();
-    db.sql("CREATE ROLE single LOGIN CONNECTION LIMIT 1; GRANT ALL ON ALL TABLES IN SCHEMA public TO single");
+    db.sql("CREATE ROLE single LOGIN CONNECTION LIMIT 1; GRANT ALL ON SCHEMA public TO single; GRANT ALL ON ALL TABLES IN SCHEMA public TO single; ALTER TABLE orders OWNER TO single");
     let url = db.cluster.url_as("single", &db.name);
     let ide = Ide::open(&url);
     let mut agent = ide.trusted_agent();
@@ -121,7 +121,11 @@ fn a_role_with_one_connection_works_and_is_told_when_another_has_it() {
     calls.into_iter().for_each(|call| assert_eq!(agent.finish(call)["rows"], json!([["1"]])));
     // A result that is cut short costs the connection.
     assert_eq!(agent.query("SELECT generate_series(1, 1000000)")["truncated"], true);
-    assert_eq!(agent.value("SELECT 1"), "1");
+    let write = json!({"sql": "UPDATE orders SET note = 'x' WHERE id = 1"});
+    assert_eq!(ide.approve(&mut agent, "db_query_write", write)["rows_affected"], 1);
+    let index = json!({"table": "orders", "columns": ["note"]});
+    assert_eq!(ide.approve(&mut agent, "index_create_concurrently", index)["committed"], true);
+    assert_eq!(agent.value("SELECT note FROM orders WHERE id = 1"), "x");
 
     let refusal = Agent::serve(&url).query("SELECT 1");
     assert_eq!((&refusal["error"], &refusal["sqlstate"]), (&json!("no_connection"), &json!("53300")));

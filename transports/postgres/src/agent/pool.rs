@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use ide99_core::{ClientId, ErrorCode, Failure};
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{Instant, timeout};
 
 use crate::Connector;
@@ -22,8 +22,6 @@ const MAX_READS: usize = 5;
 const MAX_READS_A_CLIENT: usize = 3;
 /// Less than a call may take to be judged, so that the agent hears what it has waited for.
 const MAX_WAIT: Duration = Duration::from_secs(20);
-/// The server counts a connection that we have closed until its backend has gone.
-const BACKEND_EXIT: Duration = Duration::from_secs(2);
 /// A firewall may have dropped an idle connection without a word. One that does not answer this soon is replaced.
 const IDLE_PATIENCE: Duration = Duration::from_secs(3);
 const TOO_MANY_CONNECTIONS: &str = "53300";
@@ -42,6 +40,7 @@ pub(super) struct Pool {
     lent: AtomicUsize,
     /// Tells those whom the server has no room for that a lease has ended.
     returned: Notify,
+    makes_room: Once,
 }
 
 impl Pool {
@@ -49,7 +48,18 @@ impl Pool {
         let (connections, reads) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), Arc::new(Semaphore::new(MAX_READS)));
         let (idle, generation, reads_by_client, lent, returned) = Default::default();
         let health = Arc::new(Semaphore::new(1));
-        Self { connector, idle, generation, connections, reads, reads_by_client, health, lent, returned }
+        Self {
+            connector,
+            idle,
+            generation,
+            connections,
+            reads,
+            reads_by_client,
+            health,
+            lent,
+            returned,
+            makes_room: Once::new(),
+        }
     }
 
     /// Closes the idle connections, and the others as they come free.
@@ -62,7 +72,7 @@ impl Pool {
         self.connections.available_permits() == 0
     }
 
-    /// Fails at once if the server has no room for one more, as this may be asked for by the holder of another.
+    /// Does not wait its turn under a connection limit, as the caller may hold the very connection that it would wait for.
     pub(super) async fn lease_spare(self: &Arc<Self>) -> Result<Lease, Failure> {
         let slots = self.slots(Vec::new(), Instant::now() + MAX_WAIT).await?;
         self.open().await.map(|opened| self.lend(opened, slots))
@@ -131,6 +141,7 @@ impl Pool {
 
     fn lend(self: &Arc<Self>, opened: Opened, slots: Vec<OwnedSemaphorePermit>) -> Lease {
         let Opened { session, is_fresh, generation } = opened;
+        self.makes_room.call_once(|| drop(tokio::spawn(make_room(Arc::downgrade(self), self.connector.crowded()))));
         self.lent.fetch_add(1, Ordering::Relaxed);
         let loan = Loan { pool: self.clone(), _slots: slots };
         Lease { session: Some(session), is_fresh, generation, pool: self.clone(), loan: Some(loan) }
@@ -143,31 +154,26 @@ impl Pool {
         own: usize,
         attempt: impl Fn() -> F,
     ) -> Result<T, Failure> {
-        let (mut last_in_use, mut pause) = (Instant::now(), Duration::from_millis(10));
         loop {
-            let returned = self.returned.notified();
-            let refusal = match attempt().await {
-                Err(failure) if failure.sqlstate.as_deref() == Some(TOO_MANY_CONNECTIONS) => failure,
-                opened => return opened,
+            let (mut crowded, mut returned) = (self.connector.crowded(), pin!(self.returned.notified()));
+            let turn = async {
+                let _ = crowded.changed().await;
+                returned.as_mut().await;
             };
-            let is_in_use = self.lent.load(Ordering::Relaxed) > own;
-            if is_in_use && Instant::now() >= deadline {
+            let refusal = tokio::select! {
+                biased;
+                opened = attempt() => match opened {
+                    Err(failure) if failure.sqlstate.as_deref() == Some(TOO_MANY_CONNECTIONS) => failure,
+                    opened => return opened,
+                },
+                () = turn, if Instant::now() < deadline => continue,
+            };
+            if self.lent.load(Ordering::Relaxed) <= own && returned.as_mut().now_or_never().is_none() {
+                return Err(refusal);
+            }
+            if Instant::now() >= deadline || tokio::time::timeout_at(deadline, returned).await.is_err() {
                 let message = "Other calls are using all the connections that the server allows this role";
                 return Err(Failure { sqlstate: refusal.sqlstate, ..busy(message) });
-            }
-            if !is_in_use && (last_in_use.elapsed() >= BACKEND_EXIT || Instant::now() >= deadline) {
-                return Err(refusal.and(
-                    "Agents need a connection besides those of the editor and of other programs. Ask the person to \
-                     close one, or to raise the CONNECTION LIMIT of the role or the database.",
-                ));
-            }
-            // Two that ask at the same moment can both be turned away.
-            let wait = if is_in_use { BACKEND_EXIT } else { pause.mul_f32(1.0 + fastrand::f32()) };
-            let _ = tokio::time::timeout_at(deadline.min(Instant::now() + wait), returned).await;
-            if is_in_use {
-                last_in_use = Instant::now();
-            } else {
-                pause = (pause * 2).min(BACKEND_EXIT / 4);
             }
         }
     }
@@ -180,6 +186,13 @@ impl Pool {
 
     fn idle(&self) -> MutexGuard<'_, Vec<Session>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Closes the idle connections whenever a connection limit turns away one of ours, the editor's included.
+async fn make_room(pool: Weak<Pool>, mut crowded: watch::Receiver<bool>) {
+    while let Some(pool) = crowded.changed().await.ok().and_then(|()| pool.upgrade()) {
+        pool.idle().clear();
     }
 }
 
@@ -239,12 +252,9 @@ impl Lease {
     /// Makes sure of a connection that has served nobody. False if this one was such already.
     pub(super) async fn renew(&mut self) -> Result<bool, Failure> {
         if !self.is_fresh {
+            self.hang_up();
             let pool = &self.pool;
-            let connect = || async {
-                let connected = pool.connector.connect().await.map_err(Failure::from);
-                // Idle connections may be what fills the role's limit.
-                connected.inspect_err(|_| pool.idle().clear())
-            };
+            let connect = || async { Ok(pool.connector.connect().await?) };
             self.session = Some(pool.when_there_is_room(Instant::now() + MAX_WAIT, 1, connect).await?);
         }
         Ok(!std::mem::replace(&mut self.is_fresh, true))
