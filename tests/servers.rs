@@ -188,10 +188,15 @@ fn slow_queries_lists_none_of_our_own_statements() {
         every_read_tool_answers(&mut agent);
         agent.query("SELECT o FROM orders o LIMIT 1");
     }
+    let ide = Ide::open(&db.url());
+    let write = json!({"sql": "UPDATE orders SET note = 'x' WHERE id = 1"});
+    assert_eq!(ide.approve(&mut ide.agent(), "db_query_write", write)["rows_affected"], 1);
     let listed = agent.call("slow_queries", json!({"max_chars": 100_000}));
     let queries = listed["statements"].as_array().unwrap().iter().map(|it| it["query"].as_str().unwrap());
-    let (theirs, ours): (Vec<_>, Vec<_>) = queries.partition(|it| it.contains("FROM orders") || it.contains("_reset"));
-    assert_eq!(ours, [""; 0]);
+    // Any application sends these two as well.
+    let queries = queries.filter(|it| !["COMMIT", "SELECT $1"].contains(it));
+    let (theirs, ours): (Vec<_>, Vec<_>) = queries.partition(|it| it.contains("orders") || it.contains("_reset"));
+    assert!(ours.is_empty(), "{}", ours.join("\n\n"));
     assert!(theirs.contains(&"SELECT status FROM orders WHERE total > $1"), "{theirs:?}");
 }
 
@@ -227,6 +232,19 @@ fn a_hot_standby_serves_reads_and_sees_new_definitions() {
     changer.sql("COMMIT;");
     standby.catch_up_with(&primary).unwrap();
     assert_eq!(unattended.query("SELECT length('ab')")["error"], "needs_approval");
+}
+
+#[test]
+fn a_write_commits_where_the_database_reads_text_otherwise() {
+    // Its own, as such bytes in a query make pg_stat_statements fail in every other database.
+    let cluster = Cluster::start().unwrap();
+    cluster.psql("postgres", "CREATE DATABASE legacy TEMPLATE template0 ENCODING SQL_ASCII LOCALE 'C'").unwrap();
+    let script = r"ALTER DATABASE legacy SET standard_conforming_strings = off;
+        SELECT format(E'CREATE TABLE %I (id int); CREATE RULE r AS ON INSERT TO %1$I DO ALSO NOTIFY a', E'caf\351') \gexec";
+    cluster.psql("legacy", &format!("SET client_encoding = SQL_ASCII; {script}")).unwrap();
+    let ide = Ide::open(&format!("{}?client_encoding=LATIN1", cluster.url("legacy")));
+    let written = ide.approve(&mut ide.agent(), "db_query_write", json!({"sql": "INSERT INTO café VALUES (1)"}));
+    assert_eq!(written["committed"], true, "{written}");
 }
 
 #[test]

@@ -18,7 +18,9 @@ const IS_LOADED: &str = "SELECT 1 WHERE current_setting('pg_stat_statements.max'
 
 /// How our own catalog queries start, the driver's, and the statements that frame every call.
 const BOOKKEEPING: &[&str] = &[
-    "(PREPARE|EXECUTE) ide99_",
+    r"(PREPARE|EXECUTE|DECLARE|FETCH ALL( FROM)?) ide99_|CLOSE ALL|WITH answer AS \(\n +SELECT \*, hashtextextended",
+    // A write's measurements.
+    r"(SELECT|WITH|--).*pg_stat_get_xact_tuples_deleted\(|SELECT current_setting\(\$1\)::bool$",
     "BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
     r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
     r"SELECT name FROM pg_catalog\.pg_prepared_statements",

@@ -136,11 +136,17 @@ impl<'a> Execution<'a> {
     async fn close(&mut self, baseline: &Baseline) -> Result<Changes, Failure> {
         // Deferred constraints and triggers run now, under the call's own settings, and in a dry run too.
         const SETTLE: &str = "SET CONSTRAINTS ALL IMMEDIATE";
+        // The reset also undoes how the connection was told to read text, which the queries after it rely on.
+        const KEEP_ENCODING: &str = "SELECT pg_catalog.set_config('client_encoding', 'SQL_ASCII', true)
+            WHERE pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.=) 'SQL_ASCII'";
         let session = self.session;
         if !self.commits() {
             return query(session, SETTLE).await.map(|_| Changes::default());
         }
-        let settling = format!("{SETTLE}; {TIDY_UP}; {}; SAVEPOINT ide99_settled", measure::DEFINITIONS_WRITTEN);
+        let settling = format!(
+            "{SETTLE}; {TIDY_UP}; {PIN_LEXING}; {KEEP_ENCODING}; {}; SAVEPOINT ide99_settled",
+            measure::DEFINITIONS_WRITTEN
+        );
         // A statement may also have waited halfway, for a row or for a table that a trigger names.
         let checking = self.check.lookups();
         let closing = format!("ROLLBACK TO ide99_settled; RELEASE ide99_settled; {}", measure::closing());

@@ -1,0 +1,123 @@
+//! A connection while a call has it.
+
+use std::ops::Deref;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use futures_util::{FutureExt, StreamExt};
+use ide99_core::{ErrorCode, Failure};
+use tokio::time::{Instant, timeout};
+
+use super::{Loan, MAX_WAIT, Pool};
+use crate::connect::Session;
+
+/// A firewall may have dropped an idle connection without a word. One that does not answer this soon is replaced.
+const IDLE_PATIENCE: Duration = Duration::from_secs(3);
+
+/// One connection, for one piece of work.
+///
+/// Unless it is released or closed, dropping it cancels what it runs and closes it. A connection that was sent a
+/// cancel never serves again, so the cancel cannot hit another call.
+pub(in crate::agent) struct Lease {
+    /// `None` only while the lease is being given up.
+    pub(super) session: Option<Session>,
+    pub(super) is_fresh: bool,
+    pub(super) generation: u64,
+    pub(super) pool: Arc<Pool>,
+    pub(super) loan: Option<Loan>,
+}
+
+impl Lease {
+    /// Returns the connection, which must be idle or about to roll back, to the pool.
+    pub(in crate::agent) fn release(mut self) {
+        let is_current = self.generation == self.pool.generation.load(Ordering::Relaxed);
+        self.pool.idle().extend(self.session.take().filter(|_| is_current));
+    }
+
+    /// Whether the connection was opened for this lease.
+    pub(in crate::agent) fn is_fresh(&self) -> bool {
+        self.is_fresh
+    }
+
+    /// Closes the connection, which runs nothing.
+    pub(in crate::agent) fn close(mut self) {
+        self.session = None;
+    }
+
+    /// Makes sure of a connection that has served nobody. False if this one was such already.
+    pub(in crate::agent) async fn renew(&mut self) -> Result<bool, Failure> {
+        if !self.is_fresh {
+            self.hang_up();
+            let pool = &self.pool;
+            let connect = || async { Ok(pool.connector.connect().await?) };
+            self.session = Some(pool.when_there_is_room(Instant::now() + MAX_WAIT, 1, connect).await?);
+        }
+        Ok(!std::mem::replace(&mut self.is_fresh, true))
+    }
+
+    /// Takes a new connection in place of this one, however new that is.
+    pub(in crate::agent) async fn replace(&mut self) -> Result<(), Failure> {
+        self.is_fresh = false;
+        self.renew().await.map(drop)
+    }
+
+    /// Gives up on a connection that has been idle, unless `sign` of life comes soon. `sign` must change nothing.
+    pub(in crate::agent) async fn expect_soon<T>(
+        &self,
+        sign: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        if self.is_fresh {
+            return sign.await;
+        }
+        timeout(IDLE_PATIENCE, sign).await.unwrap_or_else(|_| Err(self.pool.give_up_on_idle()))
+    }
+
+    /// The same for work that has no quick first step: sends a ping ahead of it, and ends only if that goes unanswered.
+    pub(in crate::agent) fn silence(&self) -> impl Future<Output = Failure> + use<> {
+        let ping = (!self.is_fresh).then(|| self.client().simple_query_raw("").now_or_never());
+        let (ping, pool) = (ping.flatten().and_then(Result::ok), self.pool.clone());
+        async move {
+            if let Some(ping) = ping
+                && timeout(IDLE_PATIENCE, pin!(ping).next()).await.is_err()
+            {
+                return pool.give_up_on_idle();
+            }
+            std::future::pending().await
+        }
+    }
+
+    /// Reconnects if the result shows that the connection died while it was idle, as after a server restart.
+    pub(in crate::agent) async fn replace_if_dead<T: Sync>(
+        &mut self,
+        result: &Result<T, Failure>,
+    ) -> Result<bool, Failure> {
+        match result {
+            Err(failure) if failure.code == ErrorCode::NoConnection => self.renew().await,
+            _ => Ok(false),
+        }
+    }
+}
+
+impl Deref for Lease {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        self.session.as_ref().expect("a lease has its session until it is consumed")
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some((session, runtime)) = self.session.take().zip(tokio::runtime::Handle::try_current().ok()) else {
+            return;
+        };
+        let loan = self.loan.take();
+        // The session stays open until then, because a pooler forgets a closed client's cancel key.
+        runtime.spawn(async move {
+            session.canceller().cancel().await;
+            drop((session, loan));
+        });
+    }
+}
