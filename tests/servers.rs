@@ -107,6 +107,10 @@ fn no_read_needs_a_system_view_or_a_function_that_a_host_may_withhold() {
     // Its whole answer is in those views.
     assert_eq!(agent.call("activity_list", json!({}))["sqlstate"], "42501");
     read_tools_answer(&mut agent, |tool| tool != "activity_list");
+
+    let ide = Ide::open(&db.cluster.url_as("hosted", &db.name));
+    let asked = ide.approve(&mut ide.agent(), "db_query_readonly", json!({"sql": "SELECT pg_notify('a', 'b')"}));
+    assert_eq!(asked["row_count"], 1, "{asked}");
 }
 
 #[test]
@@ -136,7 +140,7 @@ fn a_role_with_one_connection_works_and_is_told_when_another_has_it() {
 fn a_roles_own_limits_are_kept() {
     let db = Db::new(
         "CREATE ROLE brief LOGIN; ALTER ROLE brief SET statement_timeout = '1500ms';
-         ALTER ROLE brief SET default_transaction_read_only = on; CREATE TABLE t (id int);
+         ALTER ROLE brief SET lock_timeout = '100ms'; ALTER ROLE brief SET default_transaction_read_only = on; CREATE TABLE t (id int);
          CREATE FUNCTION slow() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(20); RETURN 1; END'",
     );
     let mut agent = Agent::serve(&db.cluster.url_as("brief", &db.name));
@@ -147,11 +151,16 @@ fn a_roles_own_limits_are_kept() {
         ["db_query_readonly", "index_advise"].map(|tool| agent.start(tool, json!({"sql": "SELECT slow()"})));
     assert_contains(agent.finish(read), "statement_timeout is 1500 ms");
     assert_eq!(agent.finish(advice)["error"], "timeout");
+    let mut other = db.session();
+    other.sql("BEGIN; LOCK t;");
+    assert_eq!(agent.query("TABLE t")["sqlstate"], "55P03");
+    drop(other);
 
     let ide = Ide::open(&db.cluster.url_as("brief", &db.name));
     let mut agent = ide.agent();
-    let approved = ide.approve(&mut agent, "db_query_write", json!({"sql": "SHOW statement_timeout"}));
-    assert_eq!(approved["rows"], json!([["1500ms"]]));
+    let limits = "SELECT current_setting('statement_timeout'), current_setting('lock_timeout')";
+    let approved = ide.approve(&mut agent, "db_query_write", json!({"sql": limits}));
+    assert_eq!(approved["rows"], json!([["1500ms", "100ms"]]));
     let refusal = agent.call("db_query_write", json!({"sql": "INSERT INTO t VALUES (1)"}));
     assert_eq!(refusal["error"], "refused");
     assert_contains(&refusal["message"], "default_transaction_read_only");

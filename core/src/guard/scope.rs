@@ -17,8 +17,9 @@ pub struct Situation {
     pub version: Option<String>,
     /// Whether a statement that has waited for a commit is sure to see another version, and none came lately.
     pub is_quiet: bool,
-    /// The role's own limit in milliseconds, if it has one.
+    /// The role's own limits in milliseconds, where it has them.
     pub statement_timeout: Option<u64>,
+    pub lock_timeout: Option<u64>,
     /// Its transactions keep their first snapshot.
     pub keeps_snapshot: bool,
     pub is_standby: bool,
@@ -32,6 +33,11 @@ impl Situation {
     /// A call never gets longer than its role is meant to have.
     pub fn limit(&self, timeout: Option<Duration>) -> Option<Duration> {
         timeout.into_iter().chain(self.statement_timeout.map(Duration::from_millis)).min()
+    }
+
+    /// The same for a wait for a lock.
+    pub fn lock_limit(&self, timeout: Option<Duration>) -> Option<Duration> {
+        timeout.into_iter().chain(self.lock_timeout.map(Duration::from_millis)).min()
     }
 }
 

@@ -250,7 +250,8 @@ impl Call {
         let arguments = arguments.until("order by");
         let is_empty = arguments.is_empty() || arguments.len() == 1 && arguments.word(0) == "*";
         // `substring(a FROM b)` and its kin part their arguments with keywords.
-        let has_keywords = matches!(name.name.as_str(), "substring" | "overlay" | "position" | "extract" | "trim");
+        let has_keywords =
+            ["substring", "overlay", "position", "extract", "trim", "xmlexists"].contains(&name.name.as_str());
         let arity = (commas_count && !has_keywords).then(|| if is_empty { 0 } else { arguments.split(",").count() });
         let is_constant = |argument: &Phrase<'_>| match argument.len() {
             3 => argument.word(1) == "::" && LITERAL_CASTS.contains(&argument.word(2)),

@@ -12,7 +12,7 @@ use super::pool::Pool;
 const STORED: &str = "
     SELECT ARRAY(SELECT (setdatabase, setrole, setconfig)::text FROM pg_db_role_setting
                  WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
-                   AND setrole IN (0, (SELECT oid FROM pg_roles WHERE rolname = session_user)) ORDER BY 1)";
+                   AND setrole IN (0, to_regrole(quote_ident(session_user))::oid) ORDER BY 1)";
 
 /// The stored settings as they were last seen.
 #[derive(Default)]

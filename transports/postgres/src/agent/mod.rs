@@ -73,10 +73,7 @@ impl Database {
 
     /// Judges the call with the catalog, and identifies what it names.
     pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
-        tokio::time::timeout(LONGEST_INSPECTION, self.inspect_unhurried(permit)).await.unwrap_or_else(|_| {
-            let message = format!("The database has not answered for {} s.", LONGEST_INSPECTION.as_secs());
-            Err(Failure::new(ErrorCode::Timeout, message))
-        })
+        in_time(self.inspect_unhurried(permit)).await
     }
 
     async fn inspect_unhurried(&self, permit: InspectPermit) -> Result<Findings, Failure> {
@@ -109,10 +106,17 @@ impl Database {
 
     /// The part of a preview that concerns locks, which reads the catalog alone.
     pub async fn advise(&self, permit: InspectPermit) -> Result<Vec<LockImpact>, Failure> {
-        preview::advise(self, &permit).await
+        in_time(preview::advise(self, &permit)).await
     }
 
     pub async fn run(&self, permit: Permit, control: Control) -> Result<Answer, Failure> {
         run::run(self, &permit, control).await
     }
+}
+
+async fn in_time<T>(inspection: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    tokio::time::timeout(LONGEST_INSPECTION, inspection).await.unwrap_or_else(|_| {
+        let message = format!("The database has not answered for {} s.", LONGEST_INSPECTION.as_secs());
+        Err(Failure::new(ErrorCode::Timeout, message))
+    })
 }

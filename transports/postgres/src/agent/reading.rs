@@ -99,7 +99,8 @@ impl<'a> Reading<'a> {
             return Err(failure);
         }
         self.has_waited = true;
-        let left = |started: Instant| self.timeout.unwrap_or_default().saturating_sub(started.elapsed());
+        let limit = self.check.basis.situation.lock_limit(self.timeout);
+        let left = |started: Instant| limit.unwrap_or_default().saturating_sub(started.elapsed());
         let patience = self.started.elapsed().clamp(SHORTEST_WAIT, LONGEST_WAIT).min(left(self.started));
         let (patience, began) = (patience.as_millis().max(1).to_string(), Instant::now());
         let queries: [Query<'_>; 2] =

@@ -25,10 +25,15 @@ const SEES_ROLES: &str =
 static PROBES: LazyLock<[String; 3]> = LazyLock::new(|| {
     let (start, standby) = ("pg_catalog.pg_postmaster_start_time()", "pg_catalog.pg_is_in_recovery()");
     let version = |more: &str| format!("pg_catalog.concat({SNAPSHOT}, {RESOLUTION}, {start}{more})");
-    let settings =
-        ["search_path", "statement_timeout", "default_transaction_isolation", "default_transaction_read_only"]
-            .map(|name| format!("pg_catalog.current_setting('{name}')"))
-            .join(", ");
+    let settings = [
+        "search_path",
+        "statement_timeout",
+        "lock_timeout",
+        "default_transaction_isolation",
+        "default_transaction_read_only",
+    ]
+    .map(|name| format!("pg_catalog.current_setting('{name}')"))
+    .join(", ");
     [
         format!("{}, {standby}", version(", pg_catalog.pg_last_wal_replay_lsn()")),
         format!("CASE WHEN NOT {standby} THEN {} END, {standby}", version("")),
@@ -58,8 +63,8 @@ impl Watch {
         };
         let mut values = rows.iter().flat_map(cells).map(|value| value.map(str::to_owned));
         let mut text = || values.next().flatten();
-        let [database, resolution, search_path, timeout, isolation, read_only, sees_roles] =
-            [(); 7].map(|()| text().unwrap_or_default());
+        let [database, resolution, search_path, timeout, lock_timeout, isolation, read_only, sees_roles] =
+            [(); 8].map(|()| text().unwrap_or_default());
         let (version, is_standby) = (text(), text().is_some_and(|standby| matches!(&*standby, "t" | "on")));
         let mut latest = self.latest();
         let situation = Arc::new(Situation {
@@ -67,6 +72,7 @@ impl Watch {
                 && !is_standby
                 && latest.as_ref().is_none_or(|before| before.version == version),
             statement_timeout: milliseconds(&timeout),
+            lock_timeout: milliseconds(&lock_timeout),
             keeps_snapshot: !isolation.starts_with("read "),
             is_read_only: read_only == "on",
             hides_roles: sees_roles != "t",

@@ -23,6 +23,9 @@ pub(super) struct Executed {
     pub changes: Changes,
 }
 
+/// A call that is rolled back is not measured, and so needs no view or function that a server may withhold.
+const NO_BASELINE: &str = "SELECT 0 WHERE false; SELECT pg_catalog.pg_backend_pid(), 0";
+
 pub(super) struct Execution<'a> {
     session: &'a Session,
     permit: &'a Permit,
@@ -72,16 +75,18 @@ impl<'a> Execution<'a> {
         let (session, permit) = (self.session, self.permit);
         let (sql, listings) = self.statement(0);
         let is_read_only = self.work.transaction == Transaction::ReadOnly;
-        let limit = self.check.basis.situation.limit(permit.statement_timeout());
-        let begin = begin(is_read_only, limit, permit.lock_timeout());
+        let situation = &permit.findings().basis.situation;
+        let lock_timeout = situation.lock_limit(permit.lock_timeout());
+        let begin = begin(is_read_only, situation.limit(permit.statement_timeout()), lock_timeout);
         let noting = listed::before(listings);
         loop {
             let is_apart = self.check.basis.situation.keeps_snapshot;
             let (early, late) = match is_apart {
-                true => (self.check.apart(permit.lock_timeout()) + ";", String::new()),
+                true => (self.check.apart(lock_timeout) + ";", String::new()),
                 false => (String::new(), self.check.once()),
             };
-            let opening = format!("{early} {begin}; {}", measure::opening(opened.elapsed()));
+            let baseline = if self.commits() { measure::opening(opened.elapsed()) } else { NO_BASELINE.to_owned() };
+            let opening = format!("{early} {begin}; {baseline}");
             let opening = async {
                 Baseline::read(query(session, &opening).await?).inspect(|read| _ = pid.get_or_init(|| read.pid))
             };
