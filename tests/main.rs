@@ -21,4 +21,5 @@ mod results;
 mod servers;
 mod stalls;
 mod support;
+mod trust;
 mod writes;

@@ -19,7 +19,7 @@ pub use filter::{Filter, parse_time};
 pub use jiff::Timestamp;
 pub use log::Log;
 pub use read::{Follower, newest_first, oldest_first};
-pub use record::{Decision, Entry, Event, Outcome, Record};
+pub use record::{Decision, Entry, Event, Outcome, Record, Trust};
 pub use sync::Syncer;
 pub use verify::{Finding, Verification, verify};
 

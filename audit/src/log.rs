@@ -87,6 +87,10 @@ impl Log {
         result
     }
 
+    pub fn append_trust(&mut self, trust: &crate::Trust<'_>) -> Result<(), Error> {
+        self.attempt(Some(Record::of_trust(trust)))
+    }
+
     /// Opens the log, closes a torn line, and records the calls of dead processes as unknown.
     /// After a failure it succeeds only by writing a line again.
     pub fn probe(&mut self) -> Result<(), Error> {

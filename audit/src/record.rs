@@ -16,6 +16,10 @@ pub enum Event {
     Decision,
     /// An allowed call ended.
     Outcome,
+    /// The person trusts one definition of a function to only read.
+    Trust,
+    /// The person has revoked that.
+    Distrust,
     /// The log's own: the line before was cut short by a crash.
     Repaired,
     /// The log's own: the first line of a file that continues a full one.
@@ -51,6 +55,8 @@ impl Event {
             Self::Preview => "preview",
             Self::Decision => "decision",
             Self::Outcome => "outcome",
+            Self::Trust => "trust",
+            Self::Distrust => "distrust",
             Self::Repaired => "repaired",
             Self::Rotated => "rotated",
             Self::Restarted => "restarted",
@@ -112,6 +118,15 @@ pub struct Entry<'a> {
     pub duration_ms: Option<u64>,
 }
 
+/// What to record when the person trusts a function, or ceases to.
+#[derive(Clone, Copy, Debug)]
+pub struct Trust<'a> {
+    pub is_given: bool,
+    pub connection: &'a str,
+    pub function: &'a str,
+    pub sha256: &'a str,
+}
+
 /// One line of the log. The log's own events have only `v`, `time`, `event`, `message` and `prev`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -140,6 +155,10 @@ pub struct Record {
     pub joined: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -182,6 +201,18 @@ impl Record {
 
     pub(crate) fn own(event: Event, message: String) -> Self {
         Self { v: VERSION, event, message: Some(message), ..Self::default() }
+    }
+
+    pub(crate) fn of_trust(trust: &Trust<'_>) -> Self {
+        let (event, what) =
+            if trust.is_given { (Event::Trust, "Trusted") } else { (Event::Distrust, "No longer trusted") };
+        Self {
+            connection: Some(trust.connection.to_owned()),
+            decided_by: Some("person".to_owned()),
+            function: Some(trust.function.to_owned()),
+            sha256: Some(trust.sha256.to_owned()),
+            ..Self::own(event, format!("{what} for reads: {}", trust.function))
+        }
     }
 
     pub(crate) fn of(entry: &Entry<'_>, run: &str) -> Self {

@@ -122,7 +122,7 @@ impl Checker<'_> {
                 self.has_gap |= record.event == Event::Restarted;
                 self.result.notes.push(at(&record.summary()));
             }
-            Event::Preview | Event::Repaired | Event::Rotated | Event::Other => {}
+            Event::Preview | Event::Trust | Event::Distrust | Event::Repaired | Event::Rotated | Event::Other => {}
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ pub use ids::{CallId, ClientId, ConnectionId, PromptId};
 pub use machine::{
     ARMING_DELAY, AgentEvent, Answer, ClientView, Config, DecidedBy, Dialog, Effect, Entry, Event, Grant, MAX_CLIENTS,
     MAX_OPEN_CALLS, Machine, NameToType, Outcome, PersonEvent, Presence, Record, RunningWrite, Stage, SystemEvent,
+    TrustRecord,
 };
 pub use permit::{CommitPermit, InspectPermit, Permit};
 pub use report::Report;

@@ -56,6 +56,12 @@ approval-lines-above =
         [one] ↑ { $count } line above
        *[other] ↑ { $count } lines above
     }
+approval-trust = { $count ->
+        [one] Trust this function for reads
+       *[other] Trust these functions for reads
+    }
+approval-trust-hint = If you know that it only reads, it need not ask again.
+approval-trust-what = To trust on this connection, until the definition changes. Calls still run read-only and are rolled back:
 approval-more-facts = ↓ More below
 approval-type-name = To allow this, type
 approval-limit = Roll back if rows changed exceed
@@ -416,6 +422,8 @@ agents-none = No agent is connected. Copy a configuration below into your client
 agents-off = This window accepts no agents.
 agents-revoke = Revoke
 agents-seen = since { $first } · active { $last }
+agents-trusted = Functions trusted for reads
+agents-trusted-hint = On this connection, until a definition changes
 agents-configuration = Copy a client's configuration
 agents-copied = The configuration for { $client } is on the clipboard.
 grant-ask = Asks for everything

@@ -60,6 +60,12 @@ approval-lines-above =
         [few] ↑ { $count } строки выше
        *[many] ↑ { $count } строк выше
     }
+approval-trust = { $count ->
+        [1] Доверять функции при чтении
+       *[other] Доверять функциям при чтении
+    }
+approval-trust-hint = Если код только читает, вопроса можно избежать.
+approval-trust-what = Доверие действует в этом подключении, пока определение не изменится. Вызовы по-прежнему только читают и откатываются:
 approval-more-facts = ↓ Ниже есть ещё
 approval-type-name = Чтобы разрешить, введите
 approval-limit = Откатить, если строк больше
@@ -423,6 +429,8 @@ agents-none = Агентов нет. Скопируйте настройки н�
 agents-off = Это окно не принимает агентов.
 agents-revoke = Отозвать
 agents-seen = с { $first } · активен { $last }
+agents-trusted = Функции, которым доверено чтение
+agents-trusted-hint = В этом подключении, пока определение не изменится
 agents-configuration = Скопировать настройки клиента
 agents-copied = Настройки для { $client } скопированы.
 grant-ask = Спрашивает обо всём

@@ -25,6 +25,9 @@ pub enum Action {
     AnswerOlderPrompt,
     RaiseLimit(u64),
     SetAside,
+    Trust,
+    TrustRecorded(u64),
+    Distrust,
     DenyAll,
     Stop(u64),
     Cancel(u64),
@@ -62,6 +65,8 @@ pub enum Found {
     Replaced,
     /// The catalog makes the call a write.
     Writes,
+    /// The same, unless a function is trusted.
+    Unreadable,
     Forbidden,
     Error,
 }
@@ -111,6 +116,7 @@ impl World {
             actions.push(match owed {
                 Owed::Inspection => Action::Inspected(call, Found::Plain),
                 Owed::PreviewRecord => Action::PreviewRecorded(call),
+                Owed::TrustRecord => Action::TrustRecorded(call),
                 Owed::Preview => continue,
                 Owed::Record => Action::Recorded(call),
                 Owed::Execution { is_stopped: true } => Action::Finished(call, Ending::Error),
@@ -123,6 +129,7 @@ impl World {
             let answers = [Answer::AllowOnce, Answer::AllowReadOnlySession, Answer::AllowConfirmEach, Answer::Deny];
             actions.extend(answers.map(Action::Answer));
         }
+        actions.extend(self.screen().filter(|screen| !screen.trustable.is_empty()).map(|_| Action::Trust));
         actions.extend(self.is_overdue().then_some(Action::Tick));
         actions.extend(self.log_is_broken().then_some(Action::LogRecovers));
         actions
@@ -132,7 +139,7 @@ impl World {
     pub fn variations(&self) -> Vec<Action> {
         let mut actions = Vec::new();
         for call in self.calls_made().saturating_sub(3) + 1..=self.calls_made() {
-            let found = [Found::Replaced, Found::Writes, Found::Forbidden, Found::Error];
+            let found = [Found::Replaced, Found::Writes, Found::Unreadable, Found::Forbidden, Found::Error];
             let previews = [Preview::Rows(2), Preview::Rows(3), Preview::Cascade, Preview::WholeTable];
             let excesses = [Did::Rows(3), Did::OtherRows, Did::Children(4), Did::Children(1_001), Did::WholeTable];
             match self.owed().get(&call) {
@@ -150,7 +157,7 @@ impl World {
                 Some(Owed::Result { .. } | Owed::Commit) => {
                     actions.extend([Ending::Error, Ending::Unknown].map(|ending| Action::Finished(call, ending)));
                 }
-                Some(Owed::PreviewRecord) => {}
+                Some(Owed::PreviewRecord | Owed::TrustRecord) => {}
                 Some(Owed::Record) => actions.push(Action::Previewed(call, Preview::WholeTable)),
                 None => actions.push(Action::Inspected(call, Found::Replaced)),
             }
@@ -171,6 +178,7 @@ impl World {
         actions.extend((self.machine.next_deadline().is_some() && !self.is_overdue()).then_some(Action::Expire));
         let recording = self.owed().iter().filter(|(_, owed)| **owed == Owed::Record);
         actions.extend(recording.map(|(call, _)| Action::RecordFails(*call)));
+        actions.extend(self.machine.trusted().filter(|(_, trusted)| !trusted.is_empty()).map(|_| Action::Distrust));
         actions.extend((!self.log_is_broken()).then_some(Action::LogFails));
         actions
     }

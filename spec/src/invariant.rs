@@ -39,6 +39,8 @@ invariants! {
     JobRunsOnce: "While a job runs, or has ended unheard, the identical call is neither asked about nor run.",
     Rearming: "A preview of a whole table makes the call dangerous, and a question that grows gets a new prompt.",
     SameObjects: "An approved call runs only if a second look finds the objects that the person was asked about.",
+    PersonTrusts: "A function is trusted only by a timely answer to a dialog that named it, once that is logged; only \
+        for reads on that connection; and only until the person revokes it.",
     TrueOutcome: "The agent hears of success only after success, and always of a write that took or may have taken effect.",
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use ide99_core::bound::{Blind, Changes, Destroyed, Destruction, Listing, Share, StatementChange, TableChange, Tally};
-use ide99_core::guard::{Findings, Subject};
+use ide99_core::guard::{Findings, Subject, Trustable};
 use ide99_core::impact::{Cascade, CascadeAction, Count, Impact, RowImpact, StatementImpact};
 use ide99_core::sql::{Name, Verb};
 use ide99_core::tool::Request;
@@ -16,6 +16,10 @@ const DELETE: &str = "DELETE FROM orders WHERE id < 3";
 
 fn table(name: &str) -> Name {
     Name { schema: Some("public".into()), name: name.into() }
+}
+
+pub(crate) fn function() -> Trustable {
+    Trustable { signature: "public.report()".into(), digest: "1".into() }
 }
 
 impl Kind {
@@ -47,6 +51,10 @@ impl Found {
         match self {
             Self::Plain | Self::Replaced => {}
             Self::Writes => findings.verdict.raise(Tier::Write, "it reaches nextval()"),
+            Self::Unreadable => {
+                findings.verdict.raise(Tier::Write, "it reaches dynamic SQL");
+                findings.trustable.push(function());
+            }
             Self::Forbidden => findings.verdict.raise(Tier::Refuse, "it reaches dblink()"),
             Self::Error => return Err(Failure::new(ErrorCode::NoConnection, "The server is down")),
         }

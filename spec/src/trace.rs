@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ide99_core::guard::Findings;
+use ide99_core::guard::{Findings, Trustable, Trusted};
 use ide99_core::tool::{Transaction, Work};
 use ide99_core::{
     CallId, ClientId, DecidedBy, Dialog, Effect, Entry, ErrorCode, Event, Outcome, PromptId, Target, Tier,
@@ -21,7 +21,8 @@ pub struct Step {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
-    Inspect(CallId),
+    Inspect { call: CallId, trusted: Trusted },
+    Trust { given_for: Option<CallId>, functions: Vec<Trustable> },
     Preview(CallId),
     Record { call: CallId, by: DecidedBy, line: Line },
     Run { call: CallId, sql: String, target: Target, tier: Tier, findings: Findings, commits: bool },
@@ -50,6 +51,7 @@ pub struct Screen {
     pub target: Arc<Target>,
     pub tier: Tier,
     pub name_to_type: Option<Arc<str>>,
+    pub trustable: Vec<Trustable>,
     pub row_limit: Option<u64>,
     /// By table: the rows that the preview counted, and those that an earlier run was measured to change.
     pub counted: BTreeMap<String, u64>,
@@ -63,7 +65,10 @@ pub struct Screen {
 impl From<&Effect> for Output {
     fn from(effect: &Effect) -> Self {
         match effect {
-            Effect::Inspect(permit) => Self::Inspect(permit.call()),
+            Effect::Inspect(permit) => Self::Inspect { call: permit.call(), trusted: permit.trusted().clone() },
+            Effect::RecordTrust(record) => {
+                Self::Trust { given_for: record.given_for, functions: record.functions.clone() }
+            }
             Effect::Preview(permit) => Self::Preview(permit.call()),
             Effect::Record(record) => {
                 let line = match record.entry {
@@ -115,6 +120,7 @@ impl From<Dialog> for Screen {
             target: dialog.target,
             tier: dialog.tier,
             name_to_type: dialog.name_to_type.map(|name| name.label().into()),
+            trustable: dialog.trustable,
             row_limit: dialog.row_limit,
             caller_waits: dialog.caller_waits,
         }

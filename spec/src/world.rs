@@ -18,6 +18,7 @@ pub enum Owed {
     Inspection,
     PreviewRecord,
     Preview,
+    TrustRecord,
     Record,
     /// A write's changes, before its commit.
     Execution {
@@ -75,7 +76,8 @@ impl World {
 
     fn take_on(&mut self, output: &Output) {
         let (call, owed) = match *output {
-            Output::Inspect(call) => (call, Owed::Inspection),
+            Output::Trust { given_for: Some(call), .. } => (call, Owed::TrustRecord),
+            Output::Inspect { call, .. } => (call, Owed::Inspection),
             Output::Preview(call) => (call, Owed::Preview),
             Output::Record { call, line: Line::Allowed { .. }, .. } => (call, Owed::Record),
             Output::Record { call, line: Line::Previewing, .. } => (call, Owed::PreviewRecord),
@@ -84,9 +86,10 @@ impl World {
             Output::Commit(call) => (call, Owed::Commit),
             Output::Stop(call) => match self.owed.remove(&call.0) {
                 Some(Owed::Execution { .. }) => (call, Owed::Execution { is_stopped: true }),
-                None | Some(Owed::Inspection | Owed::PreviewRecord | Owed::Preview) => return,
+                None | Some(Owed::Inspection | Owed::PreviewRecord | Owed::Preview | Owed::TrustRecord) => return,
                 Some(owed) => (call, owed),
             },
+            Output::Trust { given_for: None, .. } => return,
             Output::Record { .. } | Output::Reply { .. } | Output::Relay { .. } | Output::TurnAway(_) => return,
         };
         self.owed.insert(call.0, owed);
@@ -101,6 +104,7 @@ impl World {
         };
         if let Action::Inspected(call, _)
         | Action::PreviewRecorded(call)
+        | Action::TrustRecorded(call)
         | Action::Recorded(call)
         | Action::RecordFails(call)
         | Action::Finished(call, _) = action
@@ -159,6 +163,9 @@ impl World {
             }
             Action::RaiseLimit(rows) => PersonEvent::LimitChosen { prompt, rows: Some(rows) }.into(),
             Action::SetAside => PersonEvent::SetAside { prompt }.into(),
+            Action::Trust => PersonEvent::Trusted { prompt }.into(),
+            Action::TrustRecorded(call) => SystemEvent::TrustRecorded { call: CallId(call) }.into(),
+            Action::Distrust => PersonEvent::Distrusted { function: samples::function() }.into(),
             Action::Stop(call) => PersonEvent::Stopped { call: CallId(call) }.into(),
             Action::DenyAll => PersonEvent::DeniedAll.into(),
             Action::Revoke(client) => PersonEvent::Revoked { client: ClientId(client) }.into(),

@@ -4,7 +4,7 @@ use ide99_core::{Answer, CallId, DecidedBy, ErrorCode, Event, PersonEvent, Prese
 use ide99_spec::Action::{self, *};
 use ide99_spec::{APPROVAL_WAIT, Did, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, World};
 
-use crate::{ARM, ONCE, START, WRITE};
+use crate::{ARM, ONCE, START, TRUST, WRITE};
 
 /// Turns a sound trace into what a faulty core would have done.
 type Fault = fn(&mut Vec<Step>);
@@ -42,6 +42,17 @@ fn ignore(steps: &mut Vec<Step>, action: Action) {
 fn commit_after(steps: &mut [Step], did: Did) {
     let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
     find(steps, commits).event = SystemEvent::Executed { call: CallId(1), changes: did.changes() }.into();
+}
+
+/// The last call is inspected with what was trusted earlier.
+#[expect(clippy::ptr_arg, reason = "it is a Fault")]
+fn keep_trusting(steps: &mut Vec<Step>) {
+    let mut inspections = steps.iter_mut().flat_map(|step| &mut step.outputs).rev().filter_map(|output| match output {
+        Output::Inspect { trusted, .. } => Some(trusted),
+        _ => None,
+    });
+    let last = inspections.next().unwrap();
+    *last = inspections.next().unwrap().clone();
 }
 
 fn repeat_last_output(step: &mut Step) {
@@ -173,6 +184,16 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             let findings = Found::Replaced.findings();
             find(steps, runs).event = SystemEvent::Inspected { call: CallId(1), findings }.into();
         })],
+        Invariant::PersonTrusts => {
+            let trusted = |then: &[Action]| [&TRUST[..], then].concat();
+            vec![
+                (trusted(&[]), |steps| steps.iter_mut().nth_back(1).unwrap().event = SystemEvent::Tick.into()),
+                (trusted(&[]), |steps| steps.last_mut().unwrap().event = SystemEvent::Tick.into()),
+                (trusted(&[Distrust, Call(1, Kind::Read)]), keep_trusting),
+                (trusted(&[Switch(2), Call(1, Kind::Read)]), keep_trusting),
+                (trusted(&[Call(1, Kind::Write)]), keep_trusting),
+            ]
+        }
         Invariant::TrueOutcome => vec![(write(), |steps| {
             steps.last_mut().unwrap().outputs[1] = Output::Reply { call: CallId(1), error: Some(ErrorCode::Denied) };
         })],

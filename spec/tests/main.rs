@@ -30,6 +30,10 @@ const WRITE: [Action; 9] = [
     Finished(1, Ending::Success),
 ];
 
+/// A read asks, and the person trusts the function that made it.
+const TRUST: [Action; 6] =
+    [Call(1, Kind::Read), Inspected(1, Found::Unreadable), Show, Wait(600), Trust, TrustRecorded(1)];
+
 /// The core under the monitor's eye.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Watched {

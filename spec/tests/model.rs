@@ -88,7 +88,7 @@ fn check(bounds: Bounds) {
     let checker = bounds.checker().threads(2).spawn_bfs().join();
     if let Some(path) = checker.discovery("invariants") {
         let violation = path.last_state().violation.unwrap();
-        panic!("{violation}, after {:#?}", path.into_actions());
+        panic!("{violation}, after {:?}", path.into_actions());
     }
     checker.assert_properties();
     println!("{} states", checker.unique_state_count());
@@ -202,6 +202,15 @@ fn a_job_and_its_repeat_from_another_client() {
     ];
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Script]), (2, &[Kind::Script])];
     check(Bounds { calls, disruptions: 2, shutdowns: true, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_trusted_function() {
+    const GOALS: &[Goal] = &[("a read runs on trust", |_, state| {
+        owes(state, READING) > 0 && world(state).machine.trusted().is_some_and(|(_, trusted)| !trusted.is_empty())
+    })];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Read]), (1, &[Kind::Read])];
+    check(Bounds { calls, disruptions: 1, variations: 1, goals: GOALS, ..WINDOW });
 }
 
 #[test]

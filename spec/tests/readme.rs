@@ -62,7 +62,8 @@ fn states() -> Vec<(&'static str, Vec<Action>, Vec<Named>)> {
 
 fn describe(output: &Output) -> Option<String> {
     let (call, words) = match output {
-        Output::Inspect(call) => (call, "inspect".to_owned()),
+        Output::Inspect { call, .. } => (call, "inspect".to_owned()),
+        Output::Trust { given_for, .. } => (given_for.as_ref()?, "log trust".to_owned()),
         Output::Preview(call) => (call, "preview".to_owned()),
         Output::Record { call, by, line: Line::Allowed { .. } } => (call, format!("log allow by {}", by.as_str())),
         Output::Record { call, line: Line::Previewing, .. } => (call, "log preview".to_owned()),

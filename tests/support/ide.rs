@@ -86,14 +86,19 @@ impl Ide {
         self.snapshot().dialog.filter(|dialog| dialog.caller_waits && is_ready(dialog))
     }
 
+    /// Shows the dialog for as long as it takes to arm it.
+    pub(crate) fn arm(&self, dialog: &Dialog) {
+        self.host.send(PersonEvent::Shown { prompt: dialog.prompt });
+        // A turn of the loop first, so that the delay starts after the host has seen `Shown`.
+        self.host.attach(|_| tokio::task::yield_now());
+        self.host.attach(|_| async { tokio::time::sleep(ARMING_DELAY).await });
+    }
+
     /// Presses the button once it is armed, whatever comes of it.
     pub(crate) fn press(&self, dialog: &Dialog, answer: Answer, typed_name: &str) {
         let prompt = dialog.prompt;
         if answer != Answer::Deny {
-            self.host.send(PersonEvent::Shown { prompt });
-            // A turn of the loop first, so that the delay starts after the host has seen `Shown`.
-            self.host.attach(|_| tokio::task::yield_now());
-            self.host.attach(|_| async { tokio::time::sleep(ARMING_DELAY).await });
+            self.arm(dialog);
         }
         self.host.send(PersonEvent::Answered {
             prompt,

@@ -127,7 +127,7 @@ impl Step<'_> {
     }
 
     pub(super) fn inspect(&mut self, call: Call, stage: Stage) {
-        self.effects.push(Effect::Inspect(call.inspect_permit()));
+        self.effects.push(Effect::Inspect(call.inspect_permit(&self.machine.trusted)));
         self.put(call, stage);
     }
 

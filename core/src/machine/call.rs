@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::DecidedBy;
 use super::question::Question;
 use crate::bound::Changes;
+use crate::guard::Trusted;
 use crate::tool::{Plan, Request};
 use crate::{CallId, ClientId, ConnectionId, Failure, InspectPermit, PromptId, Target, Tier};
 
@@ -47,6 +48,8 @@ pub enum Stage {
         prompt: PromptId,
         shown_at: Option<Duration>,
     },
+    /// The person has trusted its functions, which counts once it is in the log.
+    Trusting,
     Recording,
     /// Approved and recorded; the objects are compared once more with those that were shown.
     Rechecking,
@@ -60,7 +63,7 @@ impl Stage {
     }
 
     pub(super) fn is_undecided(self) -> bool {
-        matches!(self, Self::Inspecting | Self::Queued | Self::Prompting { .. })
+        matches!(self, Self::Inspecting | Self::Queued | Self::Prompting { .. } | Self::Trusting)
     }
 }
 
@@ -73,7 +76,7 @@ pub(super) struct Call {
     pub plan: Arc<Plan>,
     pub target: Arc<Target>,
     pub stage: Stage,
-    /// When the call came, and from its decision on, when that was made.
+    /// When its inspection began, and from its decision on, when that was made.
     pub since: Duration,
     /// When the person's time to answer ends.
     pub answer_by: Duration,
@@ -100,11 +103,11 @@ impl Call {
         !self.plan.sql.is_empty()
     }
 
-    pub(super) fn inspect_permit(&self) -> InspectPermit {
+    pub(super) fn inspect_permit(&self, trusted: &Trusted) -> InspectPermit {
         InspectPermit {
             call: self.id,
             plan: self.plan.clone(),
-            trusted: Default::default(),
+            trusted: if self.goes_by_trust() { trusted.clone() } else { Trusted::default() },
             is_asked_about: self.tier() > Tier::Read,
         }
     }
@@ -120,7 +123,7 @@ impl Call {
         let reply_by = self.caller.and_then(|caller| caller.reply_by);
         match self.stage {
             _ if self.ending.is_some() => None,
-            Stage::Inspecting => Some(self.answer_by.min(silent_by)),
+            Stage::Inspecting | Stage::Trusting => Some(self.answer_by.min(silent_by)),
             Stage::Queued | Stage::Prompting { .. } => Some(self.answer_by),
             Stage::Recording | Stage::Rechecking => Some(reply_by.map_or(silent_by, |by| by.min(silent_by))),
             Stage::Running | Stage::Committing => reply_by.filter(|_| self.plan.lasts()),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::guard::Trustable;
 use crate::tool::Request;
 use crate::{CallId, ClientId, CommitPermit, Failure, InspectPermit, Permit, Target, Tier};
 
@@ -15,6 +16,8 @@ pub enum Effect {
     /// Answer an allowing decision with `Recorded` or `RecordFailed`, a preview's line with `PreviewRecorded`, and
     /// any other failure with `AuditFailed`.
     Record(Record),
+    /// Answer trust that is given with `TrustRecorded`, and any failure with `AuditFailed`.
+    RecordTrust(TrustRecord),
     /// Answer with `Finished`; a write to be committed first reports `Executed`.
     Run(Permit),
     Commit(CommitPermit),
@@ -37,6 +40,15 @@ pub enum Effect {
         client: ClientId,
         failure: Failure,
     },
+}
+
+/// A line for each function, for the audit log.
+#[derive(Clone, Debug)]
+pub struct TrustRecord {
+    pub target: Arc<Target>,
+    pub functions: Vec<Trustable>,
+    /// The call in whose dialog they are trusted. `None` when that is revoked.
+    pub given_for: Option<CallId>,
 }
 
 /// One line for the audit log.

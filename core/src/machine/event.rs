@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::bound::Changes;
-use crate::guard::Findings;
+use crate::guard::{Findings, Trustable, Trusted};
 use crate::impact::Impact;
 use crate::tool::Request;
-use crate::{CallId, ClientId, Failure, PromptId, Target};
+use crate::{CallId, ClientId, ConnectionId, Failure, PromptId, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
@@ -72,6 +72,19 @@ pub enum PersonEvent {
     Stopped {
         call: CallId,
     },
+    /// Trusts the functions that the prompt offers, and has its call judged anew. It approves nothing.
+    Trusted {
+        prompt: PromptId,
+    },
+    /// Also stops the reads that are under way.
+    Distrusted {
+        function: Trustable,
+    },
+    /// What the person trusted on this connection in earlier runs.
+    TrustRestored {
+        connection: ConnectionId,
+        functions: Trusted,
+    },
     /// Denies every call that waits for an answer.
     DeniedAll,
     /// Ends the client's grant and stops its calls.
@@ -107,6 +120,10 @@ pub enum SystemEvent {
     Previewed {
         call: CallId,
         impact: Arc<Impact>,
+    },
+    /// The log says that the person trusts what this call's dialog offered.
+    TrustRecorded {
+        call: CallId,
     },
     /// The call's decision is in the log, and on disk if the record asked for that.
     Recorded {

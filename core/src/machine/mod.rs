@@ -15,6 +15,7 @@ mod prompt;
 mod question;
 mod run;
 mod settle;
+mod trust;
 mod view;
 
 use std::collections::BTreeMap;
@@ -24,19 +25,22 @@ use std::time::Duration;
 use call::{Call, Session};
 pub use call::{Grant, Stage};
 pub use config::{ARMING_DELAY, Config, MAX_CLIENTS, MAX_OPEN_CALLS, Presence};
-pub use effect::{DecidedBy, Effect, Entry, Outcome, Record};
+pub use effect::{DecidedBy, Effect, Entry, Outcome, Record, TrustRecord};
 pub use event::{AgentEvent, Answer, Event, PersonEvent, SystemEvent};
 use memory::Memory;
 pub use name_to_type::NameToType;
 use settle::Withdrawal;
 pub use view::{ClientView, Dialog, RunningWrite};
 
+use crate::guard::Trusted;
 use crate::{CallId, ClientId, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Machine {
     config: Config,
     target: Option<Arc<Target>>,
+    /// On that connection alone.
+    trusted: Trusted,
     sessions: BTreeMap<ClientId, Session>,
     calls: BTreeMap<CallId, Call>,
     audit_works: bool,
@@ -57,8 +61,19 @@ struct Step<'a> {
 impl Machine {
     pub fn new(config: Config) -> Self {
         let (sessions, calls, recent_writes, attempts, unheard) = Default::default();
-        let (target, prompts_issued) = (None, 0);
-        Self { config, target, sessions, calls, audit_works: true, prompts_issued, recent_writes, attempts, unheard }
+        let (target, trusted, prompts_issued) = Default::default();
+        Self {
+            config,
+            target,
+            trusted,
+            sessions,
+            calls,
+            audit_works: true,
+            prompts_issued,
+            recent_writes,
+            attempts,
+            unheard,
+        }
     }
 
     /// `now` is the time since any fixed moment, and never goes back.
@@ -147,6 +162,9 @@ impl Step<'_> {
             PersonEvent::LimitChosen { prompt, rows } => self.choose_limit(prompt, rows),
             PersonEvent::SetAside { prompt } => self.set_aside(prompt),
             PersonEvent::Stopped { call } => self.withdraw_all(Withdrawal::Stopped, |open| open.id == call),
+            PersonEvent::Trusted { prompt } => self.trust(prompt),
+            PersonEvent::Distrusted { function } => self.distrust(function),
+            PersonEvent::TrustRestored { connection, functions } => self.restore_trust(connection, &functions),
             PersonEvent::DeniedAll => self.deny_all(),
             PersonEvent::Revoked { client } => self.end_grants(Withdrawal::Revoked, |other| other == client),
             PersonEvent::RevokedAll => self.end_grants(Withdrawal::Revoked, |_| true),
@@ -156,7 +174,7 @@ impl Step<'_> {
             }
             PersonEvent::Switched(target) => {
                 self.end_grants(Withdrawal::Switched, |_| true);
-                self.machine.target = target.map(Arc::new);
+                (self.machine.target, self.machine.trusted) = (target.map(Arc::new), Trusted::default());
             }
         }
     }
@@ -170,6 +188,7 @@ impl Step<'_> {
             },
             SystemEvent::PreviewRecorded { call } => self.preview_recorded(call),
             SystemEvent::Previewed { call, impact } => self.previewed(call, impact),
+            SystemEvent::TrustRecorded { call } => self.trust_recorded(call),
             SystemEvent::Recorded { call } => self.recorded(call),
             SystemEvent::RecordFailed { call } => {
                 self.record_failed(call);

@@ -51,7 +51,7 @@ impl Step<'_> {
 
     pub(super) fn preview_recorded(&mut self, id: CallId) {
         let prompting = self.machine.prompting().filter(|call| call.id == id && call.tier() > Tier::Read);
-        self.effects.extend(prompting.map(|call| Effect::Preview(call.inspect_permit())));
+        self.effects.extend(prompting.map(|call| Effect::Preview(call.inspect_permit(&self.machine.trusted))));
     }
 
     /// Starts a new prompt, so that an answer meant for anything shown before counts for nothing.
@@ -170,7 +170,9 @@ impl Step<'_> {
             }
             match call.stage {
                 Stage::Queued | Stage::Prompting { .. } => self.withdraw(call, Withdrawal::Expired),
-                Stage::Inspecting | Stage::Recording | Stage::Rechecking => self.withdraw(call, Withdrawal::Stalled),
+                Stage::Inspecting | Stage::Trusting | Stage::Recording | Stage::Rechecking => {
+                    self.withdraw(call, Withdrawal::Stalled)
+                }
                 Stage::Running if !call.plan.is_job() => self.withdraw(call, Withdrawal::OutOfTime),
                 Stage::Running | Stage::Committing => self.detach(call),
             }
@@ -186,7 +188,7 @@ impl Call {
         }
     }
 
-    fn is_armed(&self, now: Duration) -> bool {
+    pub(super) fn is_armed(&self, now: Duration) -> bool {
         matches!(self.stage, Stage::Prompting { shown_at: Some(shown_at), .. } if now >= shown_at + ARMING_DELAY)
     }
 }

@@ -19,6 +19,7 @@ pub(super) enum Withdrawal {
     OutOfTime,
     Stopped,
     Revoked,
+    Distrusted,
     Switched,
     Quit,
     AuditFailed,
@@ -46,6 +47,9 @@ impl Withdrawal {
             ),
             Self::Stopped => (DecidedBy::Person, ErrorCode::Denied, "The person stopped this call"),
             Self::Revoked => (DecidedBy::Person, ErrorCode::Denied, "The person revoked this session's access"),
+            Self::Distrusted => {
+                (DecidedBy::Person, ErrorCode::Denied, "The person revoked their trust in a function. Call again")
+            }
             Self::Switched => (
                 DecidedBy::Person,
                 ErrorCode::Denied,
@@ -81,7 +85,7 @@ impl Step<'_> {
         call.caller.take_if(|_| cause == Withdrawal::CallerLeft);
         let ((decided_by, code, message), stage) = (cause.cause(), call.stage);
         match stage {
-            Stage::Inspecting | Stage::Queued | Stage::Prompting { .. } => {
+            Stage::Inspecting | Stage::Queued | Stage::Prompting { .. } | Stage::Trusting => {
                 let failure = Failure { reasons: call.reasons_for_agent(), ..cause.failure() };
                 return self.deny(call, decided_by, failure);
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::call::Call;
 use super::{Grant, Machine, NameToType, Stage};
 use crate::bound::{Bound, Changes};
-use crate::guard::Escape;
+use crate::guard::{Escape, Trustable};
 use crate::impact::Impact;
 use crate::tool::{Request, Transaction};
 use crate::{CallId, ClientId, PromptId, Target, Tier};
@@ -32,6 +32,8 @@ pub struct Dialog {
     /// How many of them make it dangerous.
     pub dangerous_reasons: usize,
     pub name_to_type: Option<NameToType>,
+    /// The functions that the person may trust, which would make this a plain read.
+    pub trustable: Vec<Trustable>,
     /// More than a read, in a session that was granted as read-only.
     pub is_exception: bool,
     /// The call runs and is then rolled back.
@@ -103,6 +105,7 @@ impl Machine {
             reasons: verdict.reasons(),
             dangerous_reasons: verdict.entries().filter(|(tier, _)| *tier > Tier::Write).count(),
             name_to_type: call.name_to_type(),
+            trustable: call.trustable().to_vec(),
             // A session with a grant is never asked about a read.
             is_exception: self.sessions.get(&call.client)?.grant == Grant::ReadOnly,
             rolls_back,

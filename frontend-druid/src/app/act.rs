@@ -131,6 +131,8 @@ impl App {
                 let events = self.approvals.current.iter().flat_map(|approval| approval.answer(prompt, answer));
                 self.effects.extend(events.map(Effect::Person));
             }
+            Action::Trust(prompt) => self.effects.push(Effect::Person(PersonEvent::Trusted { prompt })),
+            Action::Distrust(index) => self.distrust(index),
             Action::ToggleApproval => self.toggle_approval(),
             Action::StopCall(call) => self.effects.push(Effect::Person(PersonEvent::Stopped { call })),
             Action::DenyAll => self.effects.push(Effect::Person(PersonEvent::DeniedAll)),

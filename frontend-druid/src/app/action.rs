@@ -54,6 +54,7 @@ pub(crate) enum Area {
     History,
     Health,
     Clients,
+    Trusted,
     Log,
     Question,
     ApprovalSql,
@@ -152,6 +153,10 @@ pub(crate) enum Action {
     OpenFix(usize),
 
     Answer(PromptId, Answer),
+    /// Trusts the functions that the dialog names.
+    Trust(PromptId),
+    /// By its place in the list of trusted functions.
+    Distrust(usize),
     DenyAll,
     /// Sets the approval dialog aside, or brings it back.
     ToggleApproval,

@@ -1,5 +1,6 @@
 //! Following what agents do: when their questions come up, and how their approved writes end.
 
+use ide99_core::guard::Trustable;
 use ide99_core::{ErrorCode, Outcome, PersonEvent, clip, visible};
 use ide99_host::{Ended, Snapshot};
 use ide99_workbench::Job;
@@ -37,6 +38,15 @@ impl App {
         if let Some(prompt) = self.approvals.toggle() {
             self.effects.push(Effect::Person(PersonEvent::SetAside { prompt }));
         }
+    }
+
+    pub(crate) fn trusted_functions(&self) -> impl Iterator<Item = &Trustable> {
+        self.agents.trusted.iter().flat_map(|(_, functions)| functions.iter())
+    }
+
+    pub(super) fn distrust(&mut self, index: usize) {
+        let function = self.trusted_functions().nth(index).cloned();
+        self.effects.extend(function.map(|function| Effect::Person(PersonEvent::Distrusted { function })));
     }
 
     fn tell_ending(&mut self, ended: &Ended) {

@@ -24,6 +24,8 @@ pub(crate) const ANSWERS: [(Answer, &str); 4] = [
     (Answer::Deny, "Esc"),
 ];
 
+pub(crate) const TRUST: &str = "Alt+4";
+
 pub(crate) struct Approval {
     pub dialog: Dialog,
     pub listing: Listing,
@@ -85,8 +87,12 @@ impl Approval {
         if digits.is_empty() { Ok(None) } else { digits.parse().map(Some).map_err(drop) }
     }
 
+    pub(crate) fn is_armed(&self) -> bool {
+        self.dialog.caller_waits && self.armed == Some(self.dialog.prompt)
+    }
+
     pub(crate) fn is_ready(&self, answer: Answer) -> bool {
-        let armed = self.dialog.caller_waits && self.armed == Some(self.dialog.prompt);
+        let armed = self.is_armed();
         match answer {
             Answer::Deny => true,
             Answer::AllowReadOnlySession if self.dialog.tier > Tier::Read => armed,
@@ -95,6 +101,9 @@ impl Approval {
     }
 
     pub(crate) fn answer_for(&self, chord: &Chord) -> Option<Action> {
+        if chord.is(TRUST) && !chord.repeat {
+            return Some(Action::Trust(self.dialog.prompt));
+        }
         let (answer, _) = ANSWERS.iter().find(|(_, keys)| chord.is(keys) && !chord.repeat)?;
         Some(Action::Answer(self.dialog.prompt, *answer))
     }

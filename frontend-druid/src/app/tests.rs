@@ -37,6 +37,7 @@ fn ask(app: &mut App, question: u64, prompt: u64, caller_waits: bool) {
         target: Arc::new(target),
         tier: Tier::Write,
         reasons: Vec::new(),
+        trustable: Vec::new(),
         name_to_type: None,
         is_exception: false,
         rolls_back: false,

@@ -20,6 +20,7 @@ pub(super) fn show(ui: &mut Ui, mut rect: Rect, app: &mut App) {
     let mut body = rect.padded(XL, 0.0);
     body.cut_top(S);
     clients(ui, &mut body, app);
+    trusted(ui, &mut body, app);
     snippets(ui, &mut body, app);
     log(ui, body, app);
 }
@@ -61,6 +62,25 @@ fn client_row(ui: &mut Ui, mut row: Rect, client: &Client) {
     let width = ui.label(Rect { x1: row.x0 + 160.0, ..row }, &visible(&client.view.name), Font::Strong, theme.text);
     row.cut_left(width + S);
     ui.badge_left(&mut row, &ui.tr(grant), tone);
+}
+
+fn trusted(ui: &mut Ui, body: &mut Rect, app: &mut App) {
+    let names: Vec<_> = app.trusted_functions().map(|function| visible(&function.signature).into_owned()).collect();
+    if names.is_empty() {
+        return;
+    }
+    let head = ui.heading(body, "agents-trusted");
+    ui.label(head.padded(S, 0.0), &ui.tr("agents-trusted-hint"), Font::Small, ui.theme.muted);
+    let pane = body.cut_top((names.len() as f64).min(2.5) * BAR);
+    ui.panel(pane, ui.theme.surface);
+    ui.flowing(pane, Area::Trusted, &mut app.lists.entry(Area::Trusted).or_default().scroll, |ui, column| {
+        for (index, name) in names.iter().enumerate() {
+            let mut row = column.cut_top(BAR).padded(M, 0.0);
+            ui.button_right(&mut row, Button::new(ui.tr("agents-revoke"), Action::Distrust(index)));
+            ui.label(row, name, DATA, ui.theme.text);
+        }
+    });
+    body.cut_top(M);
 }
 
 fn snippets(ui: &mut Ui, body: &mut Rect, app: &App) {

@@ -34,10 +34,12 @@ impl Monitor {
                     client: Some(*client),
                     sql: request.sql().unwrap_or_default().into(),
                     target: self.target.clone(),
+                    tool_tier: tier_of(request.tool()),
                     tier: tier_of(request.tool()),
                     is_job: lasts && request.tool() != "db_query_write",
                     lasts,
                     called_at: now,
+                    inspected_at: now,
                     is_withdrawn: !self.clients.contains(client),
                     ..Call::default()
                 });
@@ -69,6 +71,17 @@ impl Monitor {
             PersonEvent::Answered { prompt, answer, typed_name, .. } => {
                 return self.note_answer(now, *prompt, *answer, typed_name);
             }
+            PersonEvent::Trusted { prompt } => {
+                let answer = self.note_answer(now, *prompt, Answer::AllowOnce, "");
+                let trust = answer.approval.map(|approval| approval.screen.trustable).unwrap_or_default();
+                return Leave { is_void: trust.is_empty(), trust, ..Leave::default() };
+            }
+            PersonEvent::Distrusted { function } => {
+                if self.trusted.remove(function) {
+                    self.withdraw(|call| call.tool_tier == Tier::Read && !call.sql.is_empty());
+                }
+            }
+            PersonEvent::TrustRestored { functions, .. } => self.trusted.extend(functions.iter().cloned()),
             PersonEvent::DeniedAll => {}
             PersonEvent::Revoked { client } => {
                 self.grants.remove(client);
@@ -79,6 +92,7 @@ impl Monitor {
                 self.withdraw(|_| true);
                 if let PersonEvent::Switched(target) = event {
                     self.target = target.clone().map(Arc::new);
+                    self.trusted.clear();
                 }
             }
         }
@@ -99,7 +113,7 @@ impl Monitor {
         }
         let typed_the_name = screen.name_to_type.as_deref() == typed.trim().rsplit('.').next();
         let approval = runs.then(|| Approval { screen: screen.clone(), typed_the_name });
-        Leave { approval, grant: grants.then_some(screen.client), is_void: false }
+        Leave { approval, grant: grants.then_some(screen.client), ..Leave::default() }
     }
 
     fn note_system(&mut self, event: &SystemEvent) {
@@ -114,6 +128,10 @@ impl Monitor {
                 }
             }),
             SystemEvent::PreviewRecorded { call } => self.update(call, |call| call.may_preview = call.has_preview_line),
+            SystemEvent::TrustRecorded { call } => {
+                let call = self.calls.get_mut(call).filter(|call| !call.is_withdrawn);
+                self.trusted.extend(call.into_iter().flat_map(|call| std::mem::take(&mut call.trusting)));
+            }
             SystemEvent::Recorded { call } => self.update(call, |call| call.is_recorded = call.durable.is_some()),
             SystemEvent::RecordFailed { call } => {
                 // No outcome line may follow a decision that is not in the log.

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_core::bound::Changes;
-use ide99_core::guard::Findings;
+use ide99_core::guard::{Findings, Trustable};
 use ide99_core::{CallId, ClientId, ErrorCode, Event, PersonEvent, Target, Tier};
 
 use crate::Invariant::{BoundedQueues, FreshAnswer, InTime, NothingAfterWithdrawal, Rearming};
@@ -34,6 +34,7 @@ pub struct Monitor {
     log_is_broken: bool,
     clients: BTreeSet<ClientId>,
     grants: BTreeSet<ClientId>,
+    trusted: BTreeSet<Trustable>,
     has_ever_granted: bool,
     screen: Option<Screen>,
     shown_at: Option<Duration>,
@@ -50,12 +51,17 @@ struct Call {
     client: Option<ClientId>,
     sql: Arc<str>,
     target: Option<Arc<Target>>,
+    tool_tier: Tier,
     /// What the tool and the findings make it at least.
     tier: Tier,
     /// It may go on after its caller's time is up.
     is_job: bool,
     lasts: bool,
     called_at: Duration,
+    /// When it was last left to the checks before the question.
+    inspected_at: Duration,
+    /// What the person has trusted in its dialog, until that is in the log.
+    trusting: Vec<Trustable>,
     allowed_at: Option<Duration>,
     findings: Option<Arc<Findings>>,
     has_preview_line: bool,
@@ -63,6 +69,8 @@ struct Call {
     /// The identical call whose result it waits for.
     joined: Option<CallId>,
     is_withdrawn: bool,
+    /// Its caller's time is up, and it need not stop for that.
+    goes_on: bool,
     caller_left: bool,
     approval: Option<Approval>,
     /// Once it is allowed: whether its record was to be synced.
@@ -91,6 +99,7 @@ struct Approval {
 struct Leave {
     approval: Option<Approval>,
     grant: Option<ClientId>,
+    trust: Vec<Trustable>,
     /// The event is an answer that must be ignored.
     is_void: bool,
 }
@@ -105,7 +114,7 @@ impl Monitor {
         for (id, call) in &mut self.calls {
             if call.deadline(self.approval_wait).is_some_and(|deadline| step.now >= deadline) {
                 let goes_on = call.joined.is_some() || call.has_run && (call.is_job || call.has_commit);
-                call.is_withdrawn |= !goes_on;
+                (call.is_withdrawn, call.goes_on) = (call.is_withdrawn || !goes_on, goes_on);
                 overdue.push((*id, goes_on));
             }
         }
@@ -168,9 +177,15 @@ impl Call {
             _ if self.is_withdrawn || self.is_stopped => None,
             _ if self.has_run => self.lasts.then_some(reply_by),
             Some(allowed_at) => Some(reply_by.min(allowed_at + SILENCE_LIMIT)),
-            None if self.findings.is_none() && !self.sql.is_empty() => Some(self.called_at + SILENCE_LIMIT),
+            None if self.findings.is_none() && !self.sql.is_empty() => {
+                Some(answer_by.min(self.inspected_at + SILENCE_LIMIT))
+            }
             None => Some(answer_by),
         }
+    }
+
+    fn start_over(&mut self, now: Duration) {
+        (self.inspected_at, self.findings, self.tier) = (now, None, self.tool_tier);
     }
 
     fn is_identical(&self, other: &Self) -> bool {
@@ -179,7 +194,7 @@ impl Call {
 
     /// The agent has left, which ends the call unless it has been told that the call goes on.
     fn lose_caller(&mut self) {
-        self.is_withdrawn |= !self.has_reply;
+        self.is_withdrawn |= !self.has_reply && !self.goes_on;
         self.caller_left = true;
     }
 }

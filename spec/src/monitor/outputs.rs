@@ -9,7 +9,22 @@ use crate::{Line, Output, Violation};
 impl Monitor {
     pub(super) fn judge(&mut self, now: Duration, output: &Output, leave: &mut Leave) -> Result<(), Violation> {
         match output {
-            Output::Inspect(call) => self.open(call, NothingAfterWithdrawal).map(drop),
+            Output::Inspect { call, trusted } => {
+                PersonTrusts
+                    .needs(trusted.is_subset(&self.trusted), "a function is trusted without the person's word")?;
+                let call = self.open(call, NothingAfterWithdrawal)?;
+                if call.allowed_at.is_none() {
+                    call.start_over(now);
+                }
+                PersonTrusts.needs(trusted.is_empty() || call.tool_tier == Tier::Read, "trust was applied to a write")
+            }
+            Output::Trust { given_for: None, .. } => Ok(()),
+            Output::Trust { given_for: Some(call), functions } => {
+                let call = self.open(call, NothingAfterWithdrawal)?;
+                call.start_over(now);
+                call.trusting.clone_from(functions);
+                PersonTrusts.needs(*functions == std::mem::take(&mut leave.trust), "the person did not trust these")
+            }
             Output::Preview(call) => RecordFirst
                 .needs(self.open(call, NothingAfterWithdrawal)?.may_preview, "a preview ran before its record"),
             Output::Record { call, by, line } => self.judge_record(now, call, *by, *line, leave),
@@ -139,6 +154,8 @@ impl Call {
             .needs((self.has_final_record || goes_on) && is_awaited, "a reply came before the record, or for nobody")?;
         TrueOutcome.needs(error.is_some() || self.finished == Some(Ok(())), "success was made up")?;
         match self.finished {
+            // The ending came too late for this caller, who is told how to hear of it.
+            Some(_) if self.goes_on && goes_on => Ok(()),
             Some(truth @ (Ok(()) | Err(ErrorCode::OutcomeUnknown))) if self.tier > Tier::Read => {
                 TrueOutcome.needs(error == truth.err(), "the agent was not told that its write may have lasted")
             }

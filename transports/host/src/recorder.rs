@@ -2,7 +2,7 @@
 
 use ide99_audit::{self as audit, Decision, Event, Log};
 use ide99_core::sql::mask_passwords;
-use ide99_core::{Entry, Failure, Outcome, Record};
+use ide99_core::{Entry, Failure, Outcome, Record, TrustRecord};
 use serde_json::value::RawValue;
 
 pub(crate) fn append(log: &mut Log, record: &Record) -> Result<(), audit::Error> {
@@ -40,6 +40,17 @@ pub(crate) fn append(log: &mut Log, record: &Record) -> Result<(), audit::Error>
         rows_affected,
         rows_changed,
         duration_ms,
+    })
+}
+
+pub(crate) fn append_trust(log: &mut Log, record: &TrustRecord) -> Result<(), audit::Error> {
+    record.functions.iter().try_for_each(|function| {
+        log.append_trust(&audit::Trust {
+            is_given: record.given_for.is_some(),
+            connection: &record.target.name,
+            function: &function.signature,
+            sha256: &function.digest,
+        })
     })
 }
 

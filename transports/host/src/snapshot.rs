@@ -2,8 +2,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use ide99_core::guard::Trusted;
 use ide99_core::tool::Request;
-use ide99_core::{CallId, ClientView, Dialog, Failure, Outcome, RunningWrite};
+use ide99_core::{CallId, ClientView, ConnectionId, Dialog, Failure, Outcome, RunningWrite};
 use ide99_mcp::SampleLine;
 
 /// Everything about agents that the window shows.
@@ -12,6 +13,7 @@ pub struct Snapshot {
     pub dialog: Option<Dialog>,
     pub clients: Vec<Client>,
     pub running: Vec<RunningWrite>,
+    pub trusted: Option<(ConnectionId, Trusted)>,
     /// The last few approved writes to have ended, oldest first.
     pub ended: Vec<Ended>,
     /// Why the log cannot be written. Agents are refused meanwhile.

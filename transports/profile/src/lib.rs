@@ -10,6 +10,7 @@ mod secrets;
 mod settings;
 mod store;
 mod tabs;
+mod trust;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -14,6 +14,7 @@ mod session;
 mod sql_file;
 mod store;
 mod table;
+mod trust;
 mod watch;
 
 pub use export::Format;

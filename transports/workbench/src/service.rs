@@ -219,6 +219,8 @@ impl Service {
         self.links_made += 1;
         let link = self.link.insert(Link::new(ConnectionId(self.links_made), &saved, connector.clone(), &self.outbox));
         self.host.connect(Some((link.target.clone(), connector.clone())));
+        let trusting = (link.target.id, saved.clone());
+        link.spawn(crate::trust::keep(&self.host, self.profile.clone(), trusting, link.outbox.clone()));
         self.outbox.send(Update::Switched(Some((link.target.id, saved.clone()))));
         let (profile, outbox, own_jobs) = (self.profile.clone(), link.outbox.clone(), self.own_jobs.clone());
         let cancelled = outbox.clone();

@@ -71,6 +71,13 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
             column.cut_top(2.0);
         }
     }
+    if !dialog.trustable.is_empty() {
+        column.cut_top(S);
+        ui.paragraph(column, &ui.tr("approval-trust-what"), Font::Small, ui.theme.muted);
+        for function in &dialog.trustable {
+            ui.paragraph(column, &visible(&function.signature), DATA, ui.theme.text);
+        }
+    }
     column.cut_top(XS);
 }
 

@@ -13,7 +13,7 @@ use druid::{Color, Rect};
 use ide99_core::bound::{Blind, Danger};
 use ide99_core::{Answer, Dialog, Environment, Tier, clip, visible};
 
-use crate::app::approval::{ANSWERS, Approval};
+use crate::app::approval::{ANSWERS, Approval, TRUST};
 use crate::app::{Action, Area, Field};
 use crate::paint::theme::{CONTROL, DATA, Font, L, M, RADIUS, ROW, S, Tone, XL, XS};
 use crate::paint::{Button, Cut, Icon, Look, Ui, line_height};
@@ -30,7 +30,8 @@ pub(super) fn show(ui: &mut Ui, window: Rect, approval: &mut Approval) {
     let sql_height = approval.listing.rows.len() as f64 * line_height(SQL) + L;
     let is_brief = dialog.tier == Tier::Read && dialog.reasons.is_empty() && sql_height < 140.0;
     let usual = if is_brief { 400.0 } else { 600.0 };
-    let footer_height = if dialog.name_to_type.is_some() { 160.0 } else { 124.0 };
+    let extra_rows = u8::from(dialog.name_to_type.is_some()) + u8::from(!dialog.trustable.is_empty());
+    let footer_height = 124.0 + f64::from(extra_rows) * (CONTROL + S);
     let is_loosened =
         approval.typed_limit().is_ok_and(|typed| typed.is_some_and(|rows| rows > dialog.bound.rows_shown()));
     let facts = |ui: &mut Ui, column: &mut Rect| facts::show(ui, column, &dialog, is_loosened);
@@ -51,6 +52,7 @@ pub(super) fn show(ui: &mut Ui, window: Rect, approval: &mut Approval) {
     let mut footer = body.cut_bottom(footer_height);
     ui.fill(Rect { y0: footer.y0, y1: footer.y0 + 1.0, ..card }.padded(1.0, 0.0), ui.theme.hairline);
     footer.cut_top(M + 2.0);
+    trust_offer(ui, &mut footer, approval);
     inputs(ui, &mut footer, approval);
     buttons(ui, footer.cut_top(BUTTON_HEIGHT), approval);
 
@@ -160,6 +162,18 @@ fn sql(ui: &mut Ui, body: &mut Rect, approval: &mut Approval, height: f64) {
     } else {
         body.cut_top(S);
     }
+}
+
+fn trust_offer(ui: &mut Ui, footer: &mut Rect, approval: &Approval) {
+    let dialog = &approval.dialog;
+    if dialog.trustable.is_empty() {
+        return;
+    }
+    let mut row = footer.cut_top(CONTROL);
+    let label = format!("{} · {TRUST}", ui.strings.counted("approval-trust", dialog.trustable.len() as u64));
+    ui.button_right(&mut row, Button::new(label, Action::Trust(dialog.prompt)).enabled(approval.is_armed()));
+    ui.label(row, &ui.tr("approval-trust-hint"), Font::Body, ui.theme.muted);
+    footer.cut_top(S);
 }
 
 fn inputs(ui: &mut Ui, footer: &mut Rect, approval: &mut Approval) {

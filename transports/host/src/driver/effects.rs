@@ -1,0 +1,165 @@
+//! Carrying out what the core asks for.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use ide99_core::tool::Work;
+use ide99_core::{CallId, Effect, Entry, ErrorCode, Failure, Permit, Record, SystemEvent, desk};
+use ide99_mcp::Update;
+use ide99_postgres::{Answer, Control, Progress};
+use tokio::sync::oneshot;
+
+use super::{Command, Driver};
+use crate::recorder;
+
+impl Driver {
+    pub(super) fn carry_out(&mut self, effect: Effect) -> Option<SystemEvent> {
+        let commands = self.commands.clone();
+        let send = move |event| drop(commands.send(Command::System(event)));
+        match effect {
+            Effect::Inspect(permit) => {
+                let (call, database) = (permit.call(), self.database.clone()?);
+                self.look(call, async move {
+                    let findings = unless_it_panics(ErrorCode::SqlError, database.inspect(permit)).await;
+                    send(SystemEvent::Inspected { call, findings: findings.map(Arc::new) });
+                });
+            }
+            Effect::Preview(permit) => {
+                let (call, database) = (permit.call(), self.database.clone()?);
+                let publish = move |impact| send(SystemEvent::Previewed { call, impact: Arc::new(impact) });
+                self.look(call, async move { database.preview(permit, publish).await });
+            }
+            Effect::Record(record) => return self.record(record),
+            Effect::RecordTrust(record) => {
+                return match recorder::append_trust(&mut self.log, &record) {
+                    Ok(()) => record.given_for.map(|call| SystemEvent::TrustRecorded { call }),
+                    Err(error) => {
+                        self.note_audit_problem(&error);
+                        Some(SystemEvent::AuditFailed)
+                    }
+                };
+            }
+            Effect::Run(permit) => self.start(permit),
+            Effect::Commit(permit) => drop(self.calls.get_mut(&permit.call())?.ruling.take()?.send(permit)),
+            Effect::Stop(call) => {
+                let open = self.calls.get_mut(&call)?;
+                open.ruling = None;
+                open.looking.take()?.abort();
+            }
+            Effect::Reply { call, result } => {
+                let json = std::mem::take(&mut self.calls.get_mut(&call)?.result);
+                self.tell(call, Update::Done(result.map(|()| json)));
+            }
+            Effect::Relay { call, of, ago, result } => {
+                let note = format!(
+                    "This is the result of the identical call that ended {} s ago. It did not run again.",
+                    ago.as_secs()
+                );
+                let json = std::mem::take(&mut self.calls.get_mut(&of)?.result);
+                let noted = || json.replacen('{', &format!(r#"{{"earlier_call":{},"#, serde_json::json!(note)), 1);
+                self.tell(call, Update::Done(result.map(|()| noted()).map_err(|failure| failure.and(&note))));
+            }
+            Effect::TurnAway { client, failure } => {
+                drop(self.clients.remove(&client)?.updates.send(Update::Done(Err(failure))))
+            }
+        }
+        None
+    }
+
+    /// Starts looking at a call, in place of any earlier look.
+    fn look(&mut self, call: CallId, looking: impl Future<Output = ()> + Send + 'static) {
+        let earlier = self.calls.entry(call).or_default().looking.replace(tokio::spawn(looking).abort_handle());
+        earlier.into_iter().for_each(|earlier| earlier.abort());
+    }
+
+    fn record(&mut self, record: Record) -> Option<SystemEvent> {
+        let call = record.call;
+        self.note_for_window(&record);
+        match (recorder::append(&mut self.log, &record), &record.entry) {
+            (Ok(()), Entry::Allowed { durable: true }) => {
+                let (syncer, commands) = (self.log.syncer(), self.commands.clone());
+                tokio::task::spawn_blocking(move || {
+                    let _ = commands.send(match syncer.sync() {
+                        Ok(()) => Command::System(SystemEvent::Recorded { call }),
+                        Err(error) => Command::SyncFailed(call, error.to_string()),
+                    });
+                });
+                None
+            }
+            (Ok(()), Entry::Allowed { durable: false }) => Some(SystemEvent::Recorded { call }),
+            (Ok(()), Entry::Previewing) => Some(SystemEvent::PreviewRecorded { call }),
+            (Ok(()), Entry::Joined { .. }) => {
+                // If the window dies now, the bridge must not tell this caller that nothing ran.
+                drop(Update::announce_run(self.calls.get(&call)?.updates.as_ref()?));
+                None
+            }
+            (Ok(()), Entry::Denied(_) | Entry::Ended { .. }) => None,
+            (Err(error), entry) => {
+                self.note_audit_problem(&error);
+                Some(if matches!(entry, Entry::Allowed { .. }) {
+                    SystemEvent::RecordFailed { call }
+                } else {
+                    SystemEvent::AuditFailed
+                })
+            }
+        }
+    }
+
+    fn note_audit_problem(&mut self, error: &ide99_audit::Error) {
+        if self.audit_problem.replace(error.to_string()).is_none() {
+            tracing::error!("{error}");
+        }
+    }
+
+    fn start(&mut self, permit: Permit) {
+        let (call, commands) = (permit.call(), self.commands.clone());
+        let (ruling, receiver) = oneshot::channel();
+        let open = self.calls.entry(call).or_default();
+        open.ruling = Some(ruling);
+        open.looking.take().into_iter().for_each(|preview| preview.abort());
+        let announced =
+            open.updates.as_ref().filter(|_| permit.tier() > ide99_core::Tier::Read).map(Update::announce_run);
+        if open.told_to_wait {
+            self.tell(call, Update::Progress("Running".to_owned()));
+        }
+        let finish = move |answer| drop(commands.send(Command::Finished(call, answer)));
+        match (permit.work(), self.desk.clone(), self.database.clone()) {
+            (Work::Editor(_), Some(desk), _) => {
+                let answering = tokio::task::spawn_blocking(move || desk::answer(&*desk, permit));
+                tokio::spawn(async move {
+                    let json = answering.await.unwrap_or_else(|_| Err(internal_error(ErrorCode::IdeNotRunning)));
+                    finish(json.map(|json| Answer { json, rows_affected: None }));
+                });
+            }
+            (_, _, Some(database)) => {
+                let commands = self.commands.clone();
+                let report = Box::new(move |progress| {
+                    let _ = commands.send(match progress {
+                        Progress::Status(status) => Command::Status(call, status),
+                        Progress::Executed(changes) => {
+                            Command::System(SystemEvent::Executed { call, changes: Arc::new(changes) })
+                        }
+                    });
+                });
+                let control = Control { ruling: receiver, report };
+                tokio::spawn(async move {
+                    if let Some(announced) = announced {
+                        announced.await;
+                    }
+                    finish(unless_it_panics(ErrorCode::OutcomeUnknown, database.run(permit, control)).await)
+                });
+            }
+            (_, _, None) => finish(Err(Failure::new(ErrorCode::NoConnection, "No connection is active. Nothing ran."))),
+        }
+    }
+}
+
+fn internal_error(code: ErrorCode) -> Failure {
+    Failure::new(code, "ide99 met an internal error. Check what happened before you repeat the call.")
+}
+
+/// A bug in an adapter must still settle the call.
+async fn unless_it_panics<T>(code: ErrorCode, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(internal_error(code)))
+}
