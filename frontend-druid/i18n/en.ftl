@@ -56,7 +56,7 @@ approval-lines-above =
         [one] ↑ { $count } line above
        *[other] ↑ { $count } lines above
     }
-approval-trust = { $count ->
+approval-trust = { $n ->
         [one] Trust this function for reads
        *[other] Trust these functions for reads
     }

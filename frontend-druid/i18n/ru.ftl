@@ -60,7 +60,7 @@ approval-lines-above =
         [few] ↑ { $count } строки выше
        *[many] ↑ { $count } строк выше
     }
-approval-trust = { $count ->
+approval-trust = { $n ->
         [1] Доверять функции при чтении
        *[other] Доверять функциям при чтении
     }

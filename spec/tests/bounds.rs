@@ -19,9 +19,13 @@ fn shown(preview: Preview) -> Scene {
 
 /// A preview of two rows, altered.
 fn shown_with(change: impl FnOnce(&mut RowImpact)) -> Scene {
+    shown_after(Found::Plain, change)
+}
+
+fn shown_after(found: Found, change: impl FnOnce(&mut RowImpact)) -> Scene {
     let mut impact = Impact::clone(&Preview::Rows(2).impact());
     change(impact.statements[0].rows.as_mut().unwrap());
-    scene(&WRITE[..2]).send(SystemEvent::Previewed { call: CallId(1), impact: Arc::new(impact) })
+    scene(&[WRITE[0], Inspected(1, found)]).send(SystemEvent::Previewed { call: CallId(1), impact: Arc::new(impact) })
 }
 
 /// Whether the newest call commits after these changes.
@@ -93,7 +97,7 @@ fn with_no_count_the_default_limit_holds() {
 #[test]
 fn a_trigger_may_add_a_row_for_each_but_take_only_the_default() {
     let logged = |rows| {
-        shown_with(|found| {
+        shown_after(Found::Writes, |found| {
             (found.count, found.listing, found.triggers) = (Count::Exact(rows), None, vec!["log".into()])
         })
     };
@@ -105,6 +109,8 @@ fn a_trigger_may_add_a_row_for_each_but_take_only_the_default() {
     assert!(with(5_000, inserted(5_000)) && !with(5_000, inserted(5_001)));
     assert!(with(5_000, deleted(1_000)) && !with(5_000, deleted(1_001)));
     assert!(!commits(logged(2), Did::Rows(3)));
+    // The guard has found that this one writes nothing.
+    assert_eq!(shown_with(|found| found.triggers = vec!["touch".into()]).dialog().row_limit, Some(2));
 }
 
 #[test]

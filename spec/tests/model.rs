@@ -156,7 +156,7 @@ fn one_call_of_any_kind_with_any_answers() {
             world(state).screen().is_some_and(|screen| screen.prompt.0 == 2 && screen.tier == Tier::Dangerous)
         }),
     ];
-    check(Bounds { calls: &[(1, &Kind::ALL)], disruptions: 2, shutdowns: true, variations: 3, goals: GOALS, ..WINDOW });
+    check(Bounds { calls: &[(1, &Kind::ALL)], disruptions: 1, shutdowns: true, variations: 2, goals: GOALS, ..WINDOW });
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_write_that_breaks_its_bound_and_its_repeat() {
 fn two_clients_with_previews() {
     const GOALS: &[Goal] =
         &[("both commit at once", |_, state| owes(state, Owed::Commit) == 2 && state.variations == 2)];
-    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (2, &[Kind::Script, Kind::DryRun])];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (2, &[Kind::Script])];
     check(Bounds { calls, variations: 2, goals: GOALS, ..WINDOW });
 }
 

@@ -51,7 +51,9 @@ impl Scene {
     }
 
     pub(crate) fn approve(self, call: u64) -> Self {
-        self.play(&ARM).play(&[ONCE, Recorded(call), Inspected(call, Found::Plain)])
+        let writes = self.dialog().reasons.iter().any(|reason| reason.contains("nextval"));
+        let found = if writes { Found::Writes } else { Found::Plain };
+        self.play(&ARM).play(&[ONCE, Recorded(call), Inspected(call, found)])
     }
 
     pub(crate) fn dialog(&self) -> Dialog {

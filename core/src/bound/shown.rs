@@ -36,6 +36,10 @@ impl Shown<'_> {
         if let Some(impact) = self.impact {
             is_known &= bound.add_impact(impact);
         }
+        if guard_tier == Tier::Read {
+            // The guard has read its triggers, and none of them writes.
+            bound.echoes = 0;
+        }
         bound.unknown_rows = if is_known { 0 } else { self.default_limit };
         if self.commits {
             let foreseen = self.impact.filter(|impact| impact.counts_are_off).map(|_| Blind::CountsOff);
@@ -93,9 +97,9 @@ impl Bound {
 
     fn add_rows(&mut self, statement: usize, rows: &RowImpact) -> bool {
         let most = rows.count.number().unwrap_or(0);
-        let mut is_known = self.allow(&rows.counted_as, rows.verb, &rows.count, most) && rows.is_followed;
+        let mut is_known =
+            self.allow(&rows.counted_as, rows.verb, &rows.count, most) && rows.is_followed && rows.rules.is_empty();
         if !rows.triggers.is_empty() || !rows.rules.is_empty() {
-            is_known = false;
             let cascaded = rows.cascades.iter().map(|cascade| cascade.writes);
             self.echoes = cascaded.chain([most]).fold(self.echoes, u64::saturating_add);
         }

@@ -29,8 +29,7 @@ impl Step<'_> {
             ),
             _ => still_running(),
         };
-        self.reply(&call, Err(failure));
-        call.caller = None;
+        self.effects.extend(call.caller.take().map(|caller| Effect::Reply { call: caller.call, result: Err(failure) }));
         let stage = call.stage;
         self.put(call, stage);
     }

@@ -159,6 +159,7 @@ impl Approvals {
         match chord.key {
             Key::Enter if chord.command => self.last_typed = None,
             Key::F(_) | Key::Escape => {}
+            _ if chord.alt => {}
             _ => self.last_typed = Some(now),
         }
     }

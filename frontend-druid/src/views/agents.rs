@@ -153,7 +153,9 @@ fn log_row(ui: &mut Ui, mut row: Rect, record: &Record) {
     }
     match record.summary() {
         summary if summary == "{}" => {}
-        summary if summary.starts_with('{') => _ = ui.label(row, &summary, DATA, theme.muted),
+        summary if summary.starts_with('{') || record.call_id.is_none() => {
+            _ = ui.label(row, &summary, DATA, theme.muted)
+        }
         sql => ui.sql_line(row, &sql),
     }
 }

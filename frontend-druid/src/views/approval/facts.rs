@@ -17,13 +17,12 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
     // The gravest reasons come first, where a long preview cannot push them out of view.
     let (dangerous, others) = dialog.reasons.split_at(dialog.dangerous_reasons);
     if !dangerous.is_empty() {
-        let reasons = &dangerous[..if summary::is_shown(dialog) { dangerous.len() } else { 1 }];
         fact(
             ui,
             column,
             Icon::WARNING,
             Tone::Danger,
-            &ui.strings.with("fact-dangerous", &[("reason", &reasons.join("; "))]),
+            &ui.strings.with("fact-dangerous", &[("reason", &dangerous.join("; "))]),
         );
     }
     for escape in &dialog.lasting {
@@ -63,7 +62,6 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
         let rows = ui.strings.counted("count-rows", dialog.bound.rows_unseen());
         fact(ui, column, Icon::SHIELD, Tone::Good, &ui.strings.with(id, &[("rows", &rows)]));
     }
-    let others = if summary::is_shown(dialog) { others } else { &dialog.reasons[dangerous.len().min(1)..] };
     if !others.is_empty() {
         ui.heading(column, "fact-why");
         for reason in others {

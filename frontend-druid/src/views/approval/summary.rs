@@ -17,7 +17,7 @@ const LIST_CHARS: usize = 170;
 const ITEM_CHARS: usize = 80;
 
 /// Whether the dialog opens with a summary, which then takes the place of the gravest reason.
-pub(super) fn is_shown(dialog: &Dialog) -> bool {
+fn is_shown(dialog: &Dialog) -> bool {
     let parts = dialog.impact.as_ref().map_or(&[][..], |impact| &impact.statements);
     parts.len() > 1 || dialog.request.statement_count() > 1 && !parts.is_empty()
 }
