@@ -10,7 +10,6 @@ import argparse
 import json
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,7 +33,17 @@ ORDER BY spent DESC;"""
 CANCEL = "UPDATE orders\nSET status = 'cancelled', note = 'never paid'\nWHERE status = 'pending'"
 MIGRATION = """ALTER TABLE orders ALTER COLUMN customer_id TYPE bigint;
 CREATE INDEX ON order_items (product_id);
-ALTER TABLE products ADD CHECK (price < 1000);"""
+ALTER TABLE products ADD CHECK (price < 1000);
+ALTER TABLE customers DROP COLUMN country;
+DROP TABLE orders_backup_2023;"""
+FUNCTIONS = """CREATE FUNCTION size_of(name text) RETURNS bigint LANGUAGE plpgsql AS
+$$ DECLARE n bigint; BEGIN EXECUTE 'SELECT count(*) FROM ' || name INTO n; RETURN n; END $$;
+CREATE FUNCTION purge(age interval) RETURNS void LANGUAGE sql AS 'DELETE FROM orders WHERE created_at < now() - age'"""
+REPLACED = """CREATE OR REPLACE FUNCTION touch_updated_at() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.updated_at := clock_timestamp();
+    RETURN NEW;
+END $$"""
 DISGUISED = "DELETE FROM orders -- only\u202e old ones\rWHERE id IN (\n" + ",\n".join(map(str, range(1, 60))) + ")"
 
 
@@ -100,6 +109,11 @@ def agents(desktop: Desktop, ide: Ide, shoot: Shoot) -> None:
         ask("approval-ddl", "Escape", "db_ddl", sql=MIGRATION)
         ask("approval-drop", "Escape", "db_drop", kind="table", name="orders", cascade=True)
         ask("approval-long", "Escape", "db_query_write", sql=DISGUISED, reason="Only a few old rows. " * 12)
+        ask("approval-diff", "Escape", "db_ddl", sql=REPLACED)
+        ask("approval-trust", "alt+4", "db_query_readonly", sql="SELECT size_of('orders')")
+        ask("approval-unknown", "alt+1", "db_query_write", sql="SELECT purge('1 day')")
+        shoot("rolled-back")
+        ask("approval-measured", "Escape", "db_query_write", sql="SELECT purge('1 day')")
         agent.call(
             "editor_propose", sql="CREATE INDEX CONCURRENTLY ON order_items (product_id);", title="Missing index"
         )
@@ -142,17 +156,13 @@ def connections(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
 def tour(folder: Path, theme: str, language: str, size: tuple[int, int], wanted: set[str] | None) -> None:
     def shoot(name: str) -> None:
         # Longer than the dialog takes to arm, so that a still screen is a finished one.
-        seen, since = b"", time.monotonic()
-        while time.monotonic() - since < 1.2:
-            if (now := desktop.region((0, 0), size)) != seen:
-                seen, since = now, time.monotonic()
-            time.sleep(0.05)
+        desktop.wait_until_still((0, 0), size, 1.2)
         if wanted is None or name in wanted:
             desktop.screenshot(path := folder / f"{name}.png")
             subprocess.run(["convert", path, "+dither", "-colors", "255", "-strip", f"PNG8:{path}"], check=True)
 
     with Cluster() as cluster, Desktop(size) as desktop, tempfile.TemporaryDirectory(prefix="ide99-") as profile:
-        cluster.sql(f"CREATE DATABASE shop; \\connect shop\n{SHOP}")
+        cluster.sql(f"CREATE DATABASE shop; \\connect shop\n{SHOP}\n{FUNCTIONS}")
         shop = f"host=127.0.0.1 port={cluster.port} user=postgres dbname=shop"
         saved = [
             {"name": "Demo shop", "connection": shop, "environment": "local"},
@@ -175,11 +185,11 @@ def main() -> None:
     parser.add_argument("--all", type=Path, metavar="DIR", help="put every screen in DIR")
     parser.add_argument("--theme", choices=["light", "dark"], default="light")
     parser.add_argument("--language", choices=["en", "ru"], default="en")
-    parser.add_argument("--small", action="store_true", help="at the smallest size, 1024 by 700")
+    parser.add_argument("--size", type=int, nargs=2, default=(1280, 800), help="the smallest is 1024 700")
     options = parser.parse_args()
     if options.all:
         options.all.mkdir(parents=True, exist_ok=True)
-        tour(options.all, options.theme, options.language, (1024, 700) if options.small else (1280, 800), None)
+        tour(options.all, options.theme, options.language, (options.size[0], options.size[1]), None)
     else:
         for theme, names in DOCUMENTED.items():
             tour(ROOT / "docs/images", theme, "en", (1280, 800), names)

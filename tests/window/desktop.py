@@ -106,5 +106,16 @@ class Desktop:
         lines = range(start, start + size[1] * self._stride, self._stride)
         return b"".join(self._screen[line : line + size[0] * 4] for line in lines)
 
+    def wait_until_still(self, corner: Point, size: Point, seconds: float) -> None:
+        seen, since = b"", time.monotonic()
+
+        def is_still() -> bool:
+            nonlocal seen, since
+            if (now := self.region(corner, size)) != seen:
+                seen, since = now, time.monotonic()
+            return time.monotonic() - since >= seconds
+
+        until("a still screen", is_still)
+
     def screenshot(self, path: Path) -> None:
         self.run("import", "-window", "root", path)

@@ -81,6 +81,12 @@ class Ide:
         row = until("an armed dialog", lambda: next(filter(is_lit, BUTTON_ROWS), None))
         return 334 + 205 * list(ANSWERS).index(answer), row
 
+    def wait_for_preview(self) -> None:
+        """Until the dialog has stood still for longer than it takes to arm."""
+        until("the dialog", self.is_asking)
+        # Above the footer, where a caret blinks.
+        self.desktop.wait_until_still((210, 0), (860, 560), 0.8)
+
     def answer(self, answer: str, *, mouse: bool = False) -> None:
         at = self.button(answer)
         if mouse:
