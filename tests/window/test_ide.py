@@ -1,6 +1,7 @@
 """The person's own work, by keyboard, as it shows in the database, the profile, the clipboard and to an agent."""
 
 import csv
+import itertools
 import json
 import subprocess
 
@@ -48,7 +49,11 @@ def choose_file(ide, path):
     until("the file dialog", lambda: not ide.has_keyboard())
     ide.desktop.key("ctrl+l", "ctrl+a")
     ide.desktop.paste(str(path))
-    until("the file dialog to close", lambda: ide.has_keyboard() or ide.desktop.key("Return"))
+    # The dialog ignores Enter while it completes the name, and one too many would land in the editor.
+    looks = itertools.count()
+    until(
+        "the file dialog to close", lambda: ide.has_keyboard() or (next(looks) % 50 == 3 and ide.desktop.key("Return"))
+    )
 
 
 def test_the_tree_opens_a_table_and_the_editor_completes_replaces_and_undoes(reader, desktop):

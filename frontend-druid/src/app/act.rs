@@ -32,6 +32,7 @@ impl App {
         match area {
             Area::Connections => self.choose_connection(index),
             Area::Tree => self.open_tree_row(index),
+            Area::Question => self.import(index),
             Area::History => {
                 if let Some(sql) = self.history_rows().get(index).map(|entry| entry.sql.clone()) {
                     self.open_tab(None, &sql);
@@ -63,6 +64,13 @@ impl App {
             Action::Menu(menu) => self.open_overlay(Overlay::Menu(menu), Action::Nothing),
             Action::Dismiss => self.dismiss(),
             Action::Accept => self.accept(),
+            Action::Alternative => {
+                if let Some(Overlay::Question(question)) = self.close_overlay()
+                    && let Pending::Overwrite(id, Some((file, text))) = question.then
+                {
+                    self.reload_tab(id, file, &text);
+                }
+            }
             Action::DismissToast => self.toast = None,
             Action::Refresh if self.screen == Screen::Health => self.check_health(),
             Action::Refresh => self.job(Job::Catalog),
@@ -81,6 +89,7 @@ impl App {
             Action::EditConnection(index) => self.open_form(Some(index)),
             Action::Environment(environment) => self.change_form(|form| form.environment = environment),
             Action::ToggleReadOnly => self.change_form(|form| form.read_only ^= true),
+            Action::Import => self.open_import(),
             Action::TestConnection => self.test_form(),
             Action::DeleteConnection => self.ask_to_delete(),
             Action::Reconnect => self.switch_to(self.link.as_ref().map(|link| link.saved.clone()), None),
@@ -216,13 +225,18 @@ impl App {
                 self.job(Job::CancelTest);
                 self.forget_secrets();
             }
-            Some(Overlay::Menu(_)) | None => {}
+            Some(Overlay::Menu(_) | Overlay::Import(_)) | None => {}
         }
     }
 
     fn accept(&mut self) {
-        if let Some(Overlay::Form(_)) = self.overlay() {
-            return self.save_form();
+        match self.overlay() {
+            Some(Overlay::Form(_)) => return self.save_form(),
+            Some(Overlay::Import(_)) => {
+                let index = self.list(Area::Question).cursor;
+                return self.import(index);
+            }
+            _ => {}
         }
         match self.close_overlay() {
             Some(Overlay::Question(question)) => self.go_ahead(question.then),
@@ -249,10 +263,9 @@ impl App {
             Pending::Connect(Some(saved), password) => self.job(Job::Connect { saved, password, remember: false }),
             Pending::Connect(None, _) => self.job(Job::Disconnect),
             Pending::Delete(saved) => self.delete_connection(saved),
-            Pending::Quit => {
-                self.keep_tabs();
-                self.effects.push(Effect::Quit);
-            }
+            Pending::Overwrite(id, _) => self.save_tab(id, None, true),
+            Pending::Quit => self.quit(),
+            Pending::Leave => self.leave(),
         }
     }
 }

@@ -92,6 +92,8 @@ pub(crate) enum Action {
     Dismiss,
     /// Saves the form, or says yes to the question, that is on top.
     Accept,
+    /// Gives the question's third answer.
+    Alternative,
     DismissToast,
     Refresh,
     Theme(Theme),
@@ -104,6 +106,8 @@ pub(crate) enum Action {
     EditConnection(usize),
     Environment(Environment),
     ToggleReadOnly,
+    /// Fills the form from a service or a `.pgpass` entry.
+    Import,
     TestConnection,
     DeleteConnection,
     Reconnect,

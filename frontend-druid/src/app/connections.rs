@@ -44,6 +44,21 @@ pub(crate) struct Form {
     submitted: Option<(SavedConnection, Option<String>)>,
 }
 
+/// What `.pgpass` and the service files offer.
+pub(crate) struct Logins {
+    pub found: Vec<(String, ConnectionSpec)>,
+    /// Why a file was passed over.
+    pub problems: Vec<String>,
+}
+
+impl Form {
+    /// The options that have no field, without passwords.
+    pub(crate) fn other_options(&self) -> String {
+        let rest = KEYWORDS.into_iter().try_fold(self.base.clone(), |spec, keyword| spec.with(keyword, ""));
+        rest.map(|rest| rest.without_password()).unwrap_or_default()
+    }
+}
+
 impl App {
     /// The saved connections, after the demo's and the one from the command line.
     pub(crate) fn listed_connections(&self) -> Vec<&SavedConnection> {
@@ -106,6 +121,33 @@ impl App {
         }
         *self.field(Field::Password) = Buffer::at_end(spec.password().unwrap_or_default());
         self.change_form(|form| (form.base, form.outcome) = (spec, None));
+    }
+
+    pub(super) fn open_import(&mut self) {
+        self.open_overlay(Overlay::Import(None), Action::Focus(Area::Question));
+        self.job(Job::FindLogins);
+    }
+
+    pub(super) fn logins_found(&mut self, logins: Logins) {
+        if let Some((Overlay::Import(shown), _)) =
+            self.overlays.iter_mut().find(|(it, _)| matches!(it, Overlay::Import(_)))
+        {
+            *shown = Some(logins);
+        }
+    }
+
+    pub(super) fn logins(&self) -> &[(String, ConnectionSpec)] {
+        if let Some(Overlay::Import(Some(logins))) = self.overlay() { &logins.found } else { &[] }
+    }
+
+    /// The password stays in its file, where each connection looks it up.
+    pub(super) fn import(&mut self, index: usize) {
+        let Some((name, spec)) = self.logins().get(index).cloned() else { return };
+        self.close_overlay();
+        self.forget_secrets();
+        self.fill_form(spec);
+        *self.field(Field::Name) = Buffer::at_end(&name);
+        self.select_field(Field::Name);
     }
 
     /// A pasted URL moves into the other fields, so that its password is not left on show.

@@ -31,6 +31,7 @@ impl App {
                 (Key::Escape, ..) => self.act(Action::Dismiss),
                 (Key::Up | Key::Down, Overlay::Menu(_), _) => self.step_focus(order, chord.key == Key::Down),
                 (Key::Enter, _, Action::Focus(Area::Field(_))) => self.act(Action::Accept),
+                (_, Overlay::Import(_), Action::Focus(area)) => self.list_key(area, chord),
                 _ => self.key_to_focus(chord, clipboard),
             }
         } else if chord.key == Key::F(6) {
@@ -96,6 +97,7 @@ impl App {
             Area::Connections => self.listed_connections().len(),
             Area::Tree => self.tree.rows.len(),
             Area::History => self.history_rows().len(),
+            Area::Question => self.logins().len(),
             _ => self.log.len(),
         };
         if !self.list(area).key(chord, count) && chord.key == Key::Enter {

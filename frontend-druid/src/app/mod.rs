@@ -7,6 +7,8 @@ pub(crate) mod approval;
 pub(crate) mod blocking;
 pub(crate) mod connections;
 mod editing;
+mod files;
+mod keeping;
 mod keyboard;
 pub(crate) mod log;
 pub(crate) mod run;
@@ -28,16 +30,17 @@ use ide99_core::desk::LastResult;
 use ide99_core::{Failure, PersonEvent};
 use ide99_host::Snapshot;
 use ide99_profile::{History, SavedConnection, Settings};
-use ide99_workbench::{Completions, Format, Health, Job, StoreJob, TabId, Table};
+use ide99_workbench::{Completions, Format, Health, Job, SqlFile, StoreJob, TabId, Table};
 
 use self::approval::Approvals;
-use self::connections::{Form, Link};
+use self::connections::{Form, Link, Logins};
+use self::keeping::Keeping;
 use self::log::Log;
 use self::tabs::Tab;
 use self::tree::Tree;
 use crate::editor::buffer::Buffer;
 use crate::editor::syntax::Listing;
-use crate::scroll::{List, Scroll};
+use crate::scroll::List;
 use crate::strings::Strings;
 
 const TOAST_TIME: Duration = Duration::from_secs(4);
@@ -58,6 +61,8 @@ pub(crate) enum Effect {
 pub(crate) enum Overlay {
     Menu(Menu),
     Form(Form),
+    /// `None` while they are looked for.
+    Import(Option<Logins>),
     /// With the server's complaint.
     Password(String),
     Question(Question),
@@ -72,12 +77,23 @@ pub(crate) struct Question {
     then: Pending,
 }
 
+impl Question {
+    /// The message on a third button, if it has one.
+    pub(crate) fn alternative(&self) -> Option<&'static str> {
+        matches!(self.then, Pending::Overwrite(_, Some(_))).then_some("button-reload")
+    }
+}
+
 enum Pending {
     Run(TabId),
     CloseTab(TabId),
     Connect(Option<SavedConnection>, Option<String>),
     Delete(SavedConnection),
+    /// With what the file holds now, if that can be opened.
+    Overwrite(TabId, Option<(SqlFile, String)>),
     Quit,
+    /// Quits even if text is lost.
+    Leave,
 }
 
 /// What the file dialog is open for.
@@ -114,8 +130,7 @@ pub(crate) struct App {
     pub tabs: Vec<Tab>,
     pub active: usize,
     tabs_made: u64,
-    /// What was last written to the profile; `None` until the tabs have been read from it.
-    kept_tabs: Option<u64>,
+    pub keeping: Keeping,
     pub find: Option<Find>,
     pub popup: Option<Popup>,
     pub inspecting: bool,
@@ -164,7 +179,7 @@ impl App {
             tabs: Vec::new(),
             active: 0,
             tabs_made: 0,
-            kept_tabs: None,
+            keeping: Keeping::default(),
             find: None,
             popup: None,
             inspecting: false,
@@ -216,10 +231,10 @@ impl App {
         self.overlays.last().map(|(overlay, _)| overlay)
     }
 
-    /// The overlay on top, with the fields and scroll positions that it shows.
-    pub(crate) fn overlay_parts(&mut self) -> Option<(&mut Overlay, &mut HashMap<Field, Buffer>, &mut Scroll)> {
+    /// The overlay on top, with the fields and the list that it shows.
+    pub(crate) fn overlay_parts(&mut self) -> Option<(&mut Overlay, &mut HashMap<Field, Buffer>, &mut List)> {
         let (overlay, _) = self.overlays.last_mut()?;
-        Some((overlay, &mut self.fields, &mut self.lists.entry(Area::Question).or_default().scroll))
+        Some((overlay, &mut self.fields, self.lists.entry(Area::Question).or_default()))
     }
 
     fn open_overlay(&mut self, overlay: Overlay, focus: Action) {
@@ -237,6 +252,10 @@ impl App {
     /// The focus starts on Cancel, so that a stray Enter says no.
     fn ask(&mut self, title: String, text: String, yes: &'static str, then: Pending) {
         self.open_overlay(Overlay::Question(Question { title, text, sql: None, yes, then }), Action::Dismiss);
+    }
+
+    fn is_asking(&self, about: impl Fn(&Pending) -> bool) -> bool {
+        self.overlays.iter().any(|(it, _)| matches!(it, Overlay::Question(question) if about(&question.then)))
     }
 
     pub(crate) fn field(&mut self, field: Field) -> &mut Buffer {
@@ -276,20 +295,20 @@ impl App {
     pub(crate) fn wants_tick(&self) -> bool {
         self.catalog_due.is_some()
             || self.approvals.waits_for_pause()
-            || self.has_unkept_tabs()
+            || self.keeping_wants_tick()
             || self.tab().run.is_running()
             || self.toast.as_ref().is_some_and(|toast| !toast.is_problem)
     }
 
     /// True if the screen changes.
     pub(crate) fn tick(&mut self) -> bool {
-        self.keep_tabs();
+        let asks_to_quit = self.keep_tabs();
         if self.catalog_due.take_if(|due| *due <= Instant::now()).is_some() {
             self.job(Job::Catalog);
         }
         let toast_ended = self.toast.take_if(|toast| !toast.is_problem && toast.since.elapsed() > TOAST_TIME);
         let prompt_came = self.approvals.show_after_pause(Instant::now());
         self.popup.take_if(|_| prompt_came);
-        prompt_came || toast_ended.is_some() || self.tab().run.is_running()
+        asks_to_quit || prompt_came || toast_ended.is_some() || self.tab().run.is_running()
     }
 }

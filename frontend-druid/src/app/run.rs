@@ -215,7 +215,8 @@ impl App {
     }
 
     pub(super) fn cancel(&mut self) {
-        if self.tab().run.phase != Phase::Idle && self.screen != Screen::Health {
+        let waits_for_health = self.screen == Screen::Health && self.health.is_none();
+        if self.tab().run.phase != Phase::Idle && !waits_for_health {
             self.tab_mut().run.next = None;
             self.job(Job::Session(self.tab().id, SessionJob::Cancel));
         } else {

@@ -1,15 +1,13 @@
-//! Editor tabs, their files, and keeping them in the profile.
+//! Editor tabs.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
-use std::path::PathBuf;
 
 use ide99_core::clip;
 use ide99_profile::{SavedTab, SavedTabs};
-use ide99_workbench::{Job, SqlFile, StoreJob, TabId, Transaction};
+use ide99_workbench::{Job, SqlFile, TabId, Transaction};
 
 use super::run::{Phase, Run};
-use super::{App, Area, Choosing, Effect, Pending, Screen};
+use super::{App, Area, Pending, Screen};
 use crate::editor::buffer::Buffer;
 use crate::scroll::Scroll;
 
@@ -41,9 +39,38 @@ impl Tab {
         self.transaction != Transaction::Idle || self.run.phase != Phase::Idle
     }
 
-    fn attach(&mut self, file: SqlFile, revision: u64) {
+    pub(super) fn attach(&mut self, file: SqlFile, revision: u64) {
         self.title = file.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         (self.file, self.safe_revision) = (Some(file), Some(revision));
+    }
+
+    fn restored(saved: SavedTab) -> Self {
+        let SavedTab { id, title, text, caret, file, modified, bom, crlf, cr, digest, agent } = saved;
+        let (file, safe_revision) =
+            (file.map(|path| SqlFile { path, bom, crlf, cr, digest }), (!modified).then_some(0));
+        let mut tab =
+            Self { id: TabId(id), title, buffer: Buffer::of(text), file, safe_revision, agent, ..Self::default() };
+        tab.buffer.place(caret, false);
+        tab.scroll.follow = true;
+        tab
+    }
+
+    /// Costs the same for any length of text.
+    pub(super) fn to_saved(&self) -> SavedTab {
+        let SqlFile { path, bom, crlf, cr, digest } = self.file.clone().unwrap_or_default();
+        SavedTab {
+            id: self.id.0,
+            title: self.title.clone(),
+            text: self.buffer.rope().clone(),
+            caret: self.buffer.caret(),
+            file: self.file.is_some().then_some(path),
+            modified: self.is_modified(),
+            bom,
+            crlf,
+            cr,
+            digest,
+            agent: self.agent.clone(),
+        }
     }
 }
 
@@ -113,105 +140,9 @@ impl App {
         if !saved.tabs.is_empty() {
             self.tabs.retain(|tab| !tab.buffer.is_empty());
             let typed_meanwhile = self.tabs.len();
-            for SavedTab { title, text, caret, file, modified, bom, crlf, agent } in saved.tabs {
-                let tab = self.add_tab(Some(title), &text);
-                tab.buffer.place(caret, false);
-                (tab.file, tab.agent) = (file.map(|path| SqlFile { path, bom, crlf }), agent);
-                (tab.safe_revision, tab.scroll.follow) = ((!modified).then_some(0), true);
-            }
+            self.tabs.extend(saved.tabs.into_iter().map(Tab::restored));
             self.select_tab(if typed_meanwhile > 0 { 0 } else { saved.active.min(self.tabs.len() - 1) });
         }
-        self.kept_tabs = Some(self.tabs_signature());
-    }
-
-    /// The saved connection in use, if it is one.
-    fn connection_to_keep(&self) -> Option<&str> {
-        self.link.as_ref().filter(|link| self.connections.contains(&link.saved)).map(|link| &*link.saved.name)
-    }
-
-    fn tabs_signature(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (self.active, self.connection_to_keep()).hash(&mut hasher);
-        self.tabs
-            .iter()
-            .for_each(|tab| (tab.id, &tab.title, tab.buffer.revision(), tab.safe_revision).hash(&mut hasher));
-        hasher.finish()
-    }
-
-    pub(super) fn has_unkept_tabs(&self) -> bool {
-        self.kept_tabs.is_some_and(|kept| kept != self.tabs_signature())
-    }
-
-    pub(super) fn keep_tabs(&mut self) {
-        if !self.has_unkept_tabs() {
-            return;
-        }
-        self.kept_tabs = Some(self.tabs_signature());
-        let saved = |tab: &Tab| {
-            let SqlFile { bom, crlf, .. } = tab.file.clone().unwrap_or_default();
-            SavedTab {
-                title: tab.title.clone(),
-                text: tab.buffer.text(),
-                caret: tab.buffer.caret(),
-                file: tab.file.as_ref().map(|file| file.path.clone()),
-                modified: tab.is_modified(),
-                bom,
-                crlf,
-                agent: tab.agent.clone(),
-            }
-        };
-        let (tabs, connection) = (self.tabs.iter().map(saved).collect(), self.connection_to_keep().map(str::to_owned));
-        self.store(StoreJob::KeepTabs(SavedTabs { tabs, active: self.active, connection }));
-    }
-
-    pub(super) fn choose_to_open(&mut self) {
-        self.choosing = Some(Choosing::Open);
-        self.effects.push(Effect::ChooseToOpen);
-    }
-
-    pub(super) fn choose_to_save(&mut self) {
-        let tab = self.tab();
-        let name = if tab.file.is_some() { tab.title.clone() } else { "query.sql".to_owned() };
-        self.choosing = Some(Choosing::Save(tab.id));
-        self.effects.push(Effect::ChooseToSave(name));
-    }
-
-    pub(super) fn save(&mut self) {
-        match self.tab().file.clone() {
-            Some(file) => self.save_to(self.active, file),
-            None => self.choose_to_save(),
-        }
-    }
-
-    fn save_to(&mut self, index: usize, file: SqlFile) {
-        let Tab { id, buffer, .. } = &self.tabs[index];
-        self.store(StoreJob::Save { tab: *id, file, text: buffer.text(), revision: buffer.revision() });
-    }
-
-    pub(crate) fn file_chosen(&mut self, path: PathBuf) {
-        match self.choosing.take() {
-            Some(Choosing::Open) => self.store(StoreJob::Open(path)),
-            Some(Choosing::Save(id)) => {
-                if let Some(index) = self.tab_index(id) {
-                    self.save_to(index, SqlFile { path, ..self.tabs[index].file.clone().unwrap_or_default() });
-                }
-            }
-            Some(Choosing::Export(table, format)) => self.job(Job::Export { table, format, path }),
-            None => {}
-        }
-    }
-
-    pub(super) fn opened(&mut self, file: SqlFile, text: &str) {
-        let has_it = |tab: &Tab| tab.file.as_ref() == Some(&file) && *tab.buffer.rope() == text;
-        match self.tabs.iter().position(has_it) {
-            Some(index) => self.select_tab(index),
-            None => self.open_tab(None, text).attach(file, 0),
-        }
-    }
-
-    pub(super) fn saved(&mut self, id: TabId, file: SqlFile, revision: u64) {
-        if let Some(index) = self.tab_index(id) {
-            self.tabs[index].attach(file, revision);
-        }
+        self.start_keeping();
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ide99_core::tool::Request;
 use ide99_core::{Answer, CallId, ClientId, ConnectionId, Dialog, Environment, PromptId, Target, Tier};
 use ide99_profile::{SavedTab, SavedTabs};
-use ide99_workbench::{RunEvent, SessionJob, Transaction, Update};
+use ide99_workbench::{RunEvent, SessionJob, Stop, Transaction, Update};
 
 use super::*;
 use crate::keys::Chord;
@@ -146,13 +146,14 @@ fn tabs_are_kept_only_once_they_have_been_restored_and_early_typing_survives() {
     press(&mut app, &["x"]);
     app.tick();
     assert!(app.effects.is_empty());
-    let old = SavedTab { text: "old".into(), ..SavedTab::default() };
+    let old = SavedTab { id: 99, text: "old".into(), ..SavedTab::default() };
     app.update(Update::Tabs(SavedTabs { tabs: vec![old], ..SavedTabs::default() }));
     app.propose("agent".into(), None, "proposed");
     press(&mut app, &["y"]);
     assert!(!app.tick(), "keeping tabs needs no new frame");
     let Some(Effect::Job(Job::Store(StoreJob::KeepTabs(kept)))) = app.effects.pop() else { panic!("nothing was kept") };
-    let tabs: Vec<_> = kept.tabs.iter().map(|tab| (&*tab.text, tab.agent.as_deref())).collect();
+    let tabs: Vec<_> =
+        kept.tabs.iter().map(|tab| (tab.text.slice(..).as_str().unwrap(), tab.agent.as_deref())).collect();
     assert_eq!(tabs, [("xy", None), ("old", None), ("proposed", Some("agent"))]);
 }
 
@@ -169,4 +170,86 @@ fn a_pasted_url_fills_the_form_and_its_password_is_saved_apart() {
     };
     assert_eq!((&*saved.name, password.as_deref()), ("shop", Some("s3cret")));
     assert!(saved.connection.contains("connect_timeout") && !saved.connection.contains("s3cret"));
+}
+
+fn keeping_app() -> App {
+    let mut app = app();
+    app.update(Update::Tabs(SavedTabs::default()));
+    app
+}
+
+fn saves_of_tabs(app: &mut App) -> usize {
+    app.effects.drain(..).filter(|effect| matches!(effect, Effect::Job(Job::Store(StoreJob::KeepTabs(_))))).count()
+}
+
+#[test]
+fn quitting_waits_for_unsaved_text_and_asks_only_if_it_cannot_be_kept() {
+    let mut app = keeping_app();
+    for key in ["a", "b"] {
+        press(&mut app, &[key]);
+        app.tick();
+    }
+    app.act(Action::Quit);
+    assert_eq!((app.effects.len(), saves_of_tabs(&mut app)), (1, 1));
+    app.update(Update::TabsKept(Ok(())));
+    assert_eq!((app.effects.len(), saves_of_tabs(&mut app)), (1, 1));
+    app.update(Update::TabsKept(Err("disk full".into())));
+    assert!(matches!(app.overlay(), Some(Overlay::Question(question)) if question.text.ends_with("disk full")));
+    press(&mut app, &["enter", "ctrl+q"]);
+    app.update(Update::TabsKept(Ok(())));
+    assert!(matches!(app.effects[..], [Effect::Job(_), Effect::Quit]));
+
+    press(&mut app, &["ctrl+t"]);
+    app.tick();
+    app.update(Update::TabsKept(Err("disk full".into())));
+    press(&mut app, &["ctrl+q"]);
+    assert!(matches!(app.effects.last(), Some(Effect::Quit)) && app.overlay().is_none());
+}
+
+#[test]
+fn a_second_save_that_meets_the_first_on_disk_does_not_ask() {
+    let (mut app, file) = (app(), |digest: &str| SqlFile { digest: Some(digest.into()), ..SqlFile::default() });
+    app.update(Update::Opened(file("0"), String::new()));
+    press(&mut app, &["a", "ctrl+s", "b", "ctrl+s"]);
+    let tab = app.tab().id;
+    app.update(Update::Saved { tab, file: file("a"), revision: 1 });
+    app.effects.clear();
+    app.update(Update::NotSaved { tab, on_disk: Some((file("a"), "a".into())) });
+    assert!(
+        matches!(&app.effects[..], [Effect::Job(Job::Store(StoreJob::Save { text, overwrite: false, .. }))] if text == "ab")
+    );
+}
+
+#[test]
+fn a_stopped_script_goes_on_from_its_place_through_edits_unless_they_blur_it() {
+    const SCRIPT: &str = "a;\nb;\nc";
+    for (edit, text, key, expected) in [
+        (3..4, "mended", "f9", Some("\nmended;\nc")),
+        (0..0, "-- note\n", "f9", Some("\nb;\nc")),
+        (7..7, ";d", "shift+f9", Some("\nc;d")),
+        (0..SCRIPT.len(), SCRIPT, "f9", None),
+    ] {
+        let mut app = app();
+        app.tab_mut().buffer = Buffer::at_end(SCRIPT);
+        press(&mut app, &["ctrl+shift+enter"]);
+        let stop = Stop {
+            statement: 3..4,
+            number: 2,
+            total: 3,
+            committed: 1,
+            uncommitted: 0,
+            resume: Some(2),
+            resumes_at_statement: true,
+        };
+        for event in
+            [RunEvent::Stopped(stop), RunEvent::Failed(3..4, Failure::new(ide99_core::ErrorCode::SqlError, ""))]
+        {
+            app.update(Update::Run(app.tab().id, event));
+        }
+        end_run(&mut app, Transaction::Idle);
+        assert_eq!((app.tab().buffer.caret(), app.tab().resume_line(), runs(&mut app).len()), (3, Some(2), 1));
+        app.tab_mut().buffer.replace(edit, text);
+        press(&mut app, &[key]);
+        assert_eq!(runs(&mut app).first().map(String::as_str), expected);
+    }
 }

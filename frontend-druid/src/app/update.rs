@@ -1,10 +1,10 @@
 //! What the workbench and the host report.
 
-use ide99_core::{ConnectionId, ErrorCode};
+use ide99_core::{ConnectionId, ErrorCode, Failure};
 use ide99_profile::SavedConnection;
-use ide99_workbench::{Job, LinkState, Transaction, Update};
+use ide99_workbench::{CANCELLED, Job, LinkState, RunEvent, Transaction, Update};
 
-use super::connections::Link;
+use super::connections::{Link, Logins};
 use super::run::Run;
 use super::tree::Tree;
 use super::{App, Demo, Effect, Field, Overlay, Pending, Question, Screen};
@@ -22,7 +22,21 @@ ORDER BY spent DESC;
 ";
 
 impl App {
-    pub(crate) fn update(&mut self, update: Update) {
+    pub(crate) fn update(&mut self, mut update: Update) {
+        match &mut update {
+            Update::Schemas(Err(Failure { message, .. }))
+            | Update::Relations(_, Err(Failure { message, .. }))
+            | Update::Members(_, Err(Failure { message, .. }))
+            | Update::Health(Err(Failure { message, .. }))
+            | Update::Run(_, RunEvent::Failed(_, Failure { message, .. }))
+            | Update::Link(LinkState::Failed(message))
+            | Update::Problem(message)
+                if message == CANCELLED =>
+            {
+                *message = self.strings.get("run-cancelled");
+            }
+            _ => {}
+        }
         match update {
             Update::Agents(snapshot) => self.follow_agents(*snapshot),
             Update::SecondWindow => self.is_second_window = true,
@@ -39,6 +53,7 @@ impl App {
             Update::Switched(link) => self.switched(link),
             Update::Link(state) => self.set_link_state(state),
             Update::Tested(outcome) => self.form_answered(outcome),
+            Update::Logins(found, problems) => self.logins_found(Logins { found, problems }),
             Update::NoKeyring => self.complain(self.strings.get("connection-no-keyring")),
             Update::Run(tab, event) => self.run_event(tab, event),
             Update::Schemas(schemas) => {
@@ -72,14 +87,17 @@ impl App {
                 }
             }
             Update::Tabs(tabs) => self.restore_tabs(tabs),
+            Update::TabsKept(result) => _ = self.tabs_kept(result),
             Update::History(history) => self.history = history,
             Update::Connections(connections) => self.connections = connections,
             Update::ConnectionSaved(Ok(())) => self.form_saved(),
             Update::ConnectionSaved(Err(problem)) => self.form_answered(Err(problem)),
             Update::Opened(file, text) => self.opened(file, &text),
             Update::Saved { tab, file, revision } => self.saved(tab, file, revision),
+            Update::NotSaved { tab, on_disk } => self.not_saved(tab, on_disk),
+            Update::FileChanged(file, text) => self.file_changed(&file, &text),
             Update::Problem(problem) => self.complain(problem),
-            Update::Terminated => self.go_ahead(Pending::Quit),
+            Update::Terminated => self.leave(),
         }
     }
 

@@ -50,7 +50,20 @@ pub(crate) struct Buffer {
 
 impl Buffer {
     pub(crate) fn new(text: &str) -> Self {
-        Self { rope: Rope::from_str(text), ..Self::default() }
+        Self::of(Rope::from_str(text))
+    }
+
+    pub(crate) fn of(rope: Rope) -> Self {
+        Self { rope, ..Self::default() }
+    }
+
+    /// Takes another text. Undo brings the present one back and goes no further, as each step may be huge.
+    pub(crate) fn reload(&mut self, text: &str) {
+        let caret = self.caret;
+        self.undo.clear();
+        self.replace(0..self.len(), text);
+        self.mark = None;
+        self.place(caret, false);
     }
 
     /// A buffer whose caret is after `text`.

@@ -119,17 +119,27 @@ impl Shell {
         self.pass(ctx.text().clone(), ctx.size(), None);
     }
 
-    fn read_mail(&mut self, ctx: &mut EventCtx) {
+    /// True if the screen may change.
+    fn read_mail(&mut self, ctx: &mut EventCtx) -> bool {
+        let mut is_news = false;
         for mail in self.shared.take_mail() {
             match mail {
-                Mail::Update(update) => self.app.update(*update),
+                Mail::Update(update) => match *update {
+                    Update::TabsKept(result) => {
+                        is_news |= self.app.tabs_kept(result);
+                        continue;
+                    }
+                    update => self.app.update(update),
+                },
                 Mail::Proposal { client, title, sql } => self.app.propose(client, title, &sql),
                 Mail::Shown(prompt) => {
                     self.host.send(PersonEvent::Shown { prompt });
                     self.arming = Some((ctx.request_timer(ARMING_DELAY + ARMING_MARGIN), prompt));
                 }
             }
+            is_news = true;
         }
+        is_news
     }
 
     /// Raises the window without taking the keyboard. It stays up until the person turns to it, because a window
@@ -183,7 +193,11 @@ impl Widget<()> for Shell {
                 ctx.set_handled();
                 self.app.act(Action::Quit);
             }
-            Event::Command(command) if command.is(MAIL) => self.read_mail(ctx),
+            Event::Command(command) if command.is(MAIL) => {
+                if !self.read_mail(ctx) {
+                    return self.carry_out(ctx);
+                }
+            }
             Event::Command(command) => {
                 let Some(file) = command.get(OPEN_FILE).or(command.get(SAVE_FILE_AS)) else { return };
                 self.app.file_chosen(file.path().to_owned());

@@ -74,6 +74,7 @@ fn banners(ui: &mut Ui, rest: &mut Rect, app: &App) {
     let listening = app.listen_problem.as_ref().filter(|_| !app.is_second_window);
     let banners = [
         app.agents.audit_problem.as_ref().map(|reason| (because("window-audit-problem", reason), Tone::Danger, false)),
+        app.keeping.problem().map(|reason| (because("window-tabs-problem", reason), Tone::Danger, false)),
         app.is_second_window.then(|| (strings.get("window-second-text"), Tone::Warning, false)),
         listening.map(|reason| (because("window-not-listening", reason), Tone::Warning, false)),
         demo.map(|reason| (because("window-demo-failed", reason), Tone::Danger, false)),

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use druid::{Rect, Size};
 use ide99_core::{Environment, clip};
 
-use crate::app::connections::Form;
+use crate::app::connections::{Form, Logins};
 use crate::app::{Action, App, Area, Field, Overlay, Question};
 use crate::editor::buffer::Buffer;
-use crate::paint::theme::{CONTROL, DATA, Font, L, M, S, Tone, XL};
+use crate::paint::theme::{CONTROL, DATA, Font, L, M, ROW, S, Tone, XL};
 use crate::paint::{Button, Cut, Look, Ui, line_height};
-use crate::scroll::Scroll;
+use crate::scroll::{List, Scroll};
 
 type Fields = HashMap<Field, Buffer>;
 
@@ -19,13 +19,17 @@ pub(super) fn show(ui: &mut Ui, window: Rect, app: &mut App) {
         return super::menu::show(ui, window, menu, &app.settings);
     }
     let name = app.link.as_ref().map(|link| link.saved.name.clone()).unwrap_or_default();
-    let Some((overlay, fields, scroll)) = app.overlay_parts() else { return };
-    let width =
-        if let Overlay::Password(_) | Overlay::Question(Question { sql: None, .. }) = overlay { 460.0 } else { 580.0 };
+    let Some((overlay, fields, list)) = app.overlay_parts() else { return };
+    let width = match overlay {
+        Overlay::Question(question) if question.sql.is_none() && question.alternative().is_none() => 460.0,
+        Overlay::Password(_) => 460.0,
+        _ => 580.0,
+    };
     let mut draw = |ui: &mut Ui, column: &mut Rect| match overlay {
         Overlay::Form(form) => connection_form(ui, column, form, fields),
         Overlay::Password(complaint) => password(ui, column, &name, complaint, fields),
-        Overlay::Question(question) => self::question(ui, column, question, scroll),
+        Overlay::Question(question) => self::question(ui, column, question, &mut list.scroll),
+        Overlay::Import(logins) => import(ui, column, logins.as_ref(), list),
         Overlay::Menu(_) => {}
     };
     ui.modal(Action::Nothing);
@@ -65,7 +69,37 @@ fn question(ui: &mut Ui, column: &mut Rect, question: &mut Question, scroll: &mu
         });
     }
     column.cut_top(20.0);
-    yes_or_cancel(ui, &mut column.cut_top(CONTROL), question.yes, Look::Danger);
+    let mut row = column.cut_top(CONTROL);
+    if let Some(alternative) = question.alternative() {
+        ui.button_left(&mut row, Button::new(ui.tr(alternative), Action::Alternative));
+    }
+    yes_or_cancel(ui, &mut row, question.yes, Look::Danger);
+}
+
+fn import(ui: &mut Ui, column: &mut Rect, logins: Option<&Logins>, list: &mut List) {
+    title(ui, column, &ui.tr("form-import-title"));
+    let (found, problems) = logins.map(|it| (&it.found[..], &it.problems[..])).unwrap_or_default();
+    let text = match logins {
+        None => "list-loading",
+        Some(_) if found.is_empty() => "form-import-none",
+        Some(_) => "form-import-text",
+    };
+    ui.paragraph(column, &ui.tr(text), Font::Body, ui.theme.muted);
+    column.cut_top(M);
+    problems.iter().for_each(|problem| ui.notice(column, &clip(problem, 240), Tone::Warning));
+    let (rect, cursor) = (column.cut_top((found.len() as f64).min(8.5) * ROW), list.cursor);
+    ui.list(rect, Area::Question, list, (found.len(), ROW), |ui, mut row, index| {
+        let (name, spec) = &found[index];
+        ui.row_face(row.inflate(6.0, 0.0), index == cursor, false);
+        let source = if spec.get("service").is_some() { "pg_service.conf" } else { ".pgpass" };
+        ui.label_right(&mut row, source, Font::Small, ui.theme.muted, L);
+        ui.label(row, name, Font::Body, ui.theme.text);
+    });
+    column.cut_top(20.0);
+    let mut row = column.cut_top(CONTROL);
+    let choose = Button::new(ui.tr("form-import-choose"), Action::Accept).look(Look::Primary);
+    ui.button_right(&mut row, choose.enabled(!found.is_empty()));
+    ui.button_right(&mut row, Button::new(ui.tr("button-cancel"), Action::Dismiss));
 }
 
 fn password(ui: &mut Ui, column: &mut Rect, name: &str, complaint: &str, fields: &mut Fields) {
@@ -102,6 +136,11 @@ fn connection_form(ui: &mut Ui, column: &mut Rect, form: &Form, fields: &mut Fie
             ui.field(cell.cut_top(CONTROL), field, fields.entry(field).or_default(), hint);
         }
     }
+    let others = form.other_options();
+    if !others.is_empty() {
+        let text = ui.strings.with("form-other-options", &[("options", &others)]);
+        ui.label(column.cut_top(ROW), &text, Font::Small, ui.theme.muted);
+    }
     ui.label(column.cut_top(20.0), &ui.tr("form-environment"), Font::Small, ui.theme.muted);
     let mut row = column.cut_top(CONTROL);
     let mut choices = row.cut_left(row.width() / 2.0 + 30.0);
@@ -124,6 +163,8 @@ fn connection_form(ui: &mut Ui, column: &mut Rect, form: &Form, fields: &mut Fie
     ui.button_left(&mut row, Button::new(ui.tr("form-test"), Action::TestConnection));
     if form.original.is_some() {
         ui.button_left(&mut row, Button::new(ui.tr("button-delete"), Action::DeleteConnection).look(Look::Quiet));
+    } else {
+        ui.button_left(&mut row, Button::new(ui.tr("form-import"), Action::Import));
     }
     yes_or_cancel(ui, &mut row, if form.original.is_some() { "menu-save" } else { "form-save" }, Look::Primary);
     let (text, tone) = match &form.outcome {

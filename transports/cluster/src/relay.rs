@@ -42,6 +42,11 @@ impl Relay {
     pub fn silence_at(&self, text: &str, delivers: bool) {
         lock(&self.state).trap = Some((text.into(), delivers));
     }
+
+    /// True until a client has sent the text of [`Relay::silence_at`].
+    pub fn is_waiting_to_silence(&self) -> bool {
+        lock(&self.state).trap.is_some()
+    }
 }
 
 impl Drop for Relay {

@@ -1,7 +1,7 @@
 //! The profile directory: settings, saved connections, open tabs, history and secrets.
 //!
-//! Every call reads or writes the disk and keeps nothing in memory. This crate knows nothing of the window, of
-//! PostgreSQL's protocol or of agents.
+//! Only a [`TabKeeper`] remembers anything between calls. This crate knows nothing of the window, of PostgreSQL's
+//! protocol or of agents.
 
 mod connections;
 mod history;
@@ -21,7 +21,7 @@ pub use history::{History, HistoryEntry};
 pub use secrets::NoKeyring;
 pub use settings::{Language, Settings, Theme};
 pub use store::{Error, replace_file};
-pub use tabs::{SavedTab, SavedTabs};
+pub use tabs::{SavedTab, SavedTabs, TabKeeper};
 
 /// A directory that holds all of one person's state.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -10,8 +10,6 @@ use serde_json::{Map, Value};
 
 use crate::Profile;
 
-const VERSION: u64 = 1;
-
 /// Why a profile file could not be read or written. The file itself is untouched.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -28,6 +26,7 @@ pub enum Error {
 /// The contents of one profile file. A missing file is the default.
 pub(crate) trait Document: Serialize + DeserializeOwned + Default {
     const FILE: &'static str;
+    const VERSION: u64 = 1;
     /// A file that people edit stays in place for them to mend. Any other is moved aside, so that new work is saved.
     const HAND_EDITED: bool;
 
@@ -44,7 +43,11 @@ pub(crate) trait Document: Serialize + DeserializeOwned + Default {
 
 impl Profile {
     pub(crate) fn load<D: Document>(&self) -> Result<D, Error> {
-        let path = self.dir.join(D::FILE);
+        self.load_from(D::FILE)
+    }
+
+    pub(crate) fn load_from<D: Document>(&self, file: &str) -> Result<D, Error> {
+        let path = self.dir.join(file);
         let damaged = |cause: String| Error::Damaged { path: path.clone(), cause };
         let text = match fs::read_to_string(&path) {
             Ok(text) => text,
@@ -59,7 +62,7 @@ impl Profile {
         }
         let mut fields: Map<String, Value> = serde_json::from_str(text).map_err(|e| damaged(syntax_error(text, &e)))?;
         match fields.shift_remove("version").map(|version| version.as_u64()) {
-            Some(Some(version)) if version > VERSION => return Err(Error::Newer { path, version }),
+            Some(Some(version)) if version > D::VERSION => return Err(Error::Newer { path, version }),
             Some(None) => return Err(damaged("\"version\" must be a whole number".into())),
             Some(Some(_)) | None => {}
         }
@@ -72,6 +75,10 @@ impl Profile {
     }
 
     pub(crate) fn save<D: Document>(&self, document: &D) -> Result<(), Error> {
+        self.save_as(D::FILE, document)
+    }
+
+    pub(crate) fn save_as<D: Document>(&self, file: &str, document: &D) -> Result<(), Error> {
         #[derive(Serialize)]
         struct Versioned<'a, D> {
             version: u64,
@@ -80,16 +87,16 @@ impl Profile {
         }
 
         document.check().map_err(Error::Invalid)?;
-        let path = self.dir.join(D::FILE);
+        let path = self.dir.join(file);
         let io_error = |cause| Error::Io { path: path.clone(), cause };
         // Checked now rather than remembered: the file may have been edited since it was loaded.
-        match self.load::<D>() {
+        match self.load_from::<D>(file) {
             Ok(_) => {}
             Err(Error::Damaged { .. }) if !D::HAND_EDITED => move_aside(&path).map_err(io_error)?,
             Err(error) => return Err(error),
         }
         let mut bytes =
-            serde_json::to_vec_pretty(&Versioned { version: VERSION, document }).map_err(|e| io_error(e.into()))?;
+            serde_json::to_vec_pretty(&Versioned { version: D::VERSION, document }).map_err(|e| io_error(e.into()))?;
         bytes.push(b'\n');
         self.ensure_dir().map_err(io_error)?;
         replace(&path, false, |file| file.write_all(&bytes)).map_err(io_error)

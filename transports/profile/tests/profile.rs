@@ -3,7 +3,7 @@
 use std::fs;
 
 use ide99_core::Environment;
-use ide99_profile::{Error, History, HistoryEntry, Profile, SavedConnection, SavedTab, SavedTabs, Theme};
+use ide99_profile::{Error, History, HistoryEntry, Profile, SavedConnection, Theme};
 use tempfile::TempDir;
 
 fn empty() -> (TempDir, Profile) {
@@ -30,9 +30,8 @@ fn a_profile_of_format_1_is_read_and_written_back_unchanged() {
     let (_dir, copy) = empty();
     copy.change_settings(|settings| *settings = sample.settings().unwrap()).unwrap();
     sample.connections().unwrap().into_iter().for_each(|saved| copy.save_connection(None, saved).unwrap());
-    copy.save_tabs(&sample.tabs().unwrap()).unwrap();
     copy.save_history(&sample.history().unwrap()).unwrap();
-    for file in ["settings.json", "connections.json", "tabs.json", "history.json"] {
+    for file in ["settings.json", "connections.json", "history.json"] {
         let read = |profile: &Profile| -> serde_json::Value {
             serde_json::from_slice(&fs::read(profile.dir().join(file)).unwrap()).unwrap()
         };
@@ -91,18 +90,6 @@ fn a_mistake_in_a_hand_edited_file_is_named_and_the_file_left_alone() {
         assert!(error.contains(cause), "{error}");
         assert_eq!(fs::read_to_string(&path).unwrap(), text);
     }
-}
-
-#[test]
-fn damaged_tabs_are_reported_and_moved_aside_for_new_work() {
-    let (dir, profile) = empty();
-    fs::write(dir.path().join("tabs.json"), "{\"tabs\": [{\"text\": \"SELE").unwrap();
-    assert!(matches!(profile.tabs(), Err(Error::Damaged { .. })));
-    let tab = SavedTab { text: "я\0".into(), caret: 1, ..SavedTab::default() };
-    profile.save_tabs(&SavedTabs { tabs: vec![tab], active: 7, connection: None }).unwrap();
-    assert!(fs::read_to_string(dir.path().join("tabs.json.damaged-1")).unwrap().ends_with("SELE"));
-    let read = profile.tabs().unwrap();
-    assert_eq!((read.active, read.tabs[0].caret, read.tabs[0].text.as_str()), (0, 0, "я\0"));
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! passes through it.
 
 mod export;
+mod file_watch;
 mod link;
 mod notify;
 mod outbox;
@@ -14,6 +15,9 @@ mod session;
 mod sql_file;
 mod store;
 mod table;
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
 mod trust;
 mod watch;
 
@@ -28,3 +32,6 @@ pub use protocol::{Health, Job, LinkState, Purpose, RunEvent, SessionJob, StoreJ
 pub use service::{Start, Startup, Workbench};
 pub use sql_file::SqlFile;
 pub use table::Table;
+
+/// All that is said of work that the person cancelled. The window has its own word for it.
+pub const CANCELLED: &str = "Cancelled.";

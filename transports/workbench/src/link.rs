@@ -59,7 +59,7 @@ impl Link {
         async {
             tokio::select! {
                 result = work => result,
-                () = cancelled => Err(Failure::new(ErrorCode::Cancelled, "Cancelled.")),
+                () = cancelled => Err(Failure::new(ErrorCode::Cancelled, crate::CANCELLED)),
             }
         }
     }

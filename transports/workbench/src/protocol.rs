@@ -12,7 +12,8 @@ use ide99_profile::{History, HistoryEntry, SavedConnection, SavedTabs, Settings}
 
 use crate::plan::Plan;
 use crate::{
-    Backend, Completions, Done, Format, Index, Indicator, Relation, RelationColumn, SqlFile, Stop, Table, Transaction,
+    Backend, Completions, ConnectionSpec, Done, Format, Index, Indicator, Relation, RelationColumn, SqlFile, Stop,
+    Table, Transaction,
 };
 
 /// An editor tab. Each has a database session of its own.
@@ -32,6 +33,8 @@ pub enum Job {
         password: Option<String>,
     },
     CancelTest,
+    /// Lists the services and the `.pgpass` entries.
+    FindLogins,
     /// Gives up connecting, and whatever is being read from the catalog.
     CancelLoading,
     Session(TabId, SessionJob),
@@ -91,15 +94,26 @@ pub enum StoreJob {
     KeepTabs(SavedTabs),
     Remember(HistoryEntry),
     ChangeSettings(Box<dyn FnOnce(&mut Settings) + Send>),
-    SaveConnection { replaces: Option<SavedConnection>, saved: SavedConnection, password: Option<String> },
+    SaveConnection {
+        replaces: Option<SavedConnection>,
+        saved: SavedConnection,
+        password: Option<String>,
+    },
     DeleteConnection(SavedConnection),
     Open(PathBuf),
-    Save { tab: TabId, file: SqlFile, text: String, revision: u64 },
+    /// Without `overwrite`, only if the file is still as its digest says.
+    Save {
+        tab: TabId,
+        file: SqlFile,
+        text: String,
+        revision: u64,
+        overwrite: bool,
+    },
 }
 
 pub enum Update {
     Agents(Box<Snapshot>),
-    /// Another window has the profile. This one neither restores nor keeps tabs.
+    /// Another window has the profile, and with it the agents and the history.
     SecondWindow,
     ListenFailed(String),
     Log(Result<Vec<Record>, String>),
@@ -111,6 +125,8 @@ pub enum Update {
     Switched(Option<(ConnectionId, SavedConnection)>),
     Link(LinkState),
     Tested(Result<String, String>),
+    /// Each with its name, and why a file was passed over.
+    Logins(Vec<(String, ConnectionSpec)>, Vec<String>),
     NoKeyring,
     Run(TabId, RunEvent),
     Schemas(Result<Vec<String>, Failure>),
@@ -130,6 +146,8 @@ pub enum Update {
     Clipboard(String),
     Exported(PathBuf, Table),
     Tabs(SavedTabs),
+    /// Answers each [`StoreJob::KeepTabs`].
+    TabsKept(Result<(), String>),
     History(Arc<History>),
     Connections(Vec<SavedConnection>),
     ConnectionSaved(Result<(), String>),
@@ -139,6 +157,12 @@ pub enum Update {
         file: SqlFile,
         revision: u64,
     },
+    /// The file has changed since the tab read it. With what it holds now, if that can be opened.
+    NotSaved {
+        tab: TabId,
+        on_disk: Option<(SqlFile, String)>,
+    },
+    FileChanged(SqlFile, String),
     Problem(String),
     /// The process was told to end.
     Terminated,

@@ -22,6 +22,8 @@ use crate::{Job, LinkState, RunEvent, SessionJob, StoreJob, TabId, Transaction, 
 
 /// How long running statements get to be cancelled when the window closes.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(2);
+/// How long the last writes get. A network drive or the keyring's dialog may never answer.
+const STORE_PATIENCE: Duration = Duration::from_secs(20);
 /// As the host's, for the same classifier.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -57,7 +59,11 @@ impl Workbench {
                 let (store, last_used) = Store::open(profile.clone(), outbox.clone());
                 outbox.send(Update::ClientSnippets(client_snippets));
                 let (store_jobs, store_inbox) = blocking::channel();
-                let storing = std::thread::spawn(move || store.run(store_inbox));
+                let (stored, is_stored) = blocking::channel();
+                std::thread::spawn(move || {
+                    store.run(store_inbox);
+                    stored.send(())
+                });
                 let service = Service {
                     profile,
                     settings,
@@ -75,7 +81,7 @@ impl Workbench {
                 };
                 runtime.block_on(service.run(start, last_used, inbox));
                 runtime.shutdown_background();
-                let _ = storing.join();
+                let _ = is_stored.recv_timeout(STORE_PATIENCE);
             },
         )?;
         Ok(Self { jobs, thread })
@@ -156,6 +162,10 @@ impl Service {
                 self.link.iter_mut().for_each(|link| drop(link.sessions.remove(&tab)));
             }
             Job::CancelTest => self.test = JoinSet::new(),
+            Job::FindLogins => self.compute(|| {
+                let (found, problems) = crate::ConnectionSpec::importable();
+                Update::Logins(found, problems)
+            }),
             Job::CancelLoading => self.link.iter_mut().for_each(Link::cancel_loading),
             Job::Catalog => self.link.iter_mut().for_each(Link::catalog),
             Job::Relations(schema) => self.link.iter_mut().for_each(|link| link.relations(schema.clone())),

@@ -165,11 +165,11 @@ impl Session {
             self.execute(self.own_statement(before)?, "", None).await?;
         }
         let result = self.execute(permit, "", None).await;
-        let undone = tokio::time::timeout(ROLLBACK_PATIENCE, self.undo(after)).await.unwrap_or_else(|_| {
-            let message =
-                "The server did not answer the rollback, so the connection was closed. Nothing was committed.";
-            Err(Failure::new(ErrorCode::NoConnection, message))
-        });
+        let Ok(undone) = tokio::time::timeout(ROLLBACK_PATIENCE, self.undo(after)).await else {
+            self.console.hang_up();
+            let message = "The server did not answer, so the connection was closed and its transaction rolled back.";
+            return Err(Failure::new(ErrorCode::NoConnection, message));
+        };
         undone?;
         plan::analyze(result?.1.cell(0, 0).unwrap_or_default())
     }

@@ -1,51 +1,64 @@
 //! The thread that reads and writes the profile and the person's files.
 
 use std::fmt::Display;
-use std::fs::{File, TryLockError};
+use std::io;
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
-use ide99_profile::{History, Profile, SavedConnection};
+use ide99_profile::{History, Profile, SavedConnection, TabKeeper};
 
+use crate::file_watch::FileWatch;
 use crate::outbox::Outbox;
-use crate::{StoreJob, Update, sql_file};
+use crate::{SqlFile, StoreJob, TabId, Update, sql_file};
 
 pub(crate) struct Store {
     profile: Profile,
     outbox: Outbox,
-    /// Held by the profile's first window for as long as it lives.
-    _lock: Option<File>,
-    is_second: bool,
+    tabs: TabKeeper,
+    files: FileWatch,
 }
 
 impl Store {
     /// Reports what the window opens with, and returns the name of the connection that was last in use.
     pub(crate) fn open(profile: Profile, outbox: Outbox) -> (Self, Option<String>) {
-        let lock = profile.ensure_dir().and_then(|()| File::create(profile.dir().join("window.lock"))).ok();
-        let is_second = lock.as_ref().is_some_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)));
-        let store = Self { profile, outbox, _lock: lock, is_second };
+        let (tabs, saved, problems) = TabKeeper::open(&profile);
+        let mut store = Self { profile, outbox, tabs, files: FileWatch::default() };
         store.list_connections();
-        if is_second {
+        problems.into_iter().for_each(|problem| store.report(Err(problem)));
+        if store.tabs.is_second() {
             store.outbox.send(Update::SecondWindow);
-            return (store, None);
         }
-        let tabs = store.checked(store.profile.tabs()).unwrap_or_default();
-        let connection = tabs.connection.clone();
-        store.outbox.send(Update::Tabs(tabs));
+        let connection = saved.connection.clone().filter(|_| !store.tabs.is_second());
+        store.files.follow(&saved);
+        store.outbox.send(Update::Tabs(saved));
         (store, connection)
     }
 
-    pub(crate) fn run(self, jobs: Receiver<StoreJob>) {
+    fn next_job(&mut self, jobs: &Receiver<StoreJob>) -> Option<StoreJob> {
+        loop {
+            if self.files.pause().is_zero() {
+                self.files.look(|file, text| self.outbox.send(Update::FileChanged(file, text)));
+            }
+            match jobs.recv_timeout(self.files.pause()) {
+                Err(RecvTimeoutError::Timeout) => {}
+                job => return job.ok(),
+            }
+        }
+    }
+
+    pub(crate) fn run(mut self, jobs: Receiver<StoreJob>) {
         let mut history: Arc<History> = self.checked(self.profile.history()).unwrap_or_default().into();
         self.outbox.send(Update::History(history.clone()));
-        for job in jobs {
+        while let Some(job) = self.next_job(&jobs) {
             match job {
-                StoreJob::KeepTabs(_) if self.is_second => {}
-                StoreJob::KeepTabs(tabs) => self.report(self.profile.save_tabs(&tabs)),
+                StoreJob::KeepTabs(saved) => {
+                    self.files.follow(&saved);
+                    self.outbox.send(Update::TabsKept(self.tabs.keep(&saved).map_err(|error| error.to_string())));
+                }
                 StoreJob::Remember(entry) => {
                     Arc::make_mut(&mut history).push(entry);
                     self.outbox.send(Update::History(history.clone()));
-                    if !self.is_second {
+                    if !self.tabs.is_second() {
                         self.report(self.profile.save_history(&history));
                     }
                 }
@@ -62,12 +75,22 @@ impl Store {
                     Ok((file, text)) => Update::Opened(file, text),
                     Err(error) => Update::Problem(sql_file::explain(&path, &error)),
                 }),
-                StoreJob::Save { tab, file, text, revision } => self.outbox.send(match sql_file::write(&file, &text) {
-                    Ok(()) => Update::Saved { tab, file, revision },
-                    Err(error) => Update::Problem(sql_file::explain(&file.path, &error)),
-                }),
+                StoreJob::Save { tab, file, text, revision, overwrite } => self.outbox.send(
+                    Self::save(tab, &file, &text, revision, overwrite)
+                        .unwrap_or_else(|error| Update::Problem(sql_file::explain(&file.path, &error))),
+                ),
             }
         }
+    }
+
+    fn save(tab: TabId, file: &SqlFile, text: &str, revision: u64, overwrite: bool) -> io::Result<Update> {
+        if overwrite || !sql_file::has_changed(file)? {
+            return Ok(Update::Saved { tab, file: sql_file::write(file, text)?, revision });
+        }
+        Ok(match sql_file::read(file.path.clone()).ok() {
+            Some((file, theirs)) if theirs == text => Update::Saved { tab, file, revision },
+            on_disk => Update::NotSaved { tab, on_disk },
+        })
     }
 
     fn save_connection(&self, replaces: Option<SavedConnection>, saved: SavedConnection, password: Option<String>) {

@@ -130,7 +130,12 @@ impl Session {
     /// Makes [`Session::column_types`] work, and keeps more notices. Call it while nothing runs.
     pub(crate) fn serve_person(&self) {
         self.notices.lock().unwrap_or_else(PoisonError::into_inner).is_for_person = true;
-        self.tap.note_types();
+        self.tap.serve_person();
+    }
+
+    /// Says whether the person's next statement is a `COPY … FROM stdin`.
+    pub(crate) fn expect_copy_in(&self, copies_in: bool) {
+        self.tap.copy_in(copies_in);
     }
 
     /// The oids of the latest result's types. Preparing a statement would tell them too, but the driver then looks

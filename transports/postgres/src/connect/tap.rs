@@ -1,5 +1,6 @@
-//! A look at the messages between the driver and the server, for two things that the driver does not offer: the
-//! types of a simple query's columns, and text that is not UTF-8. Until it is switched on it only passes bytes.
+//! A look at the messages between the driver and the server, for what the driver does not offer: the types of a simple
+//! query's columns, text that is not UTF-8, and surviving a COPY that fails at once. Until it is switched on it only
+//! passes bytes.
 
 use std::io;
 use std::pin::Pin;
@@ -19,14 +20,24 @@ const HEADER: usize = 5;
 /// Switch it on only between requests, where a message begins.
 #[derive(Default)]
 pub(super) struct Switches {
-    notes_types: AtomicBool,
+    serves_person: AtomicBool,
+    copies_in: AtomicBool,
     types: Mutex<Vec<u32>>,
     encoding: OnceLock<&'static Encoding>,
 }
 
 impl Switches {
-    pub(super) fn note_types(&self) {
-        self.notes_types.store(true, Ordering::Relaxed);
+    pub(super) fn serve_person(&self) {
+        self.serves_person.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the statements that are executed from now on are `COPY … FROM stdin`.
+    pub(super) fn copy_in(&self, copies_in: bool) {
+        self.copies_in.store(copies_in, Ordering::Relaxed);
+    }
+
+    fn is_on(&self) -> bool {
+        self.serves_person.load(Ordering::Relaxed) || self.recodes()
     }
 
     /// Of the latest result.
@@ -52,12 +63,28 @@ pub(super) struct Tap<S> {
     for_server: BytesMut,
     /// The extended protocol's rows are binary.
     is_bound: bool,
+    last_written: u8,
 }
 
 impl<S> Tap<S> {
     pub(super) fn new(inner: S, switches: Arc<Switches>) -> Self {
         let [received, for_driver, written, for_server] = Default::default();
-        Self { inner, switches, received, for_driver, written, for_server, is_bound: false }
+        Self { inner, switches, received, for_driver, written, for_server, is_bound: false, last_written: 0 }
+    }
+
+    fn pass_written(&mut self) {
+        let encoding = self.switches.encoding.get().filter(|encoding| encoding.is_single_byte());
+        while let Some(message) = whole_message(&mut self.written) {
+            let (tag, body) = (message[0], &message[HEADER..]);
+            let (tag, body) = match (std::mem::replace(&mut self.last_written, tag), tag, encoding) {
+                // The driver sends a Sync before the rows and another after them. A COPY that fails before it reads
+                // answers both, and the driver hangs up at the second answer. So the first becomes a Flush.
+                (b'E', b'S', _) if self.switches.copies_in.load(Ordering::Relaxed) => (b'H', body.into()),
+                (.., Some(encoding)) => recode::to_server(tag, body, encoding),
+                _ => (tag, body.into()),
+            };
+            put(&mut self.for_server, tag, &body);
+        }
     }
 
     fn pass_received(&mut self) {
@@ -94,7 +121,7 @@ fn put(out: &mut BytesMut, tag: u8, body: &[u8]) {
 
 impl<S: AsyncRead + Unpin> AsyncRead for Tap<S> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        if !self.switches.notes_types.load(Ordering::Relaxed) && !self.switches.recodes() {
+        if !self.switches.is_on() {
             return Pin::new(&mut self.inner).poll_read(cx, buf);
         }
         let start = buf.filled().len();
@@ -128,15 +155,12 @@ impl<S: AsyncWrite + Unpin> Tap<S> {
 
 impl<S: AsyncWrite + Unpin> AsyncWrite for Tap<S> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let Some(&encoding) = self.switches.encoding.get().filter(|encoding| encoding.is_single_byte()) else {
+        if !self.switches.is_on() {
             return Pin::new(&mut self.inner).poll_write(cx, bytes);
-        };
+        }
         ready!(self.poll_sent(cx))?;
         self.written.extend_from_slice(bytes);
-        while let Some(message) = whole_message(&mut self.written) {
-            let (tag, body) = recode::to_server(message[0], &message[HEADER..], encoding);
-            put(&mut self.for_server, tag, &body);
-        }
+        self.pass_written();
         Poll::Ready(Ok(bytes.len()))
     }
 

@@ -87,6 +87,11 @@ impl Console {
         }
     }
 
+    /// Closes the connection, which rolls back any transaction. The caller tells the person so.
+    pub fn hang_up(&mut self) {
+        (self.session, self.transaction) = (None, Transaction::Idle);
+    }
+
     /// Runs one statement, with the `input` of a `COPY … FROM stdin`. The server waits while `output` is full, and
     /// closing its receiver cancels the statement.
     ///
@@ -137,7 +142,7 @@ fn warning(message: String) -> Output {
 }
 
 fn lost(failure: Failure, before: Transaction, command: &Command, read_only: bool) -> Failure {
-    let commits = before == Transaction::Idle || matches!(command.control, Some(Control::Commit { .. }));
+    let commits = command.control.map_or(before == Transaction::Idle, |it| matches!(it, Control::Commit { .. }));
     if commits && !read_only {
         Failure { code: ErrorCode::OutcomeUnknown, ..failure }
             .and("If the statement changes data, check whether it did. The next one starts a new session.")

@@ -179,6 +179,7 @@ impl Run<'_> {
             return Err(cancelled());
         }
         self.sent.store(true, Ordering::Relaxed);
+        self.session.expect_copy_in(self.command.copies == Some(Copies::In));
         match self.command.copies {
             None => self.query(described).await,
             Some(Copies::Out) => self.copy_out().await.map_err(|error| failure(&error)),

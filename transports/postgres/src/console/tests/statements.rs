@@ -107,6 +107,7 @@ async fn it_works_through_a_transaction_pooler() {
     for kind in ["a", "b", "_a", "_b"] {
         assert_eq!(writer.watch(&format!("SELECT NULL::{kind} AS c")).await.1.columns, [format!("c {kind}")]);
         assert_eq!(writer.feed("COPY t FROM stdin", "7\n8\n").await.0.unwrap().tag, "COPY 2");
+        assert_eq!(writer.feed("COPY missing FROM stdin", "7\n").await.0.unwrap_err().code, ErrorCode::SqlError);
         assert_eq!(writer.value("COPY t TO stdout").await, "1");
         assert_eq!(writer.value("SELECT count(*) FROM pg_prepared_statements").await, "0");
     }
