@@ -17,7 +17,7 @@ from mcp.types import Implementation, TextContent
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("IDE99_BIN", ROOT / "target/debug/ide99")).resolve()
-SHOP = (ROOT / "transports/cluster/src/shop.sql").read_text()
+SHOP = (ROOT / "services/cluster/src/shop.sql").read_text()
 
 Json = dict[str, Any]
 
