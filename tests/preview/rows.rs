@@ -2,7 +2,7 @@ use ide99_core::Tier;
 use ide99_core::impact::{CascadeAction, Count, RowImpact, SampleCell};
 use serde_json::json;
 
-use crate::support::{Db, Ide, assert_contains};
+use crate::support::{Db, Ide, assert_contains, audit_lines, eventually};
 
 fn rows(ide: &Ide, sql: &str) -> RowImpact {
     ide.full_preview(&mut ide.agent(), sql).1.statements[0].rows.clone().unwrap()
@@ -122,4 +122,30 @@ fn every_row_makes_the_call_dangerous_and_the_agent_learns_nothing() {
     ide.answer(&ide.dialog(), ide99_core::Answer::Deny, "");
     let told = agent.finish(call).to_string();
     assert!(!told.contains("777") && !told.contains("every row"), "{told}");
+}
+
+#[test]
+fn a_change_deep_in_a_document_is_shown_and_a_plain_update_reaches_no_default() {
+    let db = Db::new(
+        "CREATE TABLE t (id serial PRIMARY KEY, doc jsonb);
+         INSERT INTO t (doc) SELECT jsonb_build_object('a', repeat('x', 5000), 'plan', 'free') FROM generate_series(1, 9)",
+    );
+    let ide = Ide::open(&db.url());
+    let sql = r#"UPDATE t SET doc = jsonb_set(doc, '{plan}', '"gold"') WHERE id = 1"#;
+    let (dialog, impact) = ide.full_preview(&mut ide.agent(), sql);
+    let sample = &impact.statements[0].rows.as_ref().unwrap().sample;
+    let SampleCell::Changed { old: Some(old), new: Some(new) } = &sample.rows[0][1] else { panic!("{sample:?}") };
+    assert!(old.contains(r#""plan": "free""#) && new.contains(r#""plan": "gold""#) && new.len() < 80, "{old} {new}");
+    assert!(!format!("{:?}", dialog.reasons).contains("nextval"), "{:?}", dialog.reasons);
+}
+
+#[test]
+fn the_log_has_the_statement_while_its_preview_still_runs() {
+    let db = Db::new("CREATE TABLE t AS SELECT generate_series(1, 9) id");
+    let ide = Ide::open(&db.url());
+    let (mut agent, sql) = (ide.agent(), "DELETE FROM t WHERE id = 4");
+    agent.start("db_query_write", json!({"sql": sql}));
+    eventually("the first facts", || ide.dialog().impact);
+    let lines = audit_lines(&ide.profile);
+    assert!(matches!(&lines[..], [only] if only["event"] == "preview" && only["arguments"]["sql"] == sql), "{lines:?}");
 }
