@@ -41,6 +41,9 @@ pub fn residue(statement: &str) -> Option<Residue> {
         ("set", "client_encoding" | "names") => None,
         ("set" | "reset", _) => Some(Residue::Setting),
         ("select", _) if sets_constant(phrase.after(1)) => Some(Residue::Setting),
+        ("update", _) if phrase.after(1).relation().is_some_and(|(table, _)| table.name == "pg_settings") => {
+            Some(Residue::State)
+        }
         _ if places.clone().any(|at| is_temporary(at) || phrase.name(at) == Some("set_config")) => {
             Some(if matches!(phrase.word(0), "select" | "create" | "with") {
                 Residue::State
@@ -50,7 +53,7 @@ pub fn residue(statement: &str) -> Option<Residue> {
         }
         ("prepare" | "declare" | "listen", _) => Some(Residue::Held),
         ("do" | "call" | "execute" | "load", _) => Some(Residue::Possible),
-        ("select" | "values" | "with" | "(", _) => places.any(is_call).then_some(Residue::Possible),
+        ("select" | "values" | "with" | "(" | "explain", _) => places.any(is_call).then_some(Residue::Possible),
         _ => None,
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct State {
     pending: Vec<String>,
     /// The most that cannot be repeated.
     pub lost: Option<Residue>,
+    /// What a lost session had and this one lacks, until a statement has been stopped for it.
+    pub missing: Option<Residue>,
     /// It has something whose loss changes no statement's meaning, but would be missed.
     holds_more: bool,
     pub was_connected: bool,

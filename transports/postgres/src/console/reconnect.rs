@@ -15,9 +15,21 @@ impl Console {
         permit: &PersonPermit,
         output: &Sender<Output>,
     ) -> Result<Session, Failure> {
-        if let Some(session) = self.session.take().filter(|session| !session.is_closed()) {
-            return Ok(session);
+        let session = match self.session.take().filter(|session| !session.is_closed()) {
+            Some(session) => session,
+            None => self.new_session(output).await?,
+        };
+        let stops = |missing: &mut Residue| *missing == Residue::State || !permit.only_reads();
+        if self.memory.state().missing.take_if(stops).is_some() {
+            self.session = Some(session);
+            let message = "The connection was lost, and with it any temporary tables and whatever functions had set, so \
+                this statement may not mean what it did.";
+            return Err(Failure::new(ErrorCode::NoConnection, message).and(RUN_AGAIN));
         }
+        Ok(session)
+    }
+
+    async fn new_session(&mut self, output: &Sender<Output>) -> Result<Session, Failure> {
         self.memory.state().cut_off(false);
         // Running the statement on a new connection would commit it alone, without the ones before it.
         if std::mem::take(&mut self.transaction) != Transaction::Idle {
@@ -27,17 +39,11 @@ impl Console {
         let session = self.connector.connect().await?;
         session.serve_person();
         let restored = self.restore(&session).await?;
-        let (was_connected, lost) = {
+        let was_connected = {
             let mut state = self.memory.state();
-            let stops = |lost: &mut Residue| *lost == Residue::State || !permit.only_reads();
-            (std::mem::replace(&mut state.was_connected, true), state.lost.take_if(stops))
+            state.missing = state.lost.take().max(state.missing);
+            std::mem::replace(&mut state.was_connected, true)
         };
-        if lost.is_some() {
-            self.session = Some(session);
-            let message = "The connection was lost, and with it any temporary tables and whatever functions had set, so \
-                this statement may not mean what it did.";
-            return Err(Failure::new(ErrorCode::NoConnection, message).and(RUN_AGAIN));
-        }
         if was_connected {
             let restored = if restored.is_empty() { restored } else { format!(" Set again: {restored}") };
             let _ = output.send(warning(format!("Reconnected.{restored}"))).await;
@@ -72,6 +78,8 @@ impl Console {
             let message = format!("The connection was lost, and its settings cannot be made again ({listed}): {cause}");
             return Err(Failure::new(ErrorCode::NoConnection, message).and(RUN_AGAIN));
         }
+        // A setting has many spellings, and one of them may have changed the encoding again.
+        session.restore_encoding().await;
         Ok(listed)
     }
 }

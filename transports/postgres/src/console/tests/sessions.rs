@@ -37,6 +37,8 @@ async fn a_new_session_is_set_up_as_the_lost_one_was_or_the_statement_stops() {
         ("SELECT set_config('search_path', lower('S'), false)", None),
         ("SELECT enter()", None),
         ("DO 'BEGIN SET search_path = s;END'", None),
+        ("EXPLAIN ANALYZE SELECT enter()", None),
+        ("UPDATE pg_settings SET setting = 's' WHERE name = 'search_path'", None),
         ("SET ROLE passing", None),
     ] {
         let mut person = Person::at(&SERVER.url("twins"));
@@ -53,6 +55,26 @@ async fn a_new_session_is_set_up_as_the_lost_one_was_or_the_statement_stops() {
             assert!(failure.message.ends_with("Nothing ran."), "{failure}");
             assert_eq!(person.value("TABLE t").await, "public");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_read_on_the_new_session_does_not_excuse_the_write_after_it() {
+    let mut person = Person::in_new_database("read_first", TWINS);
+    person.run("SELECT enter()").await.unwrap();
+    cut_off(&person, "read_first").await;
+    assert_eq!(person.value("TABLE t").await, "public");
+    assert!(person.run("DELETE FROM t").await.unwrap_err().message.ends_with("Nothing ran."));
+    assert_eq!(person.run("DELETE FROM t").await.unwrap().tag, "DELETE 1");
+}
+
+#[tokio::test]
+async fn a_new_session_is_not_left_in_an_encoding_that_the_lost_one_set() {
+    let mut person = Person::in_new_database("encoding_again", "");
+    for change in ["SET SESSION client_encoding = 'LATIN1'", "SELECT set_config('client_encoding', 'WIN1251', false)"] {
+        person.run(change).await.unwrap();
+        cut_off(&person, "encoding_again").await;
+        assert_eq!(person.value("SELECT length('é')").await, "1", "{change}");
     }
 }
 
