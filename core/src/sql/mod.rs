@@ -34,6 +34,7 @@ pub use locks::{
 };
 pub use mask::{mask_passwords, summary};
 pub use name::Name;
+pub use phrase::{Lexeme, Lexemes, Phrase};
 pub use psql::{Part, PartKind, line_breaks, parts, statement_at};
 pub use query::Change;
 pub use references::Events;

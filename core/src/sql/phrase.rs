@@ -7,7 +7,7 @@ use super::literal::{name_value, string_value};
 use super::{Name, TokenKind, lex};
 
 #[derive(Debug)]
-pub(crate) struct Lexeme<'a> {
+pub struct Lexeme<'a> {
     pub kind: TokenKind,
     pub span: Range<usize>,
     /// A word in lower case, a quoted name decoded, anything else as written.
@@ -20,14 +20,14 @@ pub(crate) struct Lexeme<'a> {
 
 /// Owns the lexemes that a [`Phrase`] borrows.
 #[derive(Debug)]
-pub(crate) struct Lexemes<'a> {
+pub struct Lexemes<'a> {
     source: &'a str,
     items: Vec<Lexeme<'a>>,
     pub depth: usize,
 }
 
 impl<'a> Lexemes<'a> {
-    pub(crate) fn new(source: &'a str) -> Self {
+    pub fn new(source: &'a str) -> Self {
         let mut items: Vec<Lexeme<'a>> = Vec::new();
         let (mut open, mut depth) = (Vec::new(), 0);
         let mut tokens = lex(source).filter(|token| !token.is_trivia());
@@ -68,14 +68,14 @@ impl<'a> Lexemes<'a> {
         Self { source, items, depth }
     }
 
-    pub(crate) fn phrase(&self) -> Phrase<'_> {
+    pub fn phrase(&self) -> Phrase<'_> {
         Phrase { source: self.source, items: &self.items }
     }
 }
 
 impl Lexeme<'_> {
     /// The keyword, operator or punctuation that this may be; empty for what is certainly a name or a constant.
-    pub(crate) fn word(&self) -> &str {
+    pub fn word(&self) -> &str {
         match self.kind {
             TokenKind::Word if !self.is_label => &self.value,
             TokenKind::Operator | TokenKind::Punctuation => &self.value,
@@ -83,108 +83,108 @@ impl Lexeme<'_> {
         }
     }
 
-    pub(crate) fn name(&self) -> Option<&str> {
+    pub fn name(&self) -> Option<&str> {
         matches!(self.kind, TokenKind::Word | TokenKind::QuotedName).then_some(&self.value)
     }
 }
 
 /// A run of lexemes. Every method is total: a position past the end holds nothing.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Phrase<'a> {
+pub struct Phrase<'a> {
     source: &'a str,
     pub items: &'a [Lexeme<'a>],
 }
 
 impl<'a> Phrase<'a> {
-    pub(crate) fn len(self) -> usize {
+    pub fn len(self) -> usize {
         self.items.len()
     }
 
-    pub(crate) fn is_empty(self) -> bool {
+    pub fn is_empty(self) -> bool {
         self.items.is_empty()
     }
 
-    pub(crate) fn word(self, at: usize) -> &'a str {
+    pub fn word(self, at: usize) -> &'a str {
         self.items.get(at).map_or("", Lexeme::word)
     }
 
     /// The word `back` places before `at`.
-    pub(crate) fn word_before(self, at: usize, back: usize) -> &'a str {
+    pub fn word_before(self, at: usize, back: usize) -> &'a str {
         at.checked_sub(back).map_or("", |at| self.word(at))
     }
 
-    pub(crate) fn name(self, at: usize) -> Option<&'a str> {
+    pub fn name(self, at: usize) -> Option<&'a str> {
         self.items.get(at)?.name()
     }
 
-    pub(crate) fn string(self, at: usize) -> Option<String> {
+    pub fn string(self, at: usize) -> Option<String> {
         self.items.get(at).filter(|item| item.kind == TokenKind::String).map(|item| string_value(&item.value))
     }
 
     /// The source text, with the comments inside it but none around it.
-    pub(crate) fn text(self) -> &'a str {
+    pub fn text(self) -> &'a str {
         &self.source[self.span()]
     }
 
-    pub(crate) fn span(self) -> Range<usize> {
+    pub fn span(self) -> Range<usize> {
         self.items.first().zip(self.items.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end)
     }
 
-    pub(crate) fn after(self, count: usize) -> Self {
+    pub fn after(self, count: usize) -> Self {
         Self { items: self.items.get(count..).unwrap_or_default(), ..self }
     }
 
-    pub(crate) fn before(self, end: usize) -> Self {
+    pub fn before(self, end: usize) -> Self {
         Self { items: &self.items[..end.min(self.len())], ..self }
     }
 
     /// What follows `words`, which are separated by spaces, if the phrase starts with them.
-    pub(crate) fn strip(self, words: &str) -> Option<Self> {
+    pub fn strip(self, words: &str) -> Option<Self> {
         words.split(' ').try_fold(self, |rest, word| (rest.word(0) == word).then(|| rest.after(1)))
     }
 
-    pub(crate) fn starts_with(self, words: &str) -> bool {
+    pub fn starts_with(self, words: &str) -> bool {
         self.strip(words).is_some()
     }
 
     /// The phrase without each of these optional prefixes, tried in order.
-    pub(crate) fn skip(self, prefixes: &[&str]) -> Self {
+    pub fn skip(self, prefixes: &[&str]) -> Self {
         prefixes.iter().fold(self, |rest, words| rest.strip(words).unwrap_or(rest))
     }
 
     /// The inside of the bracket that opens the phrase, and what follows its partner.
-    pub(crate) fn group(self) -> Option<(Self, Self)> {
+    pub fn group(self) -> Option<(Self, Self)> {
         let reach = self.items.first().filter(|item| item.word() == "(")?.reach;
         Some((self.before(reach).after(1), self.after(reach + 1)))
     }
 
     /// Positions outside all brackets, and of the outermost opening brackets.
-    pub(crate) fn outer(self) -> impl Iterator<Item = usize> + 'a {
+    pub fn outer(self) -> impl Iterator<Item = usize> + 'a {
         let next = move |at: &usize| Some(at + self.items.get(*at)?.reach + 1);
         std::iter::successors(Some(0), next).take_while(move |at| *at < self.len())
     }
 
     /// Where `words` first stand outside brackets.
-    pub(crate) fn find(self, words: &str) -> Option<usize> {
+    pub fn find(self, words: &str) -> Option<usize> {
         self.outer().find(|at| self.after(*at).starts_with(words))
     }
 
-    pub(crate) fn has(self, words: &str) -> bool {
+    pub fn has(self, words: &str) -> bool {
         self.find(words).is_some()
     }
 
     /// What follows the first `words` outside brackets.
-    pub(crate) fn following(self, words: &str) -> Option<Self> {
+    pub fn following(self, words: &str) -> Option<Self> {
         self.after(self.find(words)?).strip(words)
     }
 
     /// What precedes the first `words` outside brackets, or all of it.
-    pub(crate) fn until(self, words: &str) -> Self {
+    pub fn until(self, words: &str) -> Self {
         self.find(words).map_or(self, |end| self.before(end))
     }
 
     /// The parts between separators outside brackets.
-    pub(crate) fn split(self, separator: &'a str) -> impl Iterator<Item = Self> {
+    pub fn split(self, separator: &'a str) -> impl Iterator<Item = Self> {
         let mut rest = Some(self);
         std::iter::from_fn(move || {
             let whole = rest?;
@@ -194,7 +194,7 @@ impl<'a> Phrase<'a> {
     }
 
     /// The dotted name that opens the phrase, and what follows it.
-    pub(crate) fn qualified_name(self) -> Option<(Name, Self)> {
+    pub fn qualified_name(self) -> Option<(Name, Self)> {
         let (mut schema, mut name, mut rest) = (None, self.name(0)?, self.after(1));
         while let Some(next) = rest.name(1).filter(|_| rest.word(0) == ".") {
             (schema, name, rest) = (Some(name), next, rest.after(2));
@@ -203,7 +203,7 @@ impl<'a> Phrase<'a> {
     }
 
     /// A table as statements name it: `t`, `t *`, `ONLY t` or `ONLY (t)`.
-    pub(crate) fn relation(self) -> Option<(Name, Self)> {
+    pub fn relation(self) -> Option<(Name, Self)> {
         let rest = self.skip(&["only"]);
         match rest.group() {
             Some((inside, after)) => Some((inside.qualified_name()?.0, after)),

@@ -1,14 +1,14 @@
 //! What a statement's keywords say. The driver passes on neither the command tag nor the transaction status.
 
-use ide99_core::sql::{TokenKind, lex};
+use ide99_core::sql::{Lexemes, Phrase};
 use ide99_core::{ErrorCode, Failure};
 
 use super::Transaction;
 
-const QUERIES: [&str; 8] = ["SELECT", "VALUES", "TABLE", "INSERT", "UPDATE", "DELETE", "MERGE", "("];
+const QUERIES: [&str; 7] = ["select", "values", "table", "insert", "update", "delete", "merge"];
 const MODIFIERS: [&str; 10] =
-    ["OR", "REPLACE", "UNIQUE", "TEMP", "TEMPORARY", "UNLOGGED", "GLOBAL", "LOCAL", "RECURSIVE", "CONSTRAINT"];
-const TWO_WORD_OBJECTS: [&str; 5] = ["MATERIALIZED", "FOREIGN", "EVENT", "DEFAULT", "ACCESS"];
+    ["or", "replace", "unique", "temp", "temporary", "unlogged", "global", "local", "recursive", "constraint"];
+const TWO_WORD_OBJECTS: [&str; 5] = ["materialized", "foreign", "event", "default", "access"];
 
 pub(super) struct Command {
     /// The tag without its count.
@@ -47,15 +47,9 @@ impl Command {
         if sql.contains('\0') {
             return Err(Failure::new(ErrorCode::Refused, "SQL cannot contain a NUL character. Nothing ran."));
         }
-        let words = outer_words(sql);
-        let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let first = words.first().copied().unwrap_or_default();
-        let standard_stream = |direction| {
-            first == "COPY"
-                && words.windows(2).any(|pair| pair[0] == direction && matches!(pair[1], "STDIN" | "STDOUT"))
-        };
-        let copies = standard_stream("FROM").then_some(Stream::In).or(standard_stream("TO").then_some(Stream::Out));
-        Ok(Self { name: name(&words), control: control(&words), copies })
+        let lexemes = Lexemes::new(sql);
+        let phrase = lexemes.phrase();
+        Ok(Self { name: name(phrase).to_ascii_uppercase(), control: control(phrase), copies: copies(phrase) })
     }
 
     pub(super) fn counts_rows(&self) -> bool {
@@ -68,50 +62,43 @@ impl Command {
     }
 }
 
-/// The keywords outside parentheses, in upper case. Any other token is an empty word, and a leading `(` is kept.
-fn outer_words(sql: &str) -> Vec<String> {
-    let mut depth = 0usize;
-    let mut words = Vec::new();
-    for token in lex(sql).filter(|token| !token.is_trivia()) {
-        match &sql[token.start..token.end] {
-            "(" => {
-                words.extend(words.is_empty().then(|| "(".to_owned()));
-                depth += 1;
-            }
-            ")" => depth = depth.saturating_sub(1),
-            _ if depth > 0 => {}
-            word if token.kind == TokenKind::Word => words.push(word.to_ascii_uppercase()),
-            _ => words.push(String::new()),
-        }
-    }
-    words
+fn copies(phrase: Phrase<'_>) -> Option<Stream> {
+    let copy = phrase.strip("copy")?;
+    let is_standard =
+        |direction| copy.following(direction).is_some_and(|end| matches!(end.word(0), "stdin" | "stdout"));
+    is_standard("from").then_some(Stream::In).or(is_standard("to").then_some(Stream::Out))
 }
 
-fn control(words: &[&str]) -> Option<Control> {
-    let chain = words.windows(2).any(|pair| pair == ["AND", "CHAIN"]);
-    match words {
-        ["COMMIT" | "ROLLBACK", "PREPARED", ..] => None,
-        ["BEGIN" | "START", ..] => Some(Control::Begin),
-        ["COMMIT" | "END", ..] | ["PREPARE", "TRANSACTION", "", ..] => Some(Control::Commit { chain }),
-        ["ROLLBACK", ..] if words.contains(&"TO") => Some(Control::RollbackToSavepoint),
-        ["ROLLBACK" | "ABORT", ..] => Some(Control::Rollback { chain }),
+fn control(phrase: Phrase<'_>) -> Option<Control> {
+    let chain = phrase.has("and chain");
+    match (phrase.word(0), phrase.word(1)) {
+        ("commit" | "rollback", "prepared") => None,
+        ("begin" | "start", _) => Some(Control::Begin),
+        ("commit" | "end", _) => Some(Control::Commit { chain }),
+        ("prepare", "transaction") if phrase.string(2).is_some() => Some(Control::Commit { chain }),
+        ("rollback", _) if phrase.has("to") => Some(Control::RollbackToSavepoint),
+        ("rollback" | "abort", _) => Some(Control::Rollback { chain }),
         _ => None,
     }
 }
 
-fn name(words: &[&str]) -> String {
-    match words {
-        ["SELECT" | "VALUES" | "TABLE" | "(", ..] => "SELECT".to_owned(),
-        ["WITH", rest @ ..] => name(&[rest.iter().copied().find(|word| QUERIES.contains(word)).unwrap_or("SELECT")]),
-        ["END", ..] => "COMMIT".to_owned(),
-        ["ABORT", ..] => "ROLLBACK".to_owned(),
-        [verb @ ("TRUNCATE" | "LOCK"), ..] => format!("{verb} TABLE"),
-        [verb @ ("CREATE" | "ALTER" | "DROP" | "REFRESH" | "START" | "DISCARD"), rest @ ..] => {
-            let mut object = rest.iter().copied().filter(|word| !MODIFIERS.contains(word));
+fn name(phrase: Phrase<'_>) -> String {
+    let mut rest = phrase.outer().skip(1).map(|at| phrase.word(at));
+    match phrase.word(0) {
+        "select" | "values" | "table" | "(" => "select".to_owned(),
+        "with" => match rest.find(|word| QUERIES.contains(word)) {
+            Some(verb @ ("insert" | "update" | "delete" | "merge")) => verb.to_owned(),
+            _ => "select".to_owned(),
+        },
+        "end" => "commit".to_owned(),
+        "abort" => "rollback".to_owned(),
+        verb @ ("truncate" | "lock") => format!("{verb} table"),
+        verb @ ("create" | "alter" | "drop" | "refresh" | "start" | "discard") => {
+            let mut object = rest.filter(|word| !MODIFIERS.contains(word));
             let first = object.next().unwrap_or_default();
             let second = object.next().filter(|_| TWO_WORD_OBJECTS.contains(&first));
-            [*verb, first].into_iter().chain(second).collect::<Vec<_>>().join(" ")
+            [verb, first].into_iter().chain(second).collect::<Vec<_>>().join(" ")
         }
-        _ => words.first().copied().unwrap_or_default().to_owned(),
+        verb => verb.to_owned(),
     }
 }
