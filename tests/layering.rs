@@ -1,4 +1,4 @@
-//! Who may depend on what.
+//! Who may depend on what. What the core may take from `std` is in `core/clippy.toml`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -40,24 +40,6 @@ fn the_core_depends_on_no_io_crate_and_each_library_has_one_adapter() {
 fn sources(dir: &Path) -> String {
     let read = |path: &Path| if path.is_dir() { sources(path) } else { std::fs::read_to_string(path).unwrap() };
     dir.read_dir().unwrap().map(|entry| read(&entry.unwrap().path())).collect()
-}
-
-#[test]
-fn the_core_uses_no_io_clock_thread_or_randomness_from_std() {
-    let core = sources(Path::new("core/src"));
-    for forbidden in [
-        "std::io",
-        "std::fs",
-        "std::net",
-        "std::env",
-        "std::process",
-        "std::thread",
-        "Instant",
-        "SystemTime",
-        "println!",
-    ] {
-        assert!(!core.contains(forbidden), "{forbidden}");
-    }
 }
 
 #[test]
