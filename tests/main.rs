@@ -17,6 +17,7 @@ mod legacy;
 mod load;
 mod preview;
 mod protocol;
+mod released;
 mod results;
 mod servers;
 mod stalls;
