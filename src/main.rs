@@ -52,10 +52,9 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Some(Command::Completions { shell }) => manual::print_completions(shell)?,
         Some(Command::Manual { dir }) => manual::write_pages(&dir)?,
         None if cli.mcp_stdio => stdio::bridge(&profile()?, socket()?, cli.call_timeout.map(Duration::from_secs))?,
-        None if cli.headless => headless::run()?,
         #[cfg(feature = "desktop")]
-        None => window::open(profile()?, socket()?, &cli)?,
-        #[cfg(not(feature = "desktop"))]
+        None if !cli.headless => window::open(profile()?, socket()?, &cli)?,
+        None if cli.headless => headless::run()?,
         None => anyhow::bail!("this build has no window; use `ide99 serve --read-only`, or `ide99 --demo --headless`"),
     }
     Ok(ExitCode::SUCCESS)
