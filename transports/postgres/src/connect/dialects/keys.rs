@@ -13,6 +13,7 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("password", &["pwd", "psw"]),
     ("connect_timeout", &["timeout", "logintimeout", "connectiontimeout"]),
     ("search_path", &["currentschema"]),
+    ("target_session_attrs", &["targetsessionattributes"]),
     ("sslrootcert", &["rootcertificate"]),
     ("sslcert", &["sslcertificate"]),
 ];
@@ -24,7 +25,8 @@ const WITHOUT_EFFECT: &str = "pgbouncer connectionlimit pooltimeout sockettimeou
     tcpkeepalive includeerrordetail multiplexing noresetonclose enlist maxautoprepare persistsecurityinfo \
     preparethreshold preparedstatementcachequeries preparedstatementcachesize rewritebatchedinserts stringtype \
     defaultrowfetchsize assumeminserverversion loggerlevel poolmaxconns poolminconns defaultqueryexecmode \
-    binaryparameters serverversion charset encoding";
+    binaryparameters serverversion charset encoding useunicode characterencoding cancellationtimeout logparameters \
+    connectionpruninginterval readbuffersize writebuffersize autoprepareminusages";
 
 /// These need more than another name.
 const TRANSLATED: &str = "schema ssl sslaccept trustservercertificate sslfactory targetservertype";
@@ -123,7 +125,9 @@ impl Collected {
             .min();
         let advice = match near {
             _ if self.has_secret => {
-                "if it is part of the password, quote the password, or percent-encode it in a URL".to_owned()
+                "if it is part of the password, quote the password, or percent-encode it in a URL; if not, remove it \
+                 unless it asks for a check"
+                    .to_owned()
             }
             Some((0..=2, keyword)) => format!("did you mean {keyword}?"),
             _ => "it may ask for a check that ide99 would not make, so remove it if it does not".to_owned(),

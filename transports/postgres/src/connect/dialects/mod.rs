@@ -8,13 +8,23 @@ mod semicolons;
 mod shell;
 mod url;
 
+use std::collections::BTreeMap;
+
 use super::spec::Options;
 use super::{SpecError, keywords};
 
 pub(super) fn parse(text: &str) -> Result<Options, SpecError> {
     let lines: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     let text = lines.join("\n");
+    let text = json_member(text.trim()).unwrap_or(text);
     shell::parse(text.trim()).unwrap_or_else(|| parse_plain(text.trim()))
+}
+
+/// The string in a line of `appsettings.json` or the like: `"Default": "Host=db",`.
+fn json_member(line: &str) -> Option<String> {
+    let object = format!("{{{}}}", line.trim_end_matches(','));
+    let mut members = serde_json::from_str::<BTreeMap<String, String>>(&object).ok()?.into_values();
+    members.next().filter(|_| members.next().is_none())
 }
 
 fn parse_plain(text: &str) -> Result<Options, SpecError> {

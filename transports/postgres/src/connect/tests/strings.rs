@@ -55,6 +55,12 @@ fn other_programs_strings_mean_what_they_mean_there() {
             "Host=db;Port=6432;Database=shop;Username=ann;Password=pw;SSL Mode=VerifyFull",
             " sslmode=verify-full sslrootcert=system",
         ),
+        (r#"  "Default": "Host=db;Port=6432;Database=shop;Username=ann;Password=\"pw\"","#, ""),
+        (
+            "Host=db:6432;Database=shop;Username=ann;Password=pw;Target Session Attributes=primary;Log Parameters=false",
+            " target_session_attrs=primary",
+        ),
+        ("jdbc:postgresql://db:6432/shop?user=ann&password=pw&useUnicode=true&characterEncoding=UTF-8", ""),
         ("psql 'postgresql://ann:pw@db:6432/shop?sslmode=require'", " sslmode=require"),
         ("$ PGPASSWORD=pw psql -h db \\\r\n -p6432 --username=ann shop", ""),
         ("psql -U ann -d \"host=db port=6432 dbname=shop password=pw\"", ""),
