@@ -1,4 +1,4 @@
-//! Old databases and narrow grants, as an agent meets them.
+//! Old databases and by_column grants, as an agent meets them.
 
 use serde_json::json;
 
@@ -21,9 +21,10 @@ fn an_agent_reads_and_writes_a_sql_ascii_database() {
 #[test]
 fn column_grants_are_listed() {
     let db = Db::new(
-        r#"CREATE TABLE t (a int, "B" int, c int); CREATE ROLE narrow LOGIN;
-        GRANT SELECT (a, "B"), UPDATE (c), DELETE ON t TO narrow"#,
+        r#"CREATE TABLE t (a int, "B" int, c int); CREATE ROLE by_column LOGIN;
+        GRANT SELECT (a, "B"), UPDATE (c), DELETE ON t TO by_column"#,
     );
-    let described = Agent::serve(&db.cluster.url_as("narrow", &db.name)).call("schema_describe", json!({"table": "t"}));
+    let described =
+        Agent::serve(&db.cluster.url_as("by_column", &db.name)).call("schema_describe", json!({"table": "t"}));
     assert_eq!(described["your_privileges"], r#"select (a, "B"), update (c), delete"#);
 }

@@ -1,4 +1,4 @@
-//! A server that stops answering: every read ends with the right error, and the next one works.
+//! A server that stops answering: every call ends with the right error, and the next one works.
 
 use std::process::Command;
 use std::sync::LazyLock;
@@ -86,6 +86,42 @@ fn a_link_that_goes_silent_at_any_stage_of_a_read_gives_a_timeout() {
         assert_eq!(scene.agent.call(tool, arguments(tool)).get("error"), None, "{tool} after {text}");
     };
     in_parallel(stages, |(tool, text)| stall(tool, text));
+}
+
+#[test]
+fn a_link_that_goes_silent_after_an_approval_ends_the_call_of_every_tool() {
+    let calls = [
+        ("db_ddl", json!({"sql": "ALTER TABLE t ADD note text"})),
+        ("db_drop", json!({"kind": "table", "name": "t"})),
+        ("db_truncate", json!({"table": "t"})),
+        ("vacuum_analyze", json!({"table": "t"})),
+        ("index_create_concurrently", json!({"table": "t", "columns": ["id"]})),
+        ("pg_terminate_backend", json!({})),
+    ];
+    in_parallel(calls, |(tool, mut arguments)| {
+        let db = Db::on(&CLUSTER, SCHEMA);
+        let (mut scene, mut bystander) = (Scene::new(&db), db.session());
+        if tool == "pg_terminate_backend" {
+            arguments["pid"] = bystander.sql("SELECT pg_backend_pid();").parse::<i32>().unwrap().into();
+        }
+        for has_started in [false, true] {
+            let call = scene.agent.start(tool, arguments.clone());
+            let dialog = scene.ide.dialog_of(&mut scene.agent, call);
+            // The statement as a query of its own, after the message's length. It is only parsed before that.
+            let as_query = |sql: &str| format!("{}{sql}", char::from(u8::try_from(sql.len() + 5).unwrap()));
+            let sql = dialog.request.sql().filter(|_| tool != "pg_terminate_backend");
+            scene.relay.silence_at(&sql.map_or(tool.to_owned(), as_query), false);
+            scene.relay.lose_all(!has_started);
+            scene.set_limits(Some(Duration::from_secs(5)));
+            scene.ide.allow(&dialog);
+            let result = scene.agent.finish(call);
+            scene.relay.lose_all(false);
+            scene.set_limits(None);
+            assert_eq!(result["error"], if has_started { "outcome_unknown" } else { "timeout" }, "{tool}: {result}");
+        }
+        assert_eq!(scene.agent.value(SQL), "calm");
+        assert!(bystander.is_open());
+    });
 }
 
 #[test]
