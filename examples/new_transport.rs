@@ -10,10 +10,11 @@ use ide99_core::{Config, ConnectionId, Environment, Presence, Target};
 use ide99_host::{Host, HostOptions};
 use ide99_mcp::{AtEnd, Gateway};
 use ide99_postgres::{ConnectionSpec, Connector};
+use tokio::process::Command;
 
 /// The whole transport. A `Gateway` can say what an agent did, and cannot answer a prompt.
-async fn serve_child(gateway: Gateway, mut agent: tokio::process::Command) -> anyhow::Result<()> {
-    let mut child = agent.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+async fn serve_child(gateway: Gateway, program: String, arguments: Vec<String>) -> anyhow::Result<()> {
+    let mut child = Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (input, output) = child.stdout.take().zip(child.stdin.take()).context("the agent has no pipes")?;
     ide99_mcp::serve(gateway, input, output, AtEnd::Cancel).await;
     child.wait().await?;
@@ -23,15 +24,14 @@ async fn serve_child(gateway: Gateway, mut agent: tokio::process::Command) -> an
 fn main() -> anyhow::Result<()> {
     let mut arguments = std::env::args().skip(1);
     let (url, program) = arguments.next().zip(arguments.next()).context("usage: new_transport URL PROGRAM...")?;
-    let mut agent = tokio::process::Command::new(program);
-    agent.args(arguments);
 
     let spec = ConnectionSpec::parse(&url)?;
     let target = Target { id: ConnectionId(1), name: spec.label(), environment: Environment::Local, read_only: true };
     let config = Config::new(Presence::Unattended);
     let host = Host::start(HostOptions { config, audit_log: "mcp-audit.log".into(), desk: None })?;
-    host.connect(Some((target, Connector::new(spec))));
-    let served = host.attach(|gateway| serve_child(gateway, agent));
+    host.activate(Some(target.id));
+    host.open(target, Connector::new(spec));
+    let served = host.attach(|gateway| serve_child(gateway, program, arguments.collect()));
     host.shutdown();
     served.context("the host stopped")?
 }

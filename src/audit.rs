@@ -25,6 +25,10 @@ pub(crate) struct Show {
     #[arg(long)]
     client: Option<String>,
 
+    /// Part of a connection's name
+    #[arg(long)]
+    connection: Option<String>,
+
     /// Part of a tool's name
     #[arg(long)]
     tool: Option<String>,
@@ -58,9 +62,9 @@ pub(crate) fn run(log: &Path, action: Action) -> anyhow::Result<ExitCode> {
 }
 
 fn show(log: &Path, arguments: Show) -> anyhow::Result<()> {
-    let Show { client, tool, decision, since, until, last, jsonl } = arguments;
+    let Show { client, connection, tool, decision, since, until, last, jsonl } = arguments;
     let decision = decision.map(|it| if it.eq_ignore_ascii_case("allow") { Decision::Allow } else { Decision::Deny });
-    let filter = Filter { client, tool, decision, since, until };
+    let filter = Filter { client, connection, tool, decision, since, until };
     let wanted = |record: &Result<Record, _>| record.as_ref().map_or(true, |record| filter.matches(record));
     let records: Box<dyn Iterator<Item = _>> = match last {
         None => Box::new(ide99_audit::oldest_first(log)?.filter(wanted)),
@@ -74,7 +78,7 @@ fn show(log: &Path, arguments: Show) -> anyhow::Result<()> {
     if records.peek().is_none() {
         eprintln!("No matching lines in {}.", log.display());
     } else if !jsonl {
-        writeln!(out, "{}", row(["TIME (UTC)", "CLIENT", "TOOL", "TIER", "WHAT HAPPENED", "CALL"]))?;
+        writeln!(out, "{}", row(["TIME (UTC)", "CLIENT", "CONNECTION", "TOOL", "TIER", "WHAT HAPPENED", "CALL"]))?;
     }
     for record in records {
         let record = record?;
@@ -89,8 +93,9 @@ fn show(log: &Path, arguments: Show) -> anyhow::Result<()> {
 
 fn table_row(record: &Record) -> String {
     let time = record.time.get(..19).unwrap_or(&record.time).replace('T', " ");
-    let [client, tool, tier, by] =
-        [&record.client_name, &record.tool, &record.tier, &record.decided_by].map(|it| it.as_deref().unwrap_or("-"));
+    let [client, connection, tool, tier, by] =
+        [&record.client_name, &record.connection, &record.tool, &record.tier, &record.decided_by]
+            .map(|field| field.as_deref().filter(|text| !text.is_empty()).unwrap_or("-"));
     let happened = match (record.event, record.decision, record.outcome, &record.error) {
         _ if record.joined.is_some() => "joined an identical call".to_owned(),
         (Event::Decision, Some(Decision::Allow), ..) => format!("allowed by {by}"),
@@ -102,12 +107,12 @@ fn table_row(record: &Record) -> String {
         },
         (event, ..) => event.as_str().to_owned(),
     };
-    row([&time, client, tool, tier, &happened, &record.summary()])
+    row([&time, client, connection, tool, tier, &happened, &record.summary()])
 }
 
 /// Agents choose most of this text, so each cell is kept to its width and to one line.
-fn row(cells: [&str; 6]) -> String {
-    let cells = cells.iter().zip([19, 18, 25, 9, 25, 100]).map(|(text, width)| {
+fn row(cells: [&str; 7]) -> String {
+    let cells = cells.iter().zip([19, 18, 24, 25, 9, 25, 100]).map(|(text, width)| {
         let line = clip(text, 10 * width).split_ascii_whitespace().collect::<Vec<_>>().join(" ");
         format!("{:1$}", clip(&visible(&line), width), width + 1)
     });

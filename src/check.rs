@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use ide99_core::impact::LockImpact;
 use ide99_core::sql::{self, Blocks, Classification, PartKind, TableWork};
-use ide99_core::{InspectPermit, Tier, Verdict, clip, visible};
+use ide99_core::{ConnectionId, InspectPermit, Tier, Verdict, clip, visible};
 use ide99_postgres::{ConnectionSpec, Connector, Database};
 use serde::Deserialize;
 use serde_json::json;
@@ -39,7 +39,8 @@ struct Judge {
 pub(crate) fn run(arguments: &Args) -> anyhow::Result<ExitCode> {
     let spec = arguments.url.as_deref().map(ConnectionSpec::parse).transpose()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let judge = Judge { database: spec.map(|spec| Database::new(Connector::new(spec))), runtime };
+    let judge =
+        Judge { database: spec.map(|spec| Database::new(ConnectionId::OF_CHECK, Connector::new(spec))), runtime };
     let input: Box<dyn BufRead> = match arguments.file.as_ref().filter(|path| path.as_os_str() != "-") {
         Some(path) => Box::new(io::BufReader::new(
             std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use ide99_clients::{Client, Entry, Folders};
-use ide99_core::{InspectPermit, sql, visible};
+use ide99_core::{ConnectionId, InspectPermit, sql, visible};
 use ide99_postgres::{Cause, ConnectionSpec, Connector, Database};
 use ide99_profile::Profile;
 
@@ -166,7 +166,8 @@ async fn check_connection(profile: &Profile, text: &str, report: &mut Report) ->
         }
         Err(error) => return report.add("login", failed(&error, advice_for(error.cause()))),
     }
-    let (read, database) = ("SELECT count(*) FROM pg_catalog.pg_tables", Database::new(connector));
+    let read = "SELECT count(*) FROM pg_catalog.pg_tables";
+    let database = Database::new(ConnectionId::OF_CHECK, connector);
     let inspected = database.inspect(InspectPermit::for_check(read, sql::classify(read)));
     let finding = match tokio::time::timeout(DATABASE_PATIENCE, inspected).await {
         Ok(Ok(_)) => Finding::Ok("the guard can read it".to_owned()),

@@ -16,7 +16,8 @@ pub(crate) fn serve(profile: &Profile, url: Option<&str>) -> anyhow::Result<()> 
     let host = start(profile, Config { read_timeout, ..Config::new(Presence::Unattended) })?;
     let target =
         Target { id: ConnectionId(1), name: spec.label(), environment: Environment::default(), read_only: false };
-    host.connect(Some((target, Connector::new(spec))));
+    host.activate(Some(target.id));
+    host.open(target, Connector::new(spec));
     host.attach(|gateway| {
         until_terminated(async {
             let (input, output) = ide99_mcp::stdio();

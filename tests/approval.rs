@@ -40,7 +40,7 @@ fn a_write_asks_after_each_of_the_four_buttons() {
 }
 
 #[test]
-fn a_grant_belongs_to_one_session_and_ends_with_a_revocation_or_a_switch() {
+fn a_grant_belongs_to_one_session_and_ends_with_a_revocation_or_a_reopening() {
     let db = Db::new(TABLE);
     let ide = Ide::open(&db.url());
     let read = || json!({"sql": "SELECT 1"});
@@ -48,14 +48,14 @@ fn a_grant_belongs_to_one_session_and_ends_with_a_revocation_or_a_switch() {
     ide.look(&mut ide.agent(), "db_query_readonly", read());
     assert_eq!(trusted.value("SELECT 1"), "1");
     ide.host.send(PersonEvent::Revoked { client: ide.snapshot().clients[0].view.id });
-    eventually("the revocation", || (ide.snapshot().clients[0].view.grant == ide99_core::Grant::Ask).then_some(()));
+    eventually("the revocation", || ide.snapshot().clients[0].view.grants.is_empty().then_some(()));
     ide.look(&mut trusted, "db_query_readonly", read());
 
     let mut trusted = ide.trusted_agent();
     let waiting = trusted.start("db_query_write", insert(1));
     let dialog = ide.dialog();
     ide.connect(&db.url(), false);
-    assert_contains(trusted.finish(waiting), "switched the connection");
+    assert_contains(trusted.finish(waiting), "reopened the connection");
     ide.press(&dialog, Answer::AllowOnce, "");
     ide.look(&mut trusted, "db_query_readonly", read());
     assert_eq!(db.sql("TABLE t"), "");

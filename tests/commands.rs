@@ -33,6 +33,8 @@ fn show_filters_the_log() {
         ("--last 2", &lines[lines.len() - 2..]),
         ("--since 2026-03-02T12:02:00+03:00", &lines[3..]),
         ("--client nobody", &[]),
+        ("--connection SHO --tool readonly", &lines[..2]),
+        ("--connection staging", &[]),
     ] {
         assert_eq!(audit(SAMPLE_LOG, &format!("show --jsonl {filter}")), (0, expected.concat()), "{filter}");
     }
@@ -45,7 +47,7 @@ fn the_table_keeps_an_agents_text_on_its_own_line() {
     let denial = table.lines().nth(3).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(
         denial,
-        "2026-03-02 09:01:10 claude-code db_query_write dangerous deny: denied DELETE<U+001B>[2J FROM orders"
+        "2026-03-02 09:01:10 claude-code shop db_query_write dangerous deny: denied DELETE<U+001B>[2J FROM orders"
     );
 }
 

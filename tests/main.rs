@@ -9,6 +9,7 @@ mod approval;
 mod audit;
 mod bound;
 mod commands;
+mod connections;
 mod doctor;
 mod guard;
 mod jobs;

@@ -3,7 +3,7 @@
 use ide99_core::{Answer, Dialog, PersonEvent};
 use serde_json::json;
 
-use crate::support::{Db, Ide, assert_contains, audit_lines, eventually};
+use crate::support::{Db, Ide, SHOP, assert_contains, audit_lines, eventually};
 
 const SIZE_OF: &str = "CREATE OR REPLACE FUNCTION size_of(name text) RETURNS bigint LANGUAGE plpgsql AS
     $$ DECLARE n bigint; BEGIN EXECUTE 'SELECT count(*) FROM ' || name INTO n; RETURN n; END $$";
@@ -36,8 +36,8 @@ fn a_trusted_function_runs_unasked_until_it_changes_or_is_revoked() {
     db.sql(&SIZE_OF.replace("count(*)", "count(1)"));
     assert_ne!(asks("db_query_readonly")[0].digest, dialog.trustable[0].digest);
     db.sql(SIZE_OF);
-    ide.host.send(PersonEvent::Distrusted { function: dialog.trustable[0].clone() });
-    eventually("the revocation", || ide.snapshot().trusted.filter(|(_, functions)| functions.is_empty()));
+    ide.host.send(PersonEvent::Distrusted { connection: SHOP, function: dialog.trustable[0].clone() });
+    eventually("the revocation", || ide.snapshot().trusted[0].1.is_empty().then_some(()));
     assert_eq!(asks("db_query_readonly"), dialog.trustable);
 
     let lines = audit_lines(&ide.profile).into_iter().filter(|line| line["function"] == "public.size_of(text)");
@@ -61,6 +61,6 @@ fn trust_is_no_grant_and_stays_on_its_connection() {
     assert_contains(agent.finish(call), "denied");
 
     ide.connect(&db.url(), false);
-    eventually("the switch", || ide.snapshot().trusted.filter(|(_, functions)| functions.is_empty()));
+    eventually("the reopening", || ide.snapshot().trusted[0].1.is_empty().then_some(()));
     assert_eq!(ide.look(&mut agent, "db_query_readonly", json!({"sql": READ})).0.trustable, offer.trustable);
 }

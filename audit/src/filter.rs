@@ -1,4 +1,4 @@
-//! Picks records by client, tool, decision and time.
+//! Picks records by client, connection, tool, decision and time.
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -11,6 +11,8 @@ use crate::{Decision, Record};
 pub struct Filter {
     /// Part of the client's name in any letter case, or its whole `client_id`.
     pub client: Option<String>,
+    /// Part of the connection's name in any letter case.
+    pub connection: Option<String>,
     /// Part of the tool's name in any letter case.
     pub tool: Option<String>,
     pub decision: Option<Decision>,
@@ -26,6 +28,7 @@ impl Filter {
         };
         let time = || record.time.parse::<Timestamp>().ok();
         self.client.as_ref().is_none_or(|client| has(&record.client_name, client) || record.client_id == self.client)
+            && self.connection.as_ref().is_none_or(|connection| has(&record.connection, connection))
             && self.tool.as_ref().is_none_or(|tool| has(&record.tool, tool))
             && self.decision.is_none_or(|decision| record.decision == Some(decision))
             && self.since.is_none_or(|since| time().is_some_and(|time| time >= since))

@@ -88,7 +88,8 @@ impl Outcome {
 
 /// What to record about a call. Passwords must already be masked.
 ///
-/// An outcome repeats its decision's `tool`, `arguments` and `tier`; [`verify`](crate::verify) compares them.
+/// An outcome repeats its decision's `tool`, `arguments`, `connection` and `tier`, which
+/// [`verify`](crate::verify) compares.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
     /// [`Event::Preview`], [`Event::Decision`] or [`Event::Outcome`].

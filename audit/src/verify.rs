@@ -138,7 +138,8 @@ impl Checker<'_> {
             return Err(at(&format!("{tool} was allowed at tier {tier} without a person's approval")));
         }
         let arguments = record.arguments.as_deref().map_or("", |arguments| arguments.get());
-        let digest = hash(format!("{tool}\n{tier}\n{arguments}").as_bytes());
+        let connection = record.connection.as_deref().unwrap_or_default();
+        let digest = hash(format!("{tool}\n{tier}\n{arguments}\n{connection}").as_bytes());
         if record.event == Event::Decision {
             self.result.calls += 1;
             self.result.approved_writes += u64::from(writes);
@@ -150,7 +151,9 @@ impl Checker<'_> {
         match self.open.remove(id) {
             Some(allowed) if allowed == digest => {}
             Some(_) => {
-                return Err(at(&format!("call {id} ran with another tool, tier or arguments than were allowed")));
+                return Err(at(&format!(
+                    "call {id} ran with another tool, tier, connection or arguments than were allowed"
+                )));
             }
             None if self.has_gap => self.result.notes.push(at("this call's decision is in the missing part")),
             None => return Err(at(&format!("call {id} ran with no decision that allows it"))),

@@ -11,13 +11,14 @@ use crate::{Column, ConnectionId, ErrorCode, Failure, Page, Permit, RowsWriter, 
 
 /// The window, as far as agents may see it. Called on the host's threads.
 pub trait Desk: Send + Sync {
-    fn editor(&self) -> EditorState;
-    fn last_result(&self) -> Option<LastResult>;
-    /// Opens a background tab. False if there is no room for another.
-    fn propose(&self, client_name: &str, title: Option<&str>, sql: &str) -> bool;
+    /// The connection's most recently active tab, if it has any.
+    fn editor(&self, connection: ConnectionId) -> Option<EditorState>;
+    fn last_result(&self, connection: ConnectionId) -> Option<LastResult>;
+    /// Opens a background tab on the connection. False if there is no room for another.
+    fn propose(&self, connection: ConnectionId, client_name: &str, title: Option<&str>, sql: &str) -> bool;
 }
 
-/// The active tab. Positions are in bytes.
+/// A tab. Positions are in bytes.
 #[derive(Clone, Debug, Default)]
 pub struct EditorState {
     pub text: String,
@@ -48,18 +49,25 @@ pub fn answer(desk: &dyn Desk, permit: Permit) -> Result<String, Failure> {
     };
     let (connection, client_name) = (permit.target().id, &permit.client_name);
     match work {
-        EditorWork::CurrentQuery(page) => Ok(current_query(&desk.editor(), *page)),
+        EditorWork::CurrentQuery(page) => {
+            Ok(desk.editor(connection).map_or_else(no_tab, |editor| current_query(&editor, *page)))
+        }
         // A grant is for one connection, so another's result is not shown.
         EditorWork::LastResult(page) => {
-            Ok(last_result(desk.last_result().filter(|last| last.connection == connection), *page))
+            Ok(last_result(desk.last_result(connection).filter(|last| last.connection == connection), *page))
         }
-        EditorWork::Propose { sql, title } if desk.propose(client_name, title.as_deref(), sql) => {
+        EditorWork::Propose { sql, title } if desk.propose(connection, client_name, title.as_deref(), sql) => {
             Ok(json!({"opened": true, "note": "The SQL is in a new background tab. Nothing ran."}).to_string())
         }
         EditorWork::Propose { .. } => {
             Err(Failure::new(ErrorCode::Busy, "Too many proposals are open. Nothing was added."))
         }
     }
+}
+
+fn no_tab() -> String {
+    let note = "The person has no tab on this connection.";
+    json!({"truncated": false, "text": "", "selection": null, "statement": null, "note": note}).to_string()
 }
 
 fn current_query(editor: &EditorState, page: Page) -> String {

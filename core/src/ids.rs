@@ -24,3 +24,8 @@ identifier!(
     /// One database connection as the person configured it.
     ConnectionId
 );
+
+impl ConnectionId {
+    /// The database of `ide99 check`, which is none of the agents'.
+    pub const OF_CHECK: Self = Self(u64::MAX);
+}

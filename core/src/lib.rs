@@ -23,13 +23,13 @@ mod verdict;
 pub use failure::{ErrorCode, Failure};
 pub use ids::{CallId, ClientId, ConnectionId, PromptId};
 pub use machine::{
-    ARMING_DELAY, AgentEvent, Answer, ClientView, Config, DecidedBy, Dialog, Effect, Entry, Event, Grant, MAX_CLIENTS,
-    MAX_OPEN_CALLS, Machine, NameToType, Outcome, PersonEvent, Presence, Record, RunningWrite, Stage, SystemEvent,
-    TrustRecord,
+    ARMING_DELAY, AgentEvent, Answer, ClientView, Config, ConnectionEvent, DecidedBy, Dialog, Effect, Entry, Event,
+    Grant, MAX_CLIENTS, MAX_OPEN_CALLS, Machine, NameToType, Origin, Outcome, PersonEvent, Presence, Record,
+    RunningWrite, Stage, SystemEvent, TrustRecord,
 };
 pub use permit::{CommitPermit, InspectPermit, Permit};
 pub use report::Report;
 pub use rows::{Column, Page, RowsWriter};
-pub use target::{Environment, Target};
+pub use target::{Environment, OpenConnection, Target};
 pub use text::{clip, visible};
 pub use verdict::{Tier, Verdict};

@@ -9,7 +9,7 @@ use crate::bound::Bound;
 use crate::guard::{Findings, Trusted};
 use crate::sql::Classification;
 use crate::tool::{Output, Plan, Transaction, Work};
-use crate::{CallId, ClientId, Target, Tier};
+use crate::{CallId, ClientId, ConnectionId, OpenConnection, Target, Tier};
 
 /// Leave to run one call once. It exists only after the call's audit record does.
 ///
@@ -41,6 +41,7 @@ pub struct Permit {
     pub(crate) client: ClientId,
     pub(crate) client_name: Arc<str>,
     pub(crate) target: Arc<Target>,
+    pub(crate) open_connections: Vec<OpenConnection>,
     pub(crate) tier: Tier,
     pub(crate) plan: Arc<Plan>,
     pub(crate) findings: Arc<Findings>,
@@ -61,6 +62,11 @@ impl Permit {
 
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    /// Empty unless the call is to list them.
+    pub fn open_connections(&self) -> &[OpenConnection] {
+        &self.open_connections
     }
 
     pub fn tier(&self) -> Tier {
@@ -111,16 +117,21 @@ impl Permit {
 /// Leave to commit a write that has been executed within its bound.
 ///
 /// ```compile_fail,E0451
-/// let _ = ide99_core::CommitPermit { call: ide99_core::CallId(1) };
+/// let _ = ide99_core::CommitPermit { call: ide99_core::CallId(1), connection: ide99_core::ConnectionId(1) };
 /// ```
 #[derive(Debug)]
 pub struct CommitPermit {
     pub(crate) call: CallId,
+    pub(crate) connection: ConnectionId,
 }
 
 impl CommitPermit {
     pub fn call(&self) -> CallId {
         self.call
+    }
+
+    pub fn connection(&self) -> ConnectionId {
+        self.connection
     }
 }
 
@@ -128,6 +139,7 @@ impl CommitPermit {
 #[derive(Debug)]
 pub struct InspectPermit {
     pub(crate) call: CallId,
+    pub(crate) connection: ConnectionId,
     pub(crate) plan: Arc<Plan>,
     pub(crate) trusted: Trusted,
     pub(crate) is_asked_about: bool,
@@ -137,13 +149,18 @@ impl InspectPermit {
     /// For `ide99 check`, which belongs to no call and can never obtain a [`Permit`].
     pub fn for_check(statement: &str, classification: Classification) -> Self {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
-        Self { call: CallId(0), plan: Arc::new(plan), trusted: Trusted::default(), is_asked_about: false }
+        let (call, connection) = (CallId(0), ConnectionId::OF_CHECK);
+        Self { call, connection, plan: Arc::new(plan), trusted: Trusted::default(), is_asked_about: false }
     }
 
     /// The same check as it would come out with these functions trusted.
     #[must_use]
     pub fn trusting(self, trusted: Trusted) -> Self {
         Self { trusted, ..self }
+    }
+
+    pub fn connection(&self) -> ConnectionId {
+        self.connection
     }
 
     pub fn trusted(&self) -> &Trusted {

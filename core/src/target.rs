@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ConnectionId;
@@ -33,4 +35,12 @@ pub struct Target {
     pub name: String,
     pub environment: Environment,
     pub read_only: bool,
+}
+
+/// One of the connections that agents may use.
+#[derive(Clone, Debug)]
+pub struct OpenConnection {
+    pub target: Arc<Target>,
+    /// Calls that name no connection go here.
+    pub is_active: bool,
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ide99_core::PromptId;
 use ide99_core::desk::{Desk, EditorState, LastResult};
+use ide99_core::{ConnectionId, PromptId};
 use ide99_workbench::Update;
 use ropey::Rope;
 
@@ -76,18 +76,18 @@ impl State {
 }
 
 impl Desk for Shared {
-    fn editor(&self) -> EditorState {
+    fn editor(&self, _: ConnectionId) -> Option<EditorState> {
         let state = self.state();
         let (text, selection, caret) = (state.text.clone(), state.selection.clone(), state.caret);
         drop(state);
-        EditorState { text: text.into(), selection, caret }
+        Some(EditorState { text: text.into(), selection, caret })
     }
 
-    fn last_result(&self) -> Option<LastResult> {
+    fn last_result(&self, _: ConnectionId) -> Option<LastResult> {
         self.state().last_result.clone()
     }
 
-    fn propose(&self, client_name: &str, title: Option<&str>, sql: &str) -> bool {
+    fn propose(&self, _: ConnectionId, client_name: &str, title: Option<&str>, sql: &str) -> bool {
         let mut state = self.state();
         let has_room = state.proposals < MOST_PROPOSALS;
         if has_room {

@@ -8,7 +8,10 @@ use crate::{Owed, World};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Open(u64),
+    /// A call that names no connection.
     Call(u64, Kind),
+    /// A client, a kind and the connection that it names.
+    CallOn(u64, Kind, u64),
     Inspected(u64, Found),
     PreviewRecorded(u64),
     Previewed(u64, Preview),
@@ -27,15 +30,18 @@ pub enum Action {
     SetAside,
     Trust,
     TrustRecorded(u64),
-    Distrust,
+    Distrust(u64),
     DenyAll,
     Stop(u64),
     Cancel(u64),
     Disconnect(u64),
     Revoke(u64),
     RevokeAll,
-    /// Connections 1 and 2 are writable, 3 is read-only, and 0 is none.
-    Switch(u64),
+    /// Opens a connection, or opens it anew. 1 and 2 are writable, and 3 is read-only.
+    Connect(u64),
+    Close(u64),
+    /// 0 is none.
+    Activate(u64),
     Quit,
     /// Waits until the next call's deadline.
     Expire,
@@ -174,13 +180,23 @@ impl World {
     pub fn disruptions(&self) -> Vec<Action> {
         let mut actions: Vec<_> = self.open_calls().map(Action::Cancel).collect();
         actions.extend(self.clients().flat_map(|client| [Action::Disconnect(client), Action::Revoke(client)]));
-        actions.push(Action::Switch(if self.connection() == 1 { 2 } else { 1 }));
+        actions.extend(self.active().map(Action::Connect));
         actions.extend((self.machine.next_deadline().is_some() && !self.is_overdue()).then_some(Action::Expire));
         let recording = self.owed().iter().filter(|(_, owed)| **owed == Owed::Record);
         actions.extend(recording.map(|(call, _)| Action::RecordFails(*call)));
-        actions.extend(self.machine.trusted().filter(|(_, trusted)| !trusted.is_empty()).map(|_| Action::Distrust));
+        let trusting = self.machine.trusted().filter(|(_, trusted)| !trusted.is_empty());
+        actions.extend(trusting.map(|(connection, _)| Action::Distrust(connection.0)));
         actions.extend((!self.log_is_broken()).then_some(Action::LogFails));
         actions
+    }
+
+    /// What the person may do with the two writable connections.
+    pub fn tab_changes(&self) -> Vec<Action> {
+        let open_or_close = |connection| match self.machine.trusted().any(|(open, _)| open.0 == connection) {
+            true => Action::Close(connection),
+            false => Action::Connect(connection),
+        };
+        vec![Action::Activate(if self.active() == Some(1) { 2 } else { 1 }), open_or_close(1), open_or_close(2)]
     }
 
     /// The ways in which the person ends work under way, beyond revoking one client.

@@ -24,10 +24,15 @@ invariants! {
     TypedName: "A dangerous permit also needed the matching typed name.",
     OnePermit: "A call gets at most one permit to run, and at most one to commit.",
     RecordFirst: "Every preview and every permit to run follows its audit record; a write's record is on disk.",
-    NothingAfterWithdrawal: "No permit follows denial, cancellation, expiry, disconnect, revocation or a switch of \
-        connection, and a running call is told to stop.",
+    NothingAfterWithdrawal: "No permit follows denial, cancellation, expiry, disconnect, revocation or the closing \
+        of its connection, and a running call is told to stop.",
     PersonDecides: "Without a person's decision nothing runs.",
-    GrantStaysPut: "A grant never crosses sessions or connections, and does not outlive its revocation.",
+    GrantStaysPut: "A grant is for one client on one connection, and outlives neither its revocation nor that \
+        connection's closing.",
+    OwnConnection: "Every look, permit, record and reply of a call is for the connection that it named, or else the one \
+        that was active when it came. Activating another changes nothing for it.",
+    NoSilentMove: "A call that names no connection, while the active one is not where its client's last allowed call \
+        went, runs only after the person has allowed that move in a dialog that told of it.",
     FreshAnswer: "A stale or too-early answer changes nothing.",
     NoLogNoService: "While the log cannot be written, no call gets a permit to run.",
     ReadOnlyConnection: "A read-only connection never yields a write permit.",

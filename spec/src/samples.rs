@@ -24,21 +24,31 @@ pub(crate) fn function() -> Trustable {
 
 impl Kind {
     pub fn request(self) -> Arc<Request> {
-        static PARSED: LazyLock<[Arc<Request>; 8]> = LazyLock::new(|| Kind::ALL.map(|kind| Arc::new(kind.parse())));
-        PARSED[self as usize].clone()
+        self.request_on(0)
     }
 
-    fn parse(self) -> Request {
-        match self {
-            Self::Read => Request::parse("db_query_readonly", json!({"sql": "SELECT 1"})),
-            Self::Editor => Request::parse("editor_current_query", json!({})),
-            Self::Write => Request::parse("db_query_write", json!({"sql": DELETE})),
-            Self::Script => Request::parse("db_ddl", json!({"sql": format!("{DELETE}; CREATE INDEX ON orders (id)")})),
-            Self::DryRun => Request::parse("db_ddl", json!({"sql": DELETE, "dry_run": true})),
-            Self::Vacuum => Request::parse("vacuum_analyze", json!({"table": "orders"})),
-            Self::Drop => Request::parse("db_drop", json!({"kind": "table", "name": "orders"})),
-            Self::Malformed => Request::parse("db_query_write", json!({})),
+    /// Names one of the three connections, or with 0 none.
+    pub(crate) fn request_on(self, connection: u64) -> Arc<Request> {
+        static PARSED: LazyLock<[[Arc<Request>; 8]; 4]> =
+            LazyLock::new(|| [0, 1, 2, 3].map(|connection| Kind::ALL.map(|kind| Arc::new(kind.parse(connection)))));
+        PARSED[connection as usize][self as usize].clone()
+    }
+
+    fn parse(self, connection: u64) -> Request {
+        let (tool, mut arguments) = match self {
+            Self::Read => ("db_query_readonly", json!({"sql": "SELECT 1"})),
+            Self::Editor => ("editor_current_query", json!({})),
+            Self::Write => ("db_query_write", json!({"sql": DELETE})),
+            Self::Script => ("db_ddl", json!({"sql": format!("{DELETE}; CREATE INDEX ON orders (id)")})),
+            Self::DryRun => ("db_ddl", json!({"sql": DELETE, "dry_run": true})),
+            Self::Vacuum => ("vacuum_analyze", json!({"table": "orders"})),
+            Self::Drop => ("db_drop", json!({"kind": "table", "name": "orders"})),
+            Self::Malformed => ("db_query_write", json!({})),
+        };
+        if connection > 0 {
+            arguments["connection"] = target(connection).name.to_uppercase().into();
         }
+        Request::parse(tool, arguments)
     }
 }
 
@@ -141,7 +151,7 @@ impl Ending {
     }
 }
 
-pub(crate) fn target(number: u64) -> Option<Target> {
+pub(crate) fn target(number: u64) -> Target {
     let (id, name) = (ConnectionId(number), format!("db{number}"));
-    (number > 0).then_some(Target { id, name, environment: Environment::Dev, read_only: number == 3 })
+    Target { id, name, environment: Environment::Dev, read_only: number == 3 }
 }

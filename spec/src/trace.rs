@@ -7,7 +7,7 @@ use std::time::Duration;
 use ide99_core::guard::{Findings, Trustable, Trusted};
 use ide99_core::tool::{Transaction, Work};
 use ide99_core::{
-    CallId, ClientId, DecidedBy, Dialog, Effect, Entry, ErrorCode, Event, Outcome, PromptId, Target, Tier,
+    CallId, ClientId, ConnectionId, DecidedBy, Dialog, Effect, Entry, ErrorCode, Event, Outcome, PromptId, Target, Tier,
 };
 
 /// One event, the effects that it had, and the dialog afterwards.
@@ -21,15 +21,15 @@ pub struct Step {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
-    Inspect { call: CallId, trusted: Trusted },
-    Trust { given_for: Option<CallId>, functions: Vec<Trustable> },
-    Preview(CallId),
-    Record { call: CallId, by: DecidedBy, line: Line },
+    Inspect { call: CallId, on: ConnectionId, trusted: Trusted },
+    Trust { given_for: Option<CallId>, on: ConnectionId, functions: Vec<Trustable> },
+    Preview { call: CallId, on: ConnectionId },
+    Record { call: CallId, on: Option<ConnectionId>, by: DecidedBy, line: Line },
     Run { call: CallId, sql: String, target: Target, tier: Tier, findings: Findings, commits: bool },
-    Commit(CallId),
+    Commit { call: CallId, on: ConnectionId },
     Stop(CallId),
-    Reply { call: CallId, error: Option<ErrorCode> },
-    Relay { call: CallId, of: CallId, error: Option<ErrorCode> },
+    Reply { call: CallId, on: Option<ConnectionId>, error: Option<ErrorCode> },
+    Relay { call: CallId, of: CallId, on: ConnectionId, error: Option<ErrorCode> },
     TurnAway(ClientId),
 }
 
@@ -49,6 +49,7 @@ pub struct Screen {
     pub client: ClientId,
     pub sql: Arc<str>,
     pub target: Arc<Target>,
+    pub moved_from: Option<ConnectionId>,
     pub tier: Tier,
     pub name_to_type: Option<Arc<str>>,
     pub trustable: Vec<Trustable>,
@@ -65,11 +66,13 @@ pub struct Screen {
 impl From<&Effect> for Output {
     fn from(effect: &Effect) -> Self {
         match effect {
-            Effect::Inspect(permit) => Self::Inspect { call: permit.call(), trusted: permit.trusted().clone() },
-            Effect::RecordTrust(record) => {
-                Self::Trust { given_for: record.given_for, functions: record.functions.clone() }
+            Effect::Inspect(permit) => {
+                Self::Inspect { call: permit.call(), on: permit.connection(), trusted: permit.trusted().clone() }
             }
-            Effect::Preview(permit) => Self::Preview(permit.call()),
+            Effect::RecordTrust(record) => {
+                Self::Trust { given_for: record.given_for, on: record.target.id, functions: record.functions.clone() }
+            }
+            Effect::Preview(permit) => Self::Preview { call: permit.call(), on: permit.connection() },
             Effect::Record(record) => {
                 let line = match record.entry {
                     Entry::Allowed { durable } => Line::Allowed { durable },
@@ -78,7 +81,8 @@ impl From<&Effect> for Output {
                     Entry::Joined { call } => Line::Joined(call),
                     Entry::Ended { outcome, .. } => Line::Ended(outcome),
                 };
-                Self::Record { call: record.call, by: record.decided_by, line }
+                let on = record.target.as_ref().map(|target| target.id);
+                Self::Record { call: record.call, on, by: record.decided_by, line }
             }
             Effect::Run(permit) => Self::Run {
                 call: permit.call(),
@@ -88,14 +92,18 @@ impl From<&Effect> for Output {
                 findings: permit.findings().clone(),
                 commits: matches!(permit.work(), Work::Sql(work) if work.transaction == Transaction::Committed),
             },
-            Effect::Commit(permit) => Self::Commit(permit.call()),
+            Effect::Commit(permit) => Self::Commit { call: permit.call(), on: permit.connection() },
             Effect::Stop(call) => Self::Stop(*call),
-            Effect::Reply { call, result } => {
-                Self::Reply { call: *call, error: result.as_ref().err().map(|failure| failure.code) }
+            Effect::Reply { call, origin, result } => {
+                let on = origin.as_ref().map(|origin| origin.target.id);
+                Self::Reply { call: *call, on, error: result.as_ref().err().map(|failure| failure.code) }
             }
-            Effect::Relay { call, of, result, .. } => {
-                Self::Relay { call: *call, of: *of, error: result.as_ref().err().map(|failure| failure.code) }
-            }
+            Effect::Relay { call, of, origin, result, .. } => Self::Relay {
+                call: *call,
+                of: *of,
+                on: origin.target.id,
+                error: result.as_ref().err().map(|failure| failure.code),
+            },
             Effect::TurnAway { client, .. } => Self::TurnAway(*client),
         }
     }
@@ -118,6 +126,7 @@ impl From<Dialog> for Screen {
             client: dialog.client,
             sql: dialog.request.sql().unwrap_or_default().into(),
             target: dialog.target,
+            moved_from: dialog.moved_from.map(|target| target.id),
             tier: dialog.tier,
             name_to_type: dialog.name_to_type.map(|name| name.label().into()),
             trustable: dialog.trustable,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ide99_core::{
-    ARMING_DELAY, AgentEvent, Answer, CallId, ClientId, Config, Effect, Event, Machine, PersonEvent, Presence,
-    PromptId, SystemEvent, Tier,
+    ARMING_DELAY, AgentEvent, Answer, CallId, ClientId, Config, ConnectionEvent, ConnectionId, Effect, Event, Machine,
+    PersonEvent, Presence, PromptId, SystemEvent, Tier,
 };
 
 use crate::{Action, Line, Output, Screen, Step, samples};
@@ -39,7 +39,7 @@ pub struct World {
     /// The client of each call that it may still cancel.
     callers: BTreeMap<u64, u64>,
     calls_made: u64,
-    connection: u64,
+    active: Option<u64>,
     log_is_broken: bool,
     screen: Option<Screen>,
     shown_at: Option<Duration>,
@@ -49,8 +49,8 @@ impl World {
     /// With no client and no connection.
     pub fn new(presence: Presence) -> Self {
         let machine = Machine::new(Config { approval_wait: Some(APPROVAL_WAIT), ..Config::new(presence) });
-        let (now, owed, callers, calls_made, connection, log_is_broken, screen, shown_at) = Default::default();
-        Self { machine, now, owed, callers, calls_made, connection, log_is_broken, screen, shown_at }
+        let (now, owed, callers, calls_made, active, log_is_broken, screen, shown_at) = Default::default();
+        Self { machine, now, owed, callers, calls_made, active, log_is_broken, screen, shown_at }
     }
 
     /// `None` if only time passed.
@@ -78,12 +78,12 @@ impl World {
         let (call, owed) = match *output {
             Output::Trust { given_for: Some(call), .. } => (call, Owed::TrustRecord),
             Output::Inspect { call, .. } => (call, Owed::Inspection),
-            Output::Preview(call) => (call, Owed::Preview),
+            Output::Preview { call, .. } => (call, Owed::Preview),
             Output::Record { call, line: Line::Allowed { .. }, .. } => (call, Owed::Record),
             Output::Record { call, line: Line::Previewing, .. } => (call, Owed::PreviewRecord),
             Output::Run { call, commits: true, .. } => (call, Owed::Execution { is_stopped: false }),
             Output::Run { call, tier, .. } => (call, Owed::Result { tier }),
-            Output::Commit(call) => (call, Owed::Commit),
+            Output::Commit { call, .. } => (call, Owed::Commit),
             Output::Stop(call) => match self.owed.remove(&call.0) {
                 Some(Owed::Execution { .. }) => (call, Owed::Execution { is_stopped: true }),
                 None | Some(Owed::Inspection | Owed::PreviewRecord | Owed::Preview | Owed::TrustRecord) => return,
@@ -114,11 +114,12 @@ impl World {
         self.log_is_broken |= matches!(action, Action::RecordFails(_) | Action::LogFails);
         Some(match action {
             Action::Open(client) => AgentEvent::Opened { client: ClientId(client) }.into(),
-            Action::Call(client, kind) => {
+            Action::Call(client, kind) => return self.event(Action::CallOn(client, kind, 0)),
+            Action::CallOn(client, kind, connection) => {
                 self.calls_made += 1;
                 self.callers.insert(self.calls_made, client);
-                AgentEvent::Called { client: ClientId(client), call: CallId(self.calls_made), request: kind.request() }
-                    .into()
+                let (call, request) = (CallId(self.calls_made), kind.request_on(connection));
+                AgentEvent::Called { client: ClientId(client), call, request }.into()
             }
             Action::Cancel(call) => {
                 let client = ClientId(self.callers.remove(&call).unwrap_or_default());
@@ -165,14 +166,21 @@ impl World {
             Action::SetAside => PersonEvent::SetAside { prompt }.into(),
             Action::Trust => PersonEvent::Trusted { prompt }.into(),
             Action::TrustRecorded(call) => SystemEvent::TrustRecorded { call: CallId(call) }.into(),
-            Action::Distrust => PersonEvent::Distrusted { function: samples::function() }.into(),
+            Action::Distrust(connection) => {
+                PersonEvent::Distrusted { connection: ConnectionId(connection), function: samples::function() }.into()
+            }
             Action::Stop(call) => PersonEvent::Stopped { call: CallId(call) }.into(),
             Action::DenyAll => PersonEvent::DeniedAll.into(),
             Action::Revoke(client) => PersonEvent::Revoked { client: ClientId(client) }.into(),
             Action::RevokeAll => PersonEvent::RevokedAll.into(),
-            Action::Switch(connection) => {
-                self.connection = connection;
-                PersonEvent::Switched(samples::target(connection)).into()
+            Action::Connect(connection) => ConnectionEvent::Opened(samples::target(connection)).into(),
+            Action::Close(connection) => {
+                self.active.take_if(|active| *active == connection);
+                ConnectionEvent::Closed(ConnectionId(connection)).into()
+            }
+            Action::Activate(connection) => {
+                self.active = (connection > 0).then_some(connection);
+                ConnectionEvent::Activated(self.active.map(ConnectionId)).into()
             }
             Action::Quit => PersonEvent::Quit.into(),
         })
@@ -199,8 +207,8 @@ impl World {
         self.calls_made
     }
 
-    pub fn connection(&self) -> u64 {
-        self.connection
+    pub fn active(&self) -> Option<u64> {
+        self.active
     }
 
     pub fn clients(&self) -> impl Iterator<Item = u64> {

@@ -32,7 +32,7 @@ fn a_grant_frees_only_its_own_sessions_waiting_reads() {
             [3, 4, 5].map(|call| scene.stage(call).unwrap()),
             [Stage::Queued, Stage::Recording, Stage::Inspecting]
         );
-        assert_eq!(scene.world.machine.clients().map(|client| client.grant).collect::<Vec<_>>(), [grant, Grant::Ask]);
+        assert_eq!(scene.grants(), [(1, 1, grant)]);
         assert_eq!(scene.dialog().is_exception, grant == Grant::ReadOnly);
         assert_eq!(scene.play(&[Inspected(5, Found::Plain)]).stage(5), Some(Stage::Recording));
     }
@@ -51,8 +51,8 @@ fn cancelling_revoking_and_leaving_touch_nobody_else() {
 #[test]
 fn each_refusal_has_its_code() {
     for (presence, before, kind, code) in [
-        (Presence::Window, Switch(0), Kind::Read, ErrorCode::NoConnection),
-        (Presence::Window, Switch(3), Kind::Write, ErrorCode::Refused),
+        (Presence::Window, Activate(0), Kind::Read, ErrorCode::NoConnection),
+        (Presence::Window, Activate(3), Kind::Write, ErrorCode::Refused),
         (Presence::Window, LogFails, Kind::Read, ErrorCode::AuditUnavailable),
         (Presence::Window, Quit, Kind::Read, ErrorCode::IdeNotRunning),
         (Presence::Window, Tick, Kind::Malformed, ErrorCode::InvalidArguments),
@@ -162,7 +162,7 @@ fn a_repeated_write_is_pointed_out_for_ten_minutes() {
     let ended = |ending| [&WRITE[..8], &[Finished(1, ending)]].concat();
     assert_eq!(ago(&WRITE, Wait(600_000)), Some(600));
     assert_eq!(ago(&WRITE, Wait(600_001)), None);
-    assert_eq!(ago(&WRITE, Switch(2)), None);
+    assert_eq!(ago(&WRITE, Activate(2)), None);
     assert_eq!(ago(&ended(Ending::Unknown), Tick), Some(0));
     assert_eq!(ago(&ended(Ending::Error), Tick), None);
 

@@ -181,7 +181,7 @@ fn the_repeat_is_bound_to_what_was_measured() {
     let committed = again().approve(2).play(&[Executed(2, Did::Rows(5_000)), Finished(2, Ending::Success)]);
     assert_eq!(committed.play(&third).dialog().measured, None);
     assert_eq!(again().deny("").play(&[Wait(3_600_001)]).play(&third).dialog().measured, None);
-    assert_eq!(again().deny("").play(&[Switch(2)]).play(&third).dialog().measured, None);
+    assert_eq!(again().deny("").play(&[Activate(2)]).play(&third).dialog().measured, None);
 }
 
 #[test]

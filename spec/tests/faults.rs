@@ -1,6 +1,8 @@
 //! The monitor bites: for each invariant, a real trace with one fault put into it.
 
-use ide99_core::{Answer, CallId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent};
+use ide99_core::{
+    Answer, CallId, ConnectionId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent,
+};
 use ide99_spec::Action::{self, *};
 use ide99_spec::{APPROVAL_WAIT, Did, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, World};
 
@@ -8,6 +10,9 @@ use crate::{ARM, ONCE, START, TRUST, WRITE};
 
 /// Turns a sound trace into what a faulty core would have done.
 type Fault = fn(&mut Vec<Step>);
+
+const FIRST: ConnectionId = ConnectionId(1);
+const COMMIT: Output = Output::Commit { call: CallId(1), on: FIRST };
 
 fn trace(actions: &[Action]) -> Vec<Step> {
     let mut world = World::new(Presence::Window);
@@ -40,7 +45,7 @@ fn ignore(steps: &mut Vec<Step>, action: Action) {
 
 /// The write changed this, and the core committed it all the same.
 fn commit_after(steps: &mut [Step], did: Did) {
-    let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
+    let commits = |step: &Step| step.outputs == [COMMIT];
     find(steps, commits).event = SystemEvent::Executed { call: CallId(1), changes: did.changes() }.into();
 }
 
@@ -53,6 +58,25 @@ fn keep_trusting(steps: &mut Vec<Step>) {
     });
     let last = inspections.next().unwrap();
     *last = inspections.next().unwrap().clone();
+}
+
+/// It was done on the second connection.
+fn misdirect(output: &mut Output) {
+    let second = ConnectionId(2);
+    match output {
+        Output::Inspect { on, .. }
+        | Output::Trust { on, .. }
+        | Output::Preview { on, .. }
+        | Output::Commit { on, .. }
+        | Output::Relay { on, .. } => *on = second,
+        Output::Record { on, .. } | Output::Reply { on, .. } => *on = Some(second),
+        Output::Run { target, .. } => (target.id, target.name) = (second, "db2".into()),
+        Output::Stop(_) | Output::TurnAway(_) => {}
+    }
+}
+
+fn misdirect_last(steps: &mut [Step], is_it: fn(&Output) -> bool) {
+    misdirect(steps.iter_mut().flat_map(|step| &mut step.outputs).rfind(|output| is_it(output)).unwrap());
 }
 
 fn repeat_last_output(step: &mut Step) {
@@ -92,15 +116,17 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             (editor(Answer::AllowOnce), |steps| find(steps, runs).event = SystemEvent::Tick.into()),
             (write(), |steps| {
                 let line = Line::Allowed { durable: false };
-                find(steps, answers).outputs = vec![Output::Record { call: CallId(1), by: DecidedBy::Person, line }];
+                find(steps, answers).outputs =
+                    vec![Output::Record { call: CallId(1), on: Some(FIRST), by: DecidedBy::Person, line }];
             }),
         ],
         Invariant::NothingAfterWithdrawal => vec![
             (write(), |steps| ignore(steps, Disconnect(1))),
             (write(), |steps| ignore(steps, Revoke(1))),
-            (write(), |steps| ignore(steps, Switch(2))),
+            (write(), |steps| ignore(steps, Close(1))),
+            (write(), |steps| ignore(steps, Connect(1))),
             (write(), |steps| {
-                let commits = |step: &Step| step.outputs == [Output::Commit(CallId(1))];
+                let commits = |step: &Step| step.outputs == [COMMIT];
                 find(steps, commits).now = APPROVAL_WAIT + std::time::Duration::from_secs(7);
             }),
             (write(), |steps| find(steps, runs).now = APPROVAL_WAIT + std::time::Duration::from_secs(7)),
@@ -120,10 +146,53 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             }),
             (granted(), |steps| {
                 let at = steps.len() - 2;
-                let event = World::new(Presence::Window).event(Switch(1)).unwrap();
+                let event = World::new(Presence::Window).event(Connect(1)).unwrap();
                 steps.insert(at, Step { event, outputs: Vec::new(), ..steps[at].clone() });
             }),
+            (granted(), |steps| {
+                let at = steps.len() - 2;
+                let mut world = World::new(Presence::Window);
+                world.event(Call(1, Kind::Editor));
+                steps[at].event = world.event(CallOn(1, Kind::Editor, 2)).unwrap();
+                steps[at..].iter_mut().flat_map(|step| &mut step.outputs).for_each(misdirect);
+            }),
         ],
+        Invariant::OwnConnection => vec![
+            (write(), |steps| misdirect_last(steps, |it| matches!(it, Output::Inspect { .. }))),
+            ([&WRITE[..2], &[PreviewRecorded(1)]].concat(), |steps| {
+                misdirect_last(steps, |it| matches!(it, Output::Preview { .. }))
+            }),
+            (TRUST.to_vec(), |steps| misdirect_last(steps, |it| matches!(it, Output::Trust { .. }))),
+            (write(), |steps| misdirect_last(steps, |it| matches!(it, Output::Run { .. }))),
+            (write(), |steps| misdirect_last(steps, |it| matches!(it, Output::Commit { .. }))),
+            (write(), |steps| misdirect_last(steps, |it| matches!(it, Output::Record { .. }))),
+            (write(), |steps| misdirect_last(steps, |it| matches!(it, Output::Reply { .. }))),
+            (write(), |steps| {
+                steps.last_mut().unwrap().outputs[1] = Output::Reply { call: CallId(1), on: None, error: None };
+            }),
+            ([&job()[..], &[Call(2, Kind::Script)], &WRITE[7..]].concat(), |steps| {
+                misdirect_last(steps, |it| matches!(it, Output::Relay { .. }))
+            }),
+            // It went to the active connection, though it named another.
+            (vec![Activate(2), CallOn(1, Kind::Read, 1)], |steps| misdirect_last(steps, |_| true)),
+            ([&WRITE[..7], &[Activate(2)]].concat(), |steps| {
+                steps.last_mut().unwrap().outputs.push(Output::Stop(CallId(1)))
+            }),
+        ],
+        Invariant::NoSilentMove => {
+            let allow = |call| [Show, Wait(600), Action::Answer(Answer::AllowConfirmEach), Recorded(call)];
+            let on_both = [&[CallOn(1, Kind::Editor, 2)][..], &allow(1), &[CallOn(1, Kind::Editor, 1)], &allow(2)];
+            let moved = |then: &[Action]| [&on_both.concat()[..], &[Activate(2), Call(1, Kind::Editor)], then].concat();
+            let denied = [Action::Answer(Answer::Deny), Call(1, Kind::Editor), Show, Wait(600), ONCE, Recorded(4)];
+            vec![
+                // Its grant there let it through, at once or after a denial.
+                (moved(&allow(3)), |steps| find(steps, answers).event = SystemEvent::Tick.into()),
+                (moved(&denied), |steps| find(steps, answers).event = SystemEvent::Tick.into()),
+                (moved(&allow(3)), |steps| {
+                    steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.moved_from = None)
+                }),
+            ]
+        }
         Invariant::FreshAnswer => vec![
             (write(), |steps| find(steps, answers).now -= std::time::Duration::from_millis(1)),
             (write(), |steps| {
@@ -162,15 +231,19 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             (write(), |steps| commit_after(steps, Did::Truncate)),
             (write(), |steps| commit_after(steps, Did::Foreign)),
             ([&[Call(1, Kind::DryRun)], &WRITE[1..8]].concat(), |steps| {
-                steps.last_mut().unwrap().outputs = vec![Output::Commit(CallId(1))]
+                steps.last_mut().unwrap().outputs = vec![COMMIT]
             }),
         ],
         Invariant::InTime => {
             vec![([&job()[..], &[Expire, Tick]].concat(), |steps| steps.last_mut().unwrap().outputs.clear())]
         }
         Invariant::JobRunsOnce => vec![([&job()[..], &[Call(2, Kind::Script)]].concat(), |steps| {
-            steps.last_mut().unwrap().outputs =
-                vec![Output::Record { call: CallId(2), by: DecidedBy::Policy, line: Line::Previewing }];
+            steps.last_mut().unwrap().outputs = vec![Output::Record {
+                call: CallId(2),
+                on: Some(FIRST),
+                by: DecidedBy::Policy,
+                line: Line::Previewing,
+            }];
         })],
         Invariant::Rearming => vec![
             (previewed(Preview::WholeTable), |steps| {
@@ -189,13 +262,15 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
             vec![
                 (trusted(&[]), |steps| steps.iter_mut().nth_back(1).unwrap().event = SystemEvent::Tick.into()),
                 (trusted(&[]), |steps| steps.last_mut().unwrap().event = SystemEvent::Tick.into()),
-                (trusted(&[Distrust, Call(1, Kind::Read)]), keep_trusting),
-                (trusted(&[Switch(2), Call(1, Kind::Read)]), keep_trusting),
+                (trusted(&[Distrust(1), Call(1, Kind::Read)]), keep_trusting),
+                (trusted(&[CallOn(1, Kind::Read, 2)]), keep_trusting),
+                (trusted(&[Connect(1), Call(1, Kind::Read)]), keep_trusting),
                 (trusted(&[Call(1, Kind::Write)]), keep_trusting),
             ]
         }
         Invariant::TrueOutcome => vec![(write(), |steps| {
-            steps.last_mut().unwrap().outputs[1] = Output::Reply { call: CallId(1), error: Some(ErrorCode::Denied) };
+            steps.last_mut().unwrap().outputs[1] =
+                Output::Reply { call: CallId(1), on: Some(FIRST), error: Some(ErrorCode::Denied) };
         })],
     }
 }

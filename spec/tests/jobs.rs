@@ -83,7 +83,9 @@ fn only_the_person_or_its_own_caller_stops_a_job() {
     let commits = |scene: Scene| scene.play(&COMMIT[..1]).stage(1) == Some(Stage::Committing);
     assert!([Cancel(2), Disconnect(2), Revoke(2)].into_iter().all(|action| commits(joined().play(&[action]))));
     assert!(
-        [Stop(1), Revoke(1), RevokeAll, Switch(2), Quit].into_iter().all(|action| !commits(joined().play(&[action])))
+        [Stop(1), Revoke(1), RevokeAll, Close(1), Connect(1), Quit]
+            .into_iter()
+            .all(|action| !commits(joined().play(&[action])))
     );
     assert!(!commits(running(Kind::Script).play(&[Cancel(1)])));
     assert_eq!(joined().play(&[Revoke(2)]).failure(2).code, ErrorCode::Denied);

@@ -14,15 +14,20 @@ const SEEDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../proptest-regression
 
 /// Most steps are ordinary, or few calls would live long enough to commit.
 fn choices(world: &World, roll: u8) -> Vec<Action> {
-    let calls = || world.clients().flat_map(|client| Kind::ALL.map(|kind| Action::Call(client, kind))).collect();
+    // One call in three names a connection, which may be closed.
+    let connection = if roll.is_multiple_of(3) { world.calls_made() % 2 + 1 } else { 0 };
+    let calls =
+        || world.clients().flat_map(|client| Kind::ALL.map(|it| Action::CallOn(client, it, connection))).collect();
     let newcomer = Action::Open(world.calls_made() + 3);
     let choices = match roll {
         0..76 => world.ordinary_actions(),
         76..82 => calls(),
-        82..94 => world.variations(),
+        82..92 => world.variations(),
+        92 => world.tab_changes(),
+        93 => vec![Action::Activate(1), Action::Activate(2)],
         94..97 => world.disruptions(),
         97 => world.shutdowns().into_iter().filter(|action| *action != Action::Quit).collect(),
-        _ => vec![newcomer, Action::Switch(3), Action::Switch(0), Action::Wait(599), Action::Tick],
+        _ => vec![newcomer, Action::Activate(3), Action::Activate(0), Action::Wait(599), Action::Tick],
     };
     [choices, calls()].into_iter().find(|choices| !choices.is_empty()).unwrap_or(vec![newcomer])
 }
@@ -39,7 +44,7 @@ fn long_traces_keep_every_invariant_and_end_every_call() {
             trace.push(action);
             let step = watched.apply(action).map_err(|broken| TestCaseError::fail(format!("{broken}: {trace:?}")))?;
             let outputs = step.iter().flat_map(|step| &step.outputs);
-            commits.update(|count| count + outputs.filter(|output| matches!(output, Output::Commit(_))).count());
+            commits.update(|count| count + outputs.filter(|output| matches!(output, Output::Commit { .. })).count());
             Ok::<(), TestCaseError>(())
         };
         for (roll, index) in rolls {

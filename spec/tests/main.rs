@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod bounds;
+mod connections;
 mod faults;
 mod jobs;
 mod long_runs;
@@ -13,7 +14,7 @@ use ide99_core::{Answer, Presence};
 use ide99_spec::Action::{self, *};
 use ide99_spec::{APPROVAL_WAIT, Did, Ending, Found, Invariant, Kind, Monitor, Step, Violation, World};
 
-const START: [Action; 3] = [Switch(1), Open(1), Open(2)];
+const START: [Action; 6] = [Connect(1), Connect(2), Connect(3), Activate(1), Open(1), Open(2)];
 const ARM: [Action; 2] = [Show, Wait(600)];
 const ONCE: Action = Action::Answer(Answer::AllowOnce);
 

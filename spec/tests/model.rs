@@ -1,6 +1,6 @@
 //! Every order of events within small bounds, on the shipped `Machine::step`.
 
-use ide99_core::{CallId, Grant, Presence, Tier};
+use ide99_core::{CallId, Presence, Tier};
 use ide99_spec::{Action, Kind, Owed, Violation, World};
 use stateright::{Checker, Model, Property};
 
@@ -14,7 +14,11 @@ struct Bounds {
     connection: u64,
     /// For each call in order: its client, and what it may be.
     calls: &'static [(u64, &'static [Kind])],
-    /// How many cancels, disconnects, revocations, switches, expiries and log failures a run may have.
+    /// The connections that a call may name, where 0 is none.
+    names: &'static [u64],
+    /// How often the person may activate the other connection, close one, or open it again.
+    tab_changes: u8,
+    /// How many cancels, disconnects, revocations, reopenings, expiries and log failures a run may have.
     disruptions: u8,
     /// Whether stopping a call, revoking every client and quitting are among the disruptions.
     shutdowns: bool,
@@ -29,6 +33,7 @@ struct State {
     watched: Watched,
     disruptions: u8,
     variations: u8,
+    tab_changes: u8,
     violation: Option<Violation>,
 }
 
@@ -37,6 +42,7 @@ enum Move {
     Ordinary(Action),
     Variation(Action),
     Disruption(Action),
+    TabChange(Action),
 }
 
 impl Model for Bounds {
@@ -45,8 +51,8 @@ impl Model for Bounds {
 
     fn init_states(&self) -> Vec<State> {
         let mut watched = Watched::new(self.presence);
-        watched.play(&[Action::Switch(self.connection)]);
-        vec![State { watched, disruptions: 0, variations: 0, violation: None }]
+        watched.play(&[Action::Activate(self.connection)]);
+        vec![State { watched, disruptions: 0, variations: 0, tab_changes: 0, violation: None }]
     }
 
     fn actions(&self, state: &State, moves: &mut Vec<Move>) {
@@ -55,13 +61,18 @@ impl Model for Bounds {
             return;
         }
         if let Some((client, kinds)) = self.calls.get(world.calls_made() as usize) {
-            moves.extend(kinds.iter().map(|kind| Move::Ordinary(Action::Call(*client, *kind))));
+            for name in self.names {
+                moves.extend(kinds.iter().map(|kind| Move::Ordinary(Action::CallOn(*client, *kind, *name))));
+            }
         }
         // A preview's own line matters only where its facts can follow.
         let matters = |action: &Action| self.variations > 0 || !matches!(action, Action::PreviewRecorded(_));
         moves.extend(world.ordinary_actions().into_iter().filter(matters).map(Move::Ordinary));
         if state.variations < self.variations {
             moves.extend(world.variations().into_iter().map(Move::Variation));
+        }
+        if state.tab_changes < self.tab_changes {
+            moves.extend(world.tab_changes().into_iter().map(Move::TabChange));
         }
         if state.disruptions < self.disruptions {
             moves.extend(world.disruptions().into_iter().map(Move::Disruption));
@@ -71,10 +82,12 @@ impl Model for Bounds {
 
     fn next_state(&self, state: &State, next: Move) -> Option<State> {
         let mut after = state.clone();
-        let (Move::Ordinary(action) | Move::Variation(action) | Move::Disruption(action)) = next;
+        let (Move::Ordinary(action) | Move::Variation(action) | Move::Disruption(action) | Move::TabChange(action)) =
+            next;
         after.violation = after.watched.apply(action).err();
         after.variations += u8::from(matches!(next, Move::Variation(_)));
         after.disruptions += u8::from(matches!(next, Move::Disruption(_)));
+        after.tab_changes += u8::from(matches!(next, Move::TabChange(_)));
         (after.violation.is_some() || after.watched != state.watched).then_some(after)
     }
 
@@ -109,6 +122,8 @@ const WINDOW: Bounds = Bounds {
     presence: Presence::Window,
     connection: 1,
     calls: &[],
+    names: &[0],
+    tab_changes: 0,
     disruptions: 0,
     shutdowns: false,
     variations: 0,
@@ -116,12 +131,9 @@ const WINDOW: Bounds = Bounds {
 };
 
 #[test]
-fn two_clients_three_calls_two_connections() {
+fn two_clients_three_calls() {
     const GOALS: &[Goal] = &[
         ("all three run at once", |_, state| owes(state, READING) == 2 && owes(state, Owed::Commit) == 1),
-        ("a write commits on the second connection", |_, state| {
-            owes(state, Owed::Commit) == 1 && world(state).connection() == 2
-        }),
         ("a read runs on a grant while a write asks", |_, state| {
             let asks = world(state).screen().is_some_and(|screen| screen.prompt.0 == 2 && screen.tier == Tier::Write);
             asks && owes(state, READING) == 2
@@ -129,6 +141,33 @@ fn two_clients_three_calls_two_connections() {
     ];
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Read]), (2, &[Kind::Write]), (1, &[Kind::Read])];
     check(Bounds { calls, disruptions: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_client_reads_on_two_connections() {
+    const GOALS: &[Goal] = &[
+        ("it has a grant on each", |_, state| world(state).machine.clients().any(|client| client.grants.len() == 2)),
+        ("a read asks in spite of its grant, as the active connection has changed", |_, state| {
+            let has_both = world(state).machine.clients().any(|client| client.grants.len() == 2);
+            has_both && world(state).screen().is_some_and(|screen| screen.moved_from.is_some())
+        }),
+        ("all three run at once", |_, state| {
+            state.tab_changes == 1 && owes(state, READING) == 3 && world(state).screen().is_none()
+        }),
+    ];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Editor]), (1, &[Kind::Editor]), (1, &[Kind::Editor])];
+    check(Bounds { calls, names: &[0, 2], tab_changes: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
+fn a_script_and_its_repeat_on_two_connections() {
+    const GOALS: &[Goal] = &[
+        ("it commits on both at once", |_, state| owes(state, Owed::Commit) == 2),
+        ("the repeat joins it", |_, state| world(state).machine.caller(CallId(1)) == Some(CallId(2))),
+        ("the repeat has moved", |_, state| world(state).screen().is_some_and(|screen| screen.moved_from.is_some())),
+    ];
+    let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Script]), (1, &[Kind::Script])];
+    check(Bounds { calls, names: &[0, 2], tab_changes: 2, goals: GOALS, ..WINDOW });
 }
 
 #[test]
@@ -168,7 +207,7 @@ fn a_write_and_its_repeat() {
             dialog.is_some_and(|dialog| dialog.question.0 == 1 && dialog.caller_waits)
                 && world(state).owed().get(&2) == Some(&Owed::Preview)
         }),
-        ("a session is granted", |_, state| world(state).machine.clients().any(|client| client.grant != Grant::Ask)),
+        ("a session is granted", |_, state| world(state).machine.clients().any(|client| !client.grants.is_empty())),
     ];
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (1, &[Kind::Write])];
     check(Bounds { calls, disruptions: 1, variations: 1, goals: GOALS, ..WINDOW });
@@ -207,7 +246,7 @@ fn a_job_and_its_repeat_from_another_client() {
 #[test]
 fn a_trusted_function() {
     const GOALS: &[Goal] = &[("a read runs on trust", |_, state| {
-        owes(state, READING) > 0 && world(state).machine.trusted().is_some_and(|(_, trusted)| !trusted.is_empty())
+        owes(state, READING) > 0 && world(state).machine.trusted().any(|(_, trusted)| !trusted.is_empty())
     })];
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Read]), (1, &[Kind::Read])];
     check(Bounds { calls, disruptions: 1, variations: 1, goals: GOALS, ..WINDOW });

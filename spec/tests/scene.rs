@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ide99_core::tool::Request;
 use ide99_core::{
-    AgentEvent, Answer, CallId, ClientId, Dialog, Effect, Event, Failure, Permit, PersonEvent, Presence, Stage,
+    AgentEvent, Answer, CallId, ClientId, Dialog, Effect, Event, Failure, Grant, Permit, PersonEvent, Presence, Stage,
 };
 use ide99_spec::Action::{self, *};
 use ide99_spec::{Found, Kind, World};
@@ -60,13 +60,19 @@ impl Scene {
         self.world.machine.dialog(self.world.now).unwrap()
     }
 
+    /// Each with its client and its connection.
+    pub(crate) fn grants(&self) -> Vec<(u64, u64, Grant)> {
+        let clients = self.world.machine.clients();
+        clients.flat_map(|it| it.grants.into_iter().map(move |(target, grant)| (it.id.0, target.id.0, grant))).collect()
+    }
+
     pub(crate) fn stage(&self, call: u64) -> Option<Stage> {
         self.world.machine.stage(CallId(call))
     }
 
     pub(crate) fn reply(&self, number: u64) -> Option<&Result<(), Failure>> {
         self.effects.iter().find_map(|effect| match effect {
-            Effect::Reply { call, result } | Effect::Relay { call, result, .. } if call.0 == number => Some(result),
+            Effect::Reply { call, result, .. } | Effect::Relay { call, result, .. } if call.0 == number => Some(result),
             _ => None,
         })
     }

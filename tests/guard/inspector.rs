@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ide99_core::guard::{Findings, Trustable};
-use ide99_core::{InspectPermit, sql};
+use ide99_core::{ConnectionId, InspectPermit, sql};
 use ide99_postgres::{ConnectionSpec, Connector, Database};
 use tokio::runtime::Runtime;
 
@@ -14,7 +14,10 @@ pub(super) struct Inspector {
 impl Inspector {
     pub(super) fn new(url: &str) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        Self { database: Database::new(Connector::new(ConnectionSpec::parse(url).unwrap())), runtime }
+        Self {
+            database: Database::new(ConnectionId::OF_CHECK, Connector::new(ConnectionSpec::parse(url).unwrap())),
+            runtime,
+        }
     }
 
     #[track_caller]

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ide99_core::desk::Desk;
 use ide99_core::impact::Impact;
 use ide99_core::{ARMING_DELAY, Answer, Config, ConnectionId, Dialog, Environment, PersonEvent, Presence, Target};
 use ide99_host::{Host, HostOptions, Snapshot};
@@ -9,6 +10,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Agent, eventually};
+
+/// The connection that every `Ide` starts with.
+pub(crate) const SHOP: ConnectionId = ConnectionId(1);
 
 /// The shipped host on a real socket, with the test as the person.
 pub(crate) struct Ide {
@@ -23,14 +27,22 @@ impl Ide {
     }
 
     pub(crate) fn with(url: &str, config: Config) -> Self {
+        Self::with_desk(url, config, None)
+    }
+
+    pub(crate) fn with_desk(url: &str, config: Config, desk: Option<Arc<dyn Desk>>) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let mut ide = Self::at(dir.path(), &dir.path().join("mcp.sock"), url, config);
+        let mut ide = Self::start(dir.path(), &dir.path().join("mcp.sock"), url, config, desk);
         ide._dir = Some(dir);
         ide
     }
 
     pub(crate) fn at(profile: &Path, socket: &Path, url: &str, config: Config) -> Self {
-        let host = Host::start(HostOptions { config, audit_log: profile.join("mcp-audit.log"), desk: None }).unwrap();
+        Self::start(profile, socket, url, config, None)
+    }
+
+    fn start(profile: &Path, socket: &Path, url: &str, config: Config, desk: Option<Arc<dyn Desk>>) -> Self {
+        let host = Host::start(HostOptions { config, audit_log: profile.join("mcp-audit.log"), desk }).unwrap();
         let ide = Self { host, profile: profile.to_owned(), _dir: None };
         ide.connect(url, false);
         ide.host.listen(socket).unwrap();
@@ -39,8 +51,19 @@ impl Ide {
     }
 
     pub(crate) fn connect(&self, url: &str, read_only: bool) {
-        let target = Target { id: ConnectionId(1), name: "shop".to_owned(), environment: Environment::Prod, read_only };
-        self.host.connect(Some((target, Connector::new(ConnectionSpec::parse(url).unwrap()))));
+        let target = Target { id: SHOP, name: "shop".to_owned(), environment: Environment::Prod, read_only };
+        self.host.open(target, Connector::new(ConnectionSpec::parse(url).unwrap()));
+        self.activate(Some(SHOP));
+    }
+
+    pub(crate) fn activate(&self, connection: Option<ConnectionId>) {
+        self.host.activate(connection);
+        self.catch_up();
+    }
+
+    /// Waits for a turn of the loop, in which the host takes in what it has been sent.
+    pub(crate) fn catch_up(&self) {
+        self.host.attach(|_| tokio::task::yield_now());
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
@@ -89,8 +112,8 @@ impl Ide {
     /// Shows the dialog for as long as it takes to arm it.
     pub(crate) fn arm(&self, dialog: &Dialog) {
         self.host.send(PersonEvent::Shown { prompt: dialog.prompt });
-        // A turn of the loop first, so that the delay starts after the host has seen `Shown`.
-        self.host.attach(|_| tokio::task::yield_now());
+        // The delay starts once the host has seen `Shown`.
+        self.catch_up();
         self.host.attach(|_| async { tokio::time::sleep(ARMING_DELAY).await });
     }
 

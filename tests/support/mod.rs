@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use agent::Agent;
 pub(crate) use database::{Db, Session};
-pub(crate) use ide::{Ide, audit_lines};
+pub(crate) use ide::{Ide, SHOP, audit_lines};
 use proptest::test_runner::{Config, RngSeed};
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::call::{Call, Caller, Session};
+use super::connection::Connection;
 use super::question::Question;
 use super::settle::{Withdrawal, nothing_ran};
-use super::{DecidedBy, Effect, Entry, Grant, MAX_CLIENTS, MAX_OPEN_CALLS, Presence, Record, Stage, Step};
+use super::{DecidedBy, Effect, Entry, MAX_CLIENTS, MAX_OPEN_CALLS, Presence, Record, Stage, Step};
 use crate::guard::Findings;
 use crate::tool::{Plan, Request, Work};
-use crate::{CallId, ClientId, ErrorCode, Failure, Target, Tier};
+use crate::{CallId, ClientId, ErrorCode, Failure, Tier};
 
 impl Step<'_> {
     pub(super) fn open(&mut self, client: ClientId) {
@@ -16,7 +17,8 @@ impl Step<'_> {
             let message = format!("ide99 serves at most {MAX_CLIENTS} clients. Close one and connect again");
             self.effects.push(Effect::TurnAway { client, failure: nothing_ran(ErrorCode::Busy, message) });
         } else {
-            let session = Session { name: "unnamed client".into(), grant: Grant::Ask, timeout: None, parked: None };
+            let (grants, last_target, timeout, parked) = Default::default();
+            let session = Session { name: "unnamed client".into(), grants, last_target, timeout, parked };
             self.machine.sessions.entry(client).or_insert(session);
         }
     }
@@ -26,10 +28,11 @@ impl Step<'_> {
             return;
         }
         let client_name = self.machine.sessions.get(&client).map_or_else(|| "".into(), |session| session.name.clone());
-        let (plan, target) = match self.screen(client, &request) {
+        let (plan, Connection { target, opening, .. }) = match self.screen(client, &request) {
             Ok(admitted) => admitted,
             Err(failure) => {
-                let (target, tier, entry) = (self.machine.target.clone(), request.tier, Entry::Denied(failure.clone()));
+                let target = self.machine.destination(&request).ok().map(|connection| connection.target.clone());
+                let (tier, entry) = (request.tier, Entry::Denied(failure.clone()));
                 let (call, decided_by, rows_previewed, row_limit) = (id, DecidedBy::Policy, None, None);
                 let record = Record {
                     call,
@@ -43,11 +46,18 @@ impl Step<'_> {
                     row_limit,
                     entry,
                 };
-                return self.effects.extend([Effect::Record(record), Effect::Reply { call: id, result: Err(failure) }]);
+                let reply = Effect::Reply { call: id, origin: None, result: Err(failure) };
+                return self.effects.extend([Effect::Record(record), reply]);
             }
         };
-        let timeout = self.machine.sessions.get(&client).and_then(|session| session.timeout);
-        let budget = self.machine.config.budget(&client_name, timeout);
+        let session = self.machine.sessions.get(&client);
+        let budget = self.machine.config.budget(&client_name, session.and_then(|session| session.timeout));
+        let moved = session.and_then(|session| self.machine.move_to(&target, session, &request));
+        if let Some(session) = self.machine.sessions.get_mut(&client) {
+            session.last_target.get_or_insert_with(|| target.clone());
+        }
+        let reply_by = budget.reply.map(|time| self.now.saturating_add(time));
+        let caller = Caller { call: id, client, names_connection: request.connection.is_some(), reply_by };
         let call = Call {
             id,
             client,
@@ -56,10 +66,12 @@ impl Step<'_> {
             request,
             plan,
             target,
+            opening,
+            moved,
             stage: Stage::Inspecting,
             since: self.now,
             decided_by: DecidedBy::Policy,
-            caller: Some(Caller { call: id, client, reply_by: budget.reply.map(|time| self.now.saturating_add(time)) }),
+            caller: Some(caller),
             ending: None,
             measured: None,
             question: Question::new(id),
@@ -75,7 +87,7 @@ impl Step<'_> {
     }
 
     /// The refusals that do not depend on the call's tier.
-    fn screen(&self, client: ClientId, request: &Request) -> Result<(Arc<Plan>, Arc<Target>), Failure> {
+    fn screen(&self, client: ClientId, request: &Request) -> Result<(Arc<Plan>, Connection), Failure> {
         let machine = &self.machine;
         if !machine.audit_works {
             return Err(Withdrawal::AuditFailed.failure());
@@ -101,9 +113,7 @@ impl Step<'_> {
             let message = format!("A client may have {MAX_OPEN_CALLS} calls open. Wait for one to finish");
             return Err(nothing_ran(ErrorCode::Busy, message));
         }
-        let no_connection =
-            || nothing_ran(ErrorCode::NoConnection, "No connection is active. Ask the person to open one");
-        Ok((plan?, machine.target.clone().ok_or_else(no_connection)?))
+        Ok((plan?, machine.destination(request)?.clone()))
     }
 
     /// Why a call of this tier cannot even be asked about.
@@ -127,7 +137,7 @@ impl Step<'_> {
     }
 
     pub(super) fn inspect(&mut self, call: Call, stage: Stage) {
-        self.effects.push(Effect::Inspect(call.inspect_permit(&self.machine.trusted)));
+        self.effects.push(Effect::Inspect(call.inspect_permit(self.machine.trusted_for(&call))));
         self.put(call, stage);
     }
 
@@ -144,7 +154,7 @@ impl Step<'_> {
     }
 
     fn route(&mut self, call: Call) {
-        let granted = self.machine.sessions.get(&call.client).is_some_and(|session| session.grant != Grant::Ask);
+        let granted = self.machine.grant_for(&call).is_some() && !call.must_ask_to_move();
         match call.tier() {
             Tier::Read if self.machine.config.presence == Presence::Unattended => self.allow(call, DecidedBy::Flag),
             Tier::Read if granted => self.allow(call, DecidedBy::Grant),

@@ -1,20 +1,20 @@
 //! One call and one session, as the machine keeps them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::DecidedBy;
+use super::connection::{Move, Opening};
 use super::question::Question;
 use crate::bound::Changes;
 use crate::guard::Trusted;
 use crate::tool::{Plan, Request};
 use crate::{CallId, ClientId, ConnectionId, Failure, InspectPermit, PromptId, Target, Tier};
 
-/// What a session may do unasked. No variant can express "writes run unasked".
+/// What one client may do unasked on one connection. No variant can express "writes run unasked".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Grant {
-    /// Everything asks.
-    Ask,
     /// Reads run; a write asks, marked as an exception.
     ReadOnly,
     /// Reads run; every write asks.
@@ -24,7 +24,11 @@ pub enum Grant {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Session {
     pub name: Arc<str>,
-    pub grant: Grant,
+    /// On any other connection, everything asks.
+    pub grants: BTreeMap<ConnectionId, Grant>,
+    /// Where its last call went. Past the first, only a call that was allowed counts, or the repeat of a denied move
+    /// would pass unasked.
+    pub last_target: Option<Arc<Target>>,
     /// How long the client says that it waits for a reply.
     pub timeout: Option<Duration>,
     pub parked: Option<Parked>,
@@ -75,6 +79,8 @@ pub(super) struct Call {
     pub request: Arc<Request>,
     pub plan: Arc<Plan>,
     pub target: Arc<Target>,
+    pub opening: Opening,
+    pub moved: Option<Move>,
     pub stage: Stage,
     /// When its inspection began, and from its decision on, when that was made.
     pub since: Duration,
@@ -94,6 +100,7 @@ pub(super) struct Call {
 pub(super) struct Caller {
     pub call: CallId,
     pub client: ClientId,
+    pub names_connection: bool,
     /// Just before the client gives up.
     pub reply_by: Option<Duration>,
 }
@@ -103,18 +110,19 @@ impl Call {
         !self.plan.sql.is_empty()
     }
 
-    pub(super) fn inspect_permit(&self, trusted: &Trusted) -> InspectPermit {
+    pub(super) fn inspect_permit(&self, trusted: Option<&Trusted>) -> InspectPermit {
         InspectPermit {
             call: self.id,
+            connection: self.target.id,
             plan: self.plan.clone(),
-            trusted: if self.goes_by_trust() { trusted.clone() } else { Trusted::default() },
+            trusted: trusted.filter(|_| self.goes_by_trust()).cloned().unwrap_or_default(),
             is_asked_about: self.tier() > Tier::Read,
         }
     }
 
     /// Whether this is a write with that fingerprint, for that connection.
-    pub(super) fn is(&self, connection: ConnectionId, fingerprint: u64) -> bool {
-        self.plan.lasts() && (self.target.id, self.plan.fingerprint) == (connection, fingerprint)
+    pub(super) fn is(&self, opening: Opening, fingerprint: u64) -> bool {
+        self.plan.lasts() && (self.opening, self.plan.fingerprint) == (opening, fingerprint)
     }
 
     /// When the present stage has taken too long.

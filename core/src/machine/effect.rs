@@ -23,9 +23,11 @@ pub enum Effect {
     Commit(CommitPermit),
     /// Give up what is under way for the call. One that runs is rolled back, and still reports `Finished`.
     Stop(CallId),
-    /// `Ok` releases the result that the adapter holds.
+    /// `Ok` releases the result that the adapter holds, if that came from the origin's connection.
     Reply {
         call: CallId,
+        /// `None` for a call that was turned down before it went anywhere.
+        origin: Option<Origin>,
         result: Result<(), Failure>,
     },
     /// The same for a call that joined an identical one, `of`, which ended `ago`. The result is that one's.
@@ -33,6 +35,7 @@ pub enum Effect {
         call: CallId,
         of: CallId,
         ago: Duration,
+        origin: Origin,
         result: Result<(), Failure>,
     },
     /// The client is one too many.
@@ -40,6 +43,14 @@ pub enum Effect {
         client: ClientId,
         failure: Failure,
     },
+}
+
+/// The connection that a reply is from.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub target: Arc<Target>,
+    /// The agent named no connection and might think of another, so the reply says which it was.
+    pub is_told: bool,
 }
 
 /// A line for each function, for the audit log.
@@ -98,7 +109,7 @@ pub enum Entry {
 pub enum DecidedBy {
     /// An answer to this very call.
     Person,
-    /// The session's read grant.
+    /// The client's read grant on that connection.
     Grant,
     /// `serve --read-only`.
     Flag,

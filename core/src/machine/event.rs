@@ -13,6 +13,7 @@ use crate::{CallId, ClientId, ConnectionId, Failure, PromptId, Target};
 pub enum Event {
     Agent(AgentEvent),
     Person(PersonEvent),
+    Connection(ConnectionEvent),
     System(SystemEvent),
 }
 
@@ -68,7 +69,7 @@ pub enum PersonEvent {
     SetAside {
         prompt: PromptId,
     },
-    /// Stops one call, and leaves its client's grant.
+    /// Stops one call, and leaves its client's grants.
     Stopped {
         call: CallId,
     },
@@ -76,8 +77,9 @@ pub enum PersonEvent {
     Trusted {
         prompt: PromptId,
     },
-    /// Also stops the reads that are under way.
+    /// Also stops the reads that are under way on that connection.
     Distrusted {
+        connection: ConnectionId,
         function: Trustable,
     },
     /// What the person trusted on this connection in earlier runs.
@@ -87,14 +89,24 @@ pub enum PersonEvent {
     },
     /// Denies every call that waits for an answer.
     DeniedAll,
-    /// Ends the client's grant and stops its calls.
+    /// Ends all of the client's grants and stops its calls.
     Revoked {
         client: ClientId,
     },
     RevokedAll,
-    Switched(Option<Target>),
     /// The window is closing.
     Quit,
+}
+
+/// What the person does with connections. The core never hears of one that is closed to agents.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ConnectionEvent {
+    /// One that is open under the same id is replaced, as if it had been closed, but stays active if it was.
+    Opened(Target),
+    /// Ends its grants and its calls.
+    Closed(ConnectionId),
+    /// Where calls go that name no connection. It ends no grant and stops no call.
+    Activated(Option<ConnectionId>),
 }
 
 /// The dialog's four buttons.
@@ -158,6 +170,12 @@ impl From<AgentEvent> for Event {
 impl From<PersonEvent> for Event {
     fn from(event: PersonEvent) -> Self {
         Self::Person(event)
+    }
+}
+
+impl From<ConnectionEvent> for Event {
+    fn from(event: ConnectionEvent) -> Self {
+        Self::Connection(event)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::call::{Call, Caller};
 use super::{DecidedBy, Effect, Entry, Stage, Step};
-use crate::{CallId, ClientId, ErrorCode, Failure};
+use crate::{CallId, ClientId, ConnectionId, ErrorCode, Failure};
 
 /// The ending of a write that nobody has heard yet.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,9 @@ impl Step<'_> {
             ),
             _ => still_running(),
         };
-        self.effects.extend(call.caller.take().map(|caller| Effect::Reply { call: caller.call, result: Err(failure) }));
+        if let Some(caller) = call.caller.take() {
+            self.send_off(&call, caller, failure);
+        }
         let stage = call.stage;
         self.put(call, stage);
     }
@@ -40,7 +42,7 @@ impl Step<'_> {
     pub(super) fn join(&mut self, call: Call) -> Option<Call> {
         let may_hear = |client: ClientId| call.plan.is_job() || client == call.client;
         let is_joinable = |work: &&Call| {
-            call.is(work.target.id, work.plan.fingerprint)
+            call.is(work.opening, work.plan.fingerprint)
                 && work.stage.has_permit()
                 && work.ending.is_none()
                 // Two identical inserts may both be meant, so a plain write is joined only once its caller is gone.
@@ -51,15 +53,17 @@ impl Step<'_> {
             self.record_joining(&call, work);
             let replaced =
                 self.machine.calls.get_mut(&work).and_then(|work| std::mem::replace(&mut work.caller, call.caller));
-            self.effects
-                .extend(replaced.map(|Caller { call, .. }| Effect::Reply { call, result: Err(still_running()) }));
+            if let Some(replaced) = replaced {
+                self.send_off(&call, replaced, still_running());
+            }
             return None;
         }
         let unheard = self.machine.unheard.recall(&call, self.now).filter(|(unheard, _)| may_hear(unheard.client));
         let Some((unheard, ago)) = unheard.map(|(unheard, ago)| (unheard.clone(), ago)) else { return Some(call) };
         self.machine.unheard.forget(&call);
         self.record_joining(&call, unheard.call);
-        self.effects.push(Effect::Relay { call: call.id, of: unheard.call, ago, result: unheard.result });
+        let (origin, result) = self.machine.address(&call, call.caller?, unheard.result);
+        self.effects.push(Effect::Relay { call: call.id, of: unheard.call, ago, origin, result });
         None
     }
 
@@ -70,7 +74,7 @@ impl Step<'_> {
 
     /// A client that never cancels may have sent the job again while the person was still being asked.
     pub(super) fn join_waiting_copies(&mut self, job: &Call) {
-        let is_copy = |call: &Call| call.is(job.target.id, job.plan.fingerprint) && call.stage.is_undecided();
+        let is_copy = |call: &Call| call.is(job.opening, job.plan.fingerprint) && call.stage.is_undecided();
         for copy in self.take_all(is_copy) {
             if let Some(copy) = self.join(copy) {
                 let stage = copy.stage;
@@ -82,18 +86,25 @@ impl Step<'_> {
     /// Two identical jobs may both have been approved before either began.
     pub(super) fn runs_already(&self, call: &Call) -> Option<Failure> {
         let is_twin =
-            |job: &Call| call.is(job.target.id, job.plan.fingerprint) && job.stage.has_permit() && job.ending.is_none();
+            |job: &Call| call.is(job.opening, job.plan.fingerprint) && job.stage.has_permit() && job.ending.is_none();
         let has_twin =
             || self.machine.calls.values().any(is_twin) || self.machine.unheard.recall(call, self.now).is_some();
         (call.plan.is_job() && has_twin()).then(still_running)
     }
 
     /// Callers that only joined may leave without ending work that they did not start.
-    pub(super) fn release_joiners(&mut self, failure: Option<&Failure>, applies: impl Fn(&Caller) -> bool) {
-        for work in self.machine.calls.values_mut() {
-            let left = work.caller.take_if(|caller| caller.call != work.id && applies(caller));
-            let replies = left.zip(failure).map(|(caller, failure)| (caller.call, Err(failure.clone())));
-            self.effects.extend(replies.map(|(call, result)| Effect::Reply { call, result }));
+    pub(super) fn release_joiners(
+        &mut self,
+        failure: Option<&Failure>,
+        applies: impl Fn(&Caller, ConnectionId) -> bool,
+    ) {
+        let has_left = |work: &Call| work.caller.is_some_and(|it| it.call != work.id && applies(&it, work.target.id));
+        for mut work in self.take_all(has_left) {
+            if let Some((caller, failure)) = work.caller.take().zip(failure) {
+                self.send_off(&work, caller, failure.clone());
+            }
+            let stage = work.stage;
+            self.put(work, stage);
         }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::call::Call;
-use crate::ConnectionId;
+use super::connection::Opening;
 
 const MAX_REMEMBERED: usize = 256;
 
 /// The newest value for each write, for `SECONDS`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Memory<T, const SECONDS: u64>(VecDeque<(ConnectionId, u64, Duration, T)>);
+pub(super) struct Memory<T, const SECONDS: u64>(VecDeque<(Opening, u64, Duration, T)>);
 
 impl<T, const SECONDS: u64> Default for Memory<T, SECONDS> {
     fn default() -> Self {
@@ -22,18 +22,17 @@ impl<T, const SECONDS: u64> Memory<T, SECONDS> {
     pub(super) fn note(&mut self, call: &Call, now: Duration, value: T) {
         self.0.retain(|(_, _, at, _)| Self::is_fresh(*at, now));
         self.0.drain(..self.0.len().saturating_sub(MAX_REMEMBERED - 1));
-        self.0.push_back((call.target.id, call.plan.fingerprint, now, value));
+        self.0.push_back((call.opening, call.plan.fingerprint, now, value));
     }
 
     /// With how long ago it was noted.
     pub(super) fn recall(&self, call: &Call, now: Duration) -> Option<(&T, Duration)> {
-        let (.., at, value) =
-            self.0.iter().rfind(|(connection, fingerprint, ..)| call.is(*connection, *fingerprint))?;
+        let (.., at, value) = self.0.iter().rfind(|(opening, fingerprint, ..)| call.is(*opening, *fingerprint))?;
         Self::is_fresh(*at, now).then_some((value, now.saturating_sub(*at)))
     }
 
     pub(super) fn forget(&mut self, call: &Call) {
-        self.0.retain(|(connection, fingerprint, ..)| !call.is(*connection, *fingerprint));
+        self.0.retain(|(opening, fingerprint, ..)| !call.is(*opening, *fingerprint));
     }
 
     pub(super) fn retain(&mut self, keeps: impl Fn(&T) -> bool) {

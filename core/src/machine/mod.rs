@@ -6,6 +6,7 @@
 mod admit;
 mod call;
 mod config;
+mod connection;
 mod effect;
 mod event;
 mod job;
@@ -19,28 +20,28 @@ mod trust;
 mod view;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use call::{Call, Session};
 pub use call::{Grant, Stage};
 pub use config::{ARMING_DELAY, Config, MAX_CLIENTS, MAX_OPEN_CALLS, Presence};
-pub use effect::{DecidedBy, Effect, Entry, Outcome, Record, TrustRecord};
-pub use event::{AgentEvent, Answer, Event, PersonEvent, SystemEvent};
+use connection::Connection;
+pub use effect::{DecidedBy, Effect, Entry, Origin, Outcome, Record, TrustRecord};
+pub use event::{AgentEvent, Answer, ConnectionEvent, Event, PersonEvent, SystemEvent};
 use memory::Memory;
 pub use name_to_type::NameToType;
 use settle::Withdrawal;
 pub use view::{ClientView, Dialog, RunningWrite};
 
-use crate::guard::Trusted;
-use crate::{CallId, ClientId, Target};
+use crate::{CallId, ClientId, ConnectionId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Machine {
     config: Config,
-    target: Option<Arc<Target>>,
-    /// On that connection alone.
-    trusted: Trusted,
+    /// Only those that are open to agents.
+    connections: BTreeMap<ConnectionId, Connection>,
+    active: Option<ConnectionId>,
+    openings: u64,
     sessions: BTreeMap<ClientId, Session>,
     calls: BTreeMap<CallId, Call>,
     audit_works: bool,
@@ -61,11 +62,12 @@ struct Step<'a> {
 impl Machine {
     pub fn new(config: Config) -> Self {
         let (sessions, calls, recent_writes, attempts, unheard) = Default::default();
-        let (target, trusted, prompts_issued) = Default::default();
+        let (connections, active, openings, prompts_issued) = Default::default();
         Self {
             config,
-            target,
-            trusted,
+            connections,
+            active,
+            openings,
             sessions,
             calls,
             audit_works: true,
@@ -84,6 +86,7 @@ impl Machine {
         match event.into() {
             Event::Agent(event) => step.agent(event),
             Event::Person(event) => step.person(event),
+            Event::Connection(event) => step.connection(event),
             Event::System(event) => step.system(event),
         }
         step.prompt_next();
@@ -126,6 +129,10 @@ impl Machine {
     pub fn set_timeouts(&mut self, config: Config) {
         self.config = Config { presence: self.config.presence, ..config };
     }
+
+    fn grant_for(&self, call: &Call) -> Option<Grant> {
+        self.sessions.get(&call.client)?.grants.get(&call.target.id).copied()
+    }
 }
 
 impl Step<'_> {
@@ -163,18 +170,14 @@ impl Step<'_> {
             PersonEvent::SetAside { prompt } => self.set_aside(prompt),
             PersonEvent::Stopped { call } => self.withdraw_all(Withdrawal::Stopped, |open| open.id == call),
             PersonEvent::Trusted { prompt } => self.trust(prompt),
-            PersonEvent::Distrusted { function } => self.distrust(function),
+            PersonEvent::Distrusted { connection, function } => self.distrust(connection, function),
             PersonEvent::TrustRestored { connection, functions } => self.restore_trust(connection, &functions),
             PersonEvent::DeniedAll => self.deny_all(),
-            PersonEvent::Revoked { client } => self.end_grants(Withdrawal::Revoked, |other| other == client),
-            PersonEvent::RevokedAll => self.end_grants(Withdrawal::Revoked, |_| true),
+            PersonEvent::Revoked { client } => self.end_grants(Withdrawal::Revoked, |other, _| other == client),
+            PersonEvent::RevokedAll => self.end_grants(Withdrawal::Revoked, |_, _| true),
             PersonEvent::Quit => {
                 self.machine.config.presence = Presence::Absent;
-                self.end_grants(Withdrawal::Quit, |_| true);
-            }
-            PersonEvent::Switched(target) => {
-                self.end_grants(Withdrawal::Switched, |_| true);
-                (self.machine.target, self.machine.trusted) = (target.map(Arc::new), Trusted::default());
+                self.end_grants(Withdrawal::Quit, |_, _| true);
             }
         }
     }
@@ -203,16 +206,17 @@ impl Step<'_> {
     }
 
     fn caller_left(&mut self, is_gone: impl Fn(&call::Caller) -> bool) {
-        self.release_joiners(None, &is_gone);
+        self.release_joiners(None, |caller, _| is_gone(caller));
         self.withdraw_all(Withdrawal::CallerLeft, |call| call.caller.as_ref().is_some_and(&is_gone));
     }
 
-    fn end_grants(&mut self, cause: Withdrawal, applies: impl Fn(ClientId) -> bool) {
-        for (_, session) in self.machine.sessions.iter_mut().filter(|(client, _)| applies(**client)) {
-            (session.grant, session.parked) = (Grant::Ask, None);
+    fn end_grants(&mut self, cause: Withdrawal, applies: impl Fn(ClientId, ConnectionId) -> bool) {
+        for (client, session) in &mut self.machine.sessions {
+            session.grants.retain(|connection, _| !applies(*client, *connection));
+            session.parked.take_if(|parked| applies(*client, parked.call.target.id));
         }
-        self.withdraw_all(cause, |call| applies(call.client));
-        self.release_joiners(Some(&cause.failure()), |caller| applies(caller.client));
+        self.withdraw_all(cause, |call| applies(call.client, call.target.id));
+        self.release_joiners(Some(&cause.failure()), |caller, connection| applies(caller.client, connection));
     }
 
     fn audit_failed(&mut self) {

@@ -7,7 +7,7 @@ use super::call::{Call, Parked};
 use super::settle::{Withdrawal, nothing_ran};
 use super::{ARMING_DELAY, Answer, DecidedBy, Effect, Entry, Grant, Stage, Step};
 use crate::impact::Impact;
-use crate::{CallId, ErrorCode, Failure, PromptId, Tier};
+use crate::{CallId, ClientId, ErrorCode, Failure, PromptId, Target, Tier};
 
 /// How long the denial of a timed-out dialog waits for the agent to call again.
 const DENIAL_KEPT: Duration = Duration::from_secs(120);
@@ -17,8 +17,9 @@ impl Step<'_> {
     /// Queues the call. One that is identical to a timed-out call takes over its dialog, or its denial.
     pub(super) fn enqueue(&mut self, mut call: Call) {
         let session = self.machine.sessions.get_mut(&call.client);
-        let is_identical =
-            |parked: &mut Parked| parked.call.request.tool() == call.request.tool() && parked.call.plan == call.plan;
+        let is_identical = |Parked { call: earlier, .. }: &mut Parked| {
+            (earlier.request.tool(), earlier.opening, &earlier.plan) == (call.request.tool(), call.opening, &call.plan)
+        };
         match session.and_then(|session| session.parked.take_if(is_identical)) {
             Some(Parked { denied: Some((at, note)), .. }) if self.now < at + DENIAL_KEPT => {
                 return self.decline(call, &note);
@@ -51,7 +52,7 @@ impl Step<'_> {
 
     pub(super) fn preview_recorded(&mut self, id: CallId) {
         let prompting = self.machine.prompting().filter(|call| call.id == id && call.tier() > Tier::Read);
-        self.effects.extend(prompting.map(|call| Effect::Preview(call.inspect_permit(&self.machine.trusted))));
+        self.effects.extend(prompting.map(|call| Effect::Preview(call.inspect_permit(self.machine.trusted_for(call)))));
     }
 
     /// Starts a new prompt, so that an answer meant for anything shown before counts for nothing.
@@ -119,17 +120,32 @@ impl Step<'_> {
         let wrong_name = runs && call.name_to_type().is_some_and(|name| !name.accepts(typed_name));
         let (id, client, stage) = (call.id, call.client, call.stage);
         let Some(call) = (!too_early && !wrong_name).then(|| self.take(id, stage)).flatten() else { return };
+        let (target, is_move) = (call.target.clone(), call.moved.is_some());
         match (runs, grant) {
             (true, _) => self.allow(call, DecidedBy::Person),
             (false, None) => self.decline(call, note),
             (false, Some(_)) => self.decline(call, "This session may read, and this call is more than a read."),
         }
-        if let Some((grant, session)) = grant.zip(self.machine.sessions.get_mut(&client)) {
-            session.grant = grant;
-            session.parked.take_if(|parked| parked.call.tier() == Tier::Read);
-            for read in
-                self.take_all(|call| call.client == client && call.stage == Stage::Queued && call.tier() == Tier::Read)
-            {
+        if answer != Answer::Deny {
+            self.let_in(client, target, grant, is_move);
+        }
+    }
+
+    /// The person has let the client work on that connection, which may answer for its other reads there too.
+    fn let_in(&mut self, client: ClientId, target: Arc<Target>, grant: Option<Grant>, is_move: bool) {
+        let Some(session) = self.machine.sessions.get_mut(&client) else { return };
+        let connection = target.id;
+        session.last_target = Some(target);
+        session.grants.extend(grant.map(|grant| (connection, grant)));
+        let is_here = |call: &Call| call.client == client && call.target.id == connection;
+        if is_move {
+            let calls = self.machine.calls.values_mut().chain(session.parked.as_mut().map(|parked| &mut parked.call));
+            calls.filter(|call| is_here(call)).flat_map(|call| &mut call.moved).for_each(|it| it.is_allowed = true);
+        }
+        if session.grants.contains_key(&connection) {
+            let is_covered = |call: &Call| is_here(call) && call.tier() == Tier::Read && !call.must_ask_to_move();
+            session.parked.take_if(|parked| is_covered(&parked.call));
+            for read in self.take_all(|call| call.stage == Stage::Queued && is_covered(call)) {
                 self.allow(read, DecidedBy::Grant);
             }
         }

@@ -9,11 +9,14 @@ use super::{DecidedBy, Effect, Entry, Stage, Step};
 use crate::bound::Changes;
 use crate::guard::Findings;
 use crate::tool::{Output, SqlWork, Work};
-use crate::{CallId, CommitPermit, ErrorCode, Failure, Permit, Tier};
+use crate::{CallId, CommitPermit, ErrorCode, Failure, Permit, Report, Tier};
 
 impl Step<'_> {
     pub(super) fn allow(&mut self, call: Call, decided_by: DecidedBy) {
         let call = Call { decided_by, since: self.now, ..call };
+        if let Some(session) = self.machine.sessions.get_mut(&call.client) {
+            session.last_target = Some(call.target.clone());
+        }
         self.record(&call, Entry::Allowed { durable: call.tier() > Tier::Read });
         self.put(call, Stage::Recording);
     }
@@ -64,11 +67,13 @@ impl Step<'_> {
         if call.plan.lasts() {
             self.machine.recent_writes.note(&call, self.now, call.id);
         }
+        let lists_connections = call.plan.work == Work::Report(Report::Connection);
         self.effects.push(Effect::Run(Permit {
             call: call.id,
             client: call.client,
             client_name: call.client_name.clone(),
             target: call.target.clone(),
+            open_connections: if lists_connections { self.machine.open_connections() } else { Vec::new() },
             tier,
             plan: call.plan.clone(),
             findings: call.question.findings.clone(),
@@ -91,7 +96,7 @@ impl Step<'_> {
         match call.question.bound.check(&changes) {
             Ok(()) => {
                 self.machine.attempts.forget(&call);
-                self.effects.push(Effect::Commit(CommitPermit { call: id }));
+                self.effects.push(Effect::Commit(CommitPermit { call: id, connection: call.target.id }));
                 self.put(call, Stage::Committing);
             }
             Err(failure) => {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::call::Call;
+use super::call::{Call, Caller};
 use super::job::Unheard;
-use super::{DecidedBy, Effect, Entry, Outcome, Record, Stage, Step};
+use super::{DecidedBy, Effect, Entry, Machine, Origin, Outcome, Record, Stage, Step};
 use crate::{ErrorCode, Failure};
 
 /// What can end a call from outside, at any stage.
@@ -20,7 +20,8 @@ pub(super) enum Withdrawal {
     Stopped,
     Revoked,
     Distrusted,
-    Switched,
+    /// The connection was closed, or opened anew.
+    Closed,
     Quit,
     AuditFailed,
 }
@@ -50,10 +51,10 @@ impl Withdrawal {
             Self::Distrusted => {
                 (DecidedBy::Person, ErrorCode::Denied, "The person revoked their trust in a function. Call again")
             }
-            Self::Switched => (
+            Self::Closed => (
                 DecidedBy::Person,
                 ErrorCode::Denied,
-                "The person switched the connection. Check connection_current before you call again",
+                "The person closed or reopened the connection. Check connection_current before you call again",
             ),
             Self::Quit => (DecidedBy::Person, ErrorCode::IdeNotRunning, "The person closed ide99"),
             Self::AuditFailed => (
@@ -159,9 +160,42 @@ impl Step<'_> {
     }
 
     pub(super) fn reply(&mut self, call: &Call, result: Result<(), Failure>) {
-        self.effects.extend(call.caller.map(|caller| match caller.call == call.id {
-            true => Effect::Reply { call: call.id, result },
-            false => Effect::Relay { call: caller.call, of: call.id, ago: Duration::ZERO, result },
-        }));
+        let Some(caller) = call.caller else { return };
+        let (origin, result) = self.machine.address(call, caller, result);
+        self.effects.push(match caller.call == call.id {
+            true => Effect::Reply { call: call.id, origin: Some(origin), result },
+            false => Effect::Relay { call: caller.call, of: call.id, ago: Duration::ZERO, origin, result },
+        });
+    }
+
+    /// Answers a caller whose work has not ended.
+    pub(super) fn send_off(&mut self, work: &Call, caller: Caller, failure: Failure) {
+        let (origin, result) = self.machine.address(work, caller, Err(failure));
+        self.effects.push(Effect::Reply { call: caller.call, origin: Some(origin), result });
+    }
+}
+
+impl Machine {
+    /// Where a reply is from. A failure says so itself, if the agent cannot be sure.
+    pub(super) fn address(
+        &self,
+        call: &Call,
+        caller: Caller,
+        result: Result<(), Failure>,
+    ) -> (Origin, Result<(), Failure>) {
+        let has_others = self.connections.keys().any(|other| *other != call.target.id);
+        let is_told = !caller.names_connection && (has_others || call.moved.is_some());
+        let name = &call.target.name;
+        let told = |failure: Failure| {
+            let failure = Failure { message: format!("On connection \"{name}\": {}", failure.message), ..failure };
+            match failure.code {
+                // These ask for the same call again, by when another connection may be active.
+                ErrorCode::ApprovalTimeout | ErrorCode::StillRunning | ErrorCode::OutcomeUnknown => {
+                    failure.and(&format!("If you call again, add connection=\"{name}\"."))
+                }
+                _ => failure,
+            }
+        };
+        (Origin { target: call.target.clone(), is_told }, if is_told { result.map_err(told) } else { result })
     }
 }

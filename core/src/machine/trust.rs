@@ -10,8 +10,13 @@ use crate::guard::{Trustable, Trusted};
 use crate::{CallId, ConnectionId, PromptId, Tier};
 
 impl Machine {
-    pub fn trusted(&self) -> Option<(ConnectionId, Trusted)> {
-        Some((self.target.as_ref()?.id, self.trusted.clone()))
+    /// For each open connection.
+    pub fn trusted(&self) -> impl Iterator<Item = (ConnectionId, Trusted)> {
+        self.connections.iter().map(|(id, connection)| (*id, connection.trusted.clone()))
+    }
+
+    pub(super) fn trusted_for(&self, call: &Call) -> Option<&Trusted> {
+        self.connections.get(&call.target.id).map(|connection| &connection.trusted)
     }
 }
 
@@ -38,12 +43,15 @@ impl Step<'_> {
 
     pub(super) fn trust_recorded(&mut self, id: CallId) {
         let Some(call) = self.take(id, Stage::Trusting) else { return };
-        let trusted = Arc::make_mut(&mut self.machine.trusted);
-        trusted.retain(|earlier| call.trustable().iter().all(|function| function.signature != earlier.signature));
-        trusted.extend(call.trustable().iter().cloned());
+        if let Some(connection) = self.machine.connections.get_mut(&call.target.id) {
+            let trusted = Arc::make_mut(&mut connection.trusted);
+            trusted.retain(|earlier| call.trustable().iter().all(|function| function.signature != earlier.signature));
+            trusted.extend(call.trustable().iter().cloned());
+        }
         // Those that wait behind it would otherwise ask about the same functions.
         let others = self.take_all(|other| {
             matches!(other.stage, Stage::Queued | Stage::Prompting { .. })
+                && other.target.id == call.target.id
                 && other.trustable().iter().any(|function| call.trustable().contains(function))
         });
         for call in [call].into_iter().chain(others) {
@@ -52,17 +60,18 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn distrust(&mut self, function: Trustable) {
-        let Some(target) = self.machine.target.clone() else { return };
-        if Arc::make_mut(&mut self.machine.trusted).remove(&function) {
+    pub(super) fn distrust(&mut self, id: ConnectionId, function: Trustable) {
+        let Some(connection) = self.machine.connections.get_mut(&id) else { return };
+        if Arc::make_mut(&mut connection.trusted).remove(&function) {
+            let target = connection.target.clone();
             self.effects.push(Effect::RecordTrust(TrustRecord { target, functions: vec![function], given_for: None }));
-            self.withdraw_all(Withdrawal::Distrusted, Call::goes_by_trust);
+            self.withdraw_all(Withdrawal::Distrusted, |call| call.target.id == id && call.goes_by_trust());
         }
     }
 
-    pub(super) fn restore_trust(&mut self, connection: ConnectionId, functions: &Trusted) {
-        if self.machine.target.as_ref().is_some_and(|target| target.id == connection) {
-            Arc::make_mut(&mut self.machine.trusted).extend(functions.iter().cloned());
+    pub(super) fn restore_trust(&mut self, id: ConnectionId, functions: &Trusted) {
+        if let Some(connection) = self.machine.connections.get_mut(&id) {
+            Arc::make_mut(&mut connection.trusted).extend(functions.iter().cloned());
         }
     }
 }

@@ -26,6 +26,8 @@ pub struct Dialog {
     /// Gives the tool and the whole SQL, or the arguments of a tool that takes no SQL.
     pub request: Arc<Request>,
     pub target: Arc<Target>,
+    /// Where this client's last call went, if this one names no connection and another has become active since.
+    pub moved_from: Option<Arc<Target>>,
     pub tier: Tier,
     /// The reasons for the tier, gravest first.
     pub reasons: Vec<String>,
@@ -34,7 +36,7 @@ pub struct Dialog {
     pub name_to_type: Option<NameToType>,
     /// The functions that the person may trust, which would make this a plain read.
     pub trustable: Vec<Trustable>,
-    /// More than a read, in a session that was granted as read-only.
+    /// More than a read, on a connection that this client was granted as read-only.
     pub is_exception: bool,
     /// The call runs and is then rolled back.
     pub rolls_back: bool,
@@ -59,7 +61,8 @@ pub struct Dialog {
 pub struct ClientView {
     pub id: ClientId,
     pub name: Arc<str>,
-    pub grant: Grant,
+    /// On any other connection, everything asks.
+    pub grants: Vec<(Arc<Target>, Grant)>,
 }
 
 /// An approved write that has not ended yet.
@@ -67,6 +70,7 @@ pub struct ClientView {
 pub struct RunningWrite {
     pub call: CallId,
     pub request: Arc<Request>,
+    pub target: Arc<Target>,
     /// False once COMMIT is on its way, or it is being stopped already.
     pub can_stop: bool,
 }
@@ -101,13 +105,13 @@ impl Machine {
             reason: call.plan.reason.clone(),
             request: call.request.clone(),
             target: call.target.clone(),
+            moved_from: call.moved.as_ref().map(|moved| moved.from.clone()),
             tier,
             reasons: verdict.reasons(),
             dangerous_reasons: verdict.entries().filter(|(tier, _)| *tier > Tier::Write).count(),
             name_to_type: call.name_to_type(),
             trustable: call.trustable().to_vec(),
-            // A session with a grant is never asked about a read.
-            is_exception: self.sessions.get(&call.client)?.grant == Grant::ReadOnly,
+            is_exception: tier > Tier::Read && self.grant_for(call) == Some(Grant::ReadOnly),
             rolls_back,
             lasting: call.question.findings.escapes.iter().filter(lasts).cloned().collect(),
             caller_waits: self.calls.contains_key(&call.id),
@@ -125,6 +129,7 @@ impl Machine {
             RunningWrite {
                 call: call.id,
                 request: call.request.clone(),
+                target: call.target.clone(),
                 can_stop: call.stage == Stage::Running && call.ending.is_none(),
             }
         })
@@ -134,7 +139,9 @@ impl Machine {
         self.sessions.iter().map(|(id, session)| ClientView {
             id: *id,
             name: session.name.clone(),
-            grant: session.grant,
+            grants: (session.grants.iter())
+                .filter_map(|(connection, grant)| Some((self.connections.get(connection)?.target.clone(), *grant)))
+                .collect(),
         })
     }
 }

@@ -68,6 +68,8 @@ const COUNT: ArgumentKind = Integer { min: 0, max: i32::MAX as u64 };
 const SQL: Argument = required("sql", Text, "One statement");
 const TABLE: Argument = required("table", Text, "name or schema.name, in exact letter case");
 const REASON: Argument = optional("reason", Text, "Why; shown to the person");
+/// Explained once, in the server's instructions and by `connection_current`, as every tool takes it.
+const CONNECTION: Argument = optional("connection", Text, "");
 const CASCADE: Argument = optional("cascade", Flag, "");
 const TIMEOUT: Argument = optional("timeout_ms", Integer { min: 1, max: 3_600_000 }, "Default 30000");
 const FORMAT: Argument = optional("format", Choice(&["text", "json"]), "");
@@ -89,21 +91,21 @@ pub const TOOLS: [ToolSpec; 20] = [
         name: "db_query_readonly",
         tier: Tier::Read,
         description: "Run one SELECT, SHOW or EXPLAIN, read-only. Values come as psql's text. Use ORDER BY when paging.",
-        arguments: &[SQL, TIMEOUT, MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET],
+        arguments: &[SQL, TIMEOUT, MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbExplain,
         name: "db_explain",
         tier: Tier::Read,
         description: "Show a statement's plan and what stands out in it, without running it. Leave out the word EXPLAIN.",
-        arguments: &[SQL, FORMAT, MAX_CHARS, OFFSET],
+        arguments: &[SQL, FORMAT, MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbExplainAnalyze,
         name: "db_explain_analyze",
         tier: Tier::Read,
         description: "Run a statement for its real timings: slowest nodes, bad estimates, spills. A write asks first and is rolled back.",
-        arguments: &[SQL, FORMAT, TIMEOUT, MAX_CHARS, OFFSET],
+        arguments: &[SQL, FORMAT, TIMEOUT, MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::SchemaList,
@@ -117,6 +119,7 @@ pub const TOOLS: [ToolSpec; 20] = [
             MAX_ROWS,
             MAX_CHARS,
             OFFSET,
+            CONNECTION,
         ],
     },
     ToolSpec {
@@ -124,87 +127,94 @@ pub const TOOLS: [ToolSpec; 20] = [
         name: "schema_describe",
         tier: Tier::Read,
         description: "Describe a table, view or function: DDL, columns, keys in both directions, indexes, triggers, policies.",
-        arguments: &[required("table", Text, "name or schema.name"), optional("schema", Text, ""), MAX_CHARS, OFFSET],
+        arguments: &[
+            required("table", Text, "name or schema.name"),
+            optional("schema", Text, ""),
+            MAX_CHARS,
+            OFFSET,
+            CONNECTION,
+        ],
     },
     ToolSpec {
         tool: Tool::ResultLastGet,
         name: "result_last_get",
         tier: Tier::Read,
         description: "Get the result or error that the person last saw in the IDE, with its SQL. Runs nothing.",
-        arguments: &[MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET],
+        arguments: &[MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::EditorCurrentQuery,
         name: "editor_current_query",
         tier: Tier::Read,
         description: "Get the person's editor text, selection and the statement under the caret. Use when they say \"this query\".",
-        arguments: &[MAX_CHARS, OFFSET],
+        arguments: &[MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::HealthStatus,
         name: "health_status",
         tier: Tier::Read,
         description: "Check connections, blocking, bloat, vacuum, wraparound, sequences, indexes and replication; each with evidence and a fix.",
-        arguments: &[MAX_CHARS, OFFSET],
+        arguments: &[MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::ConnectionCurrent,
         name: "connection_current",
         tier: Tier::Read,
-        description: "Show the active connection: environment, database, role, server version, whether it is read-only.",
-        arguments: &[],
+        description: "Show the active connection (environment, database, role, version, read-only) and list the open ones, which any tool takes by name as connection.",
+        arguments: &[CONNECTION],
     },
     ToolSpec {
         tool: Tool::ActivityList,
         name: "activity_list",
         tier: Tier::Read,
         description: "List backends, who blocks whom, and the root blocker. Use when something hangs.",
-        arguments: &[MAX_CHARS, OFFSET],
+        arguments: &[MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::SlowQueries,
         name: "slow_queries",
         tier: Tier::Read,
         description: "List the costliest statements from pg_stat_statements.",
-        arguments: &[optional("order_by", Choice(Report::ORDERS), ""), MAX_ROWS, MAX_CHARS, OFFSET],
+        arguments: &[optional("order_by", Choice(Report::ORDERS), ""), MAX_ROWS, MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::IndexAdvise,
         name: "index_advise",
         tier: Tier::Read,
         description: "Suggest indexes for unindexed foreign keys and, given sql, for that query. Creates nothing.",
-        arguments: &[optional("sql", Text, "One statement"), MAX_CHARS, OFFSET],
+        arguments: &[optional("sql", Text, "One statement"), MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::EditorPropose,
         name: "editor_propose",
         tier: Tier::Read,
         description: "Open SQL in a new background tab for the person to review. Runs and overwrites nothing.",
-        arguments: &[required("sql", Text, ""), optional("title", Text, "")],
+        arguments: &[required("sql", Text, ""), optional("title", Text, ""), CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbQueryWrite,
         name: "db_query_write",
         tier: Tier::Write,
-        description: "Run and commit one INSERT, UPDATE, DELETE or MERGE after the person approves. Gives rows affected and RETURNING rows.",
-        arguments: &[SQL, REASON, MAX_ROWS, MAX_CHARS],
+        description: "Run and commit one INSERT, UPDATE, DELETE or MERGE after the person approves. Gives rows affected and RETURNING rows. impact_changed: it did more than was shown and was rolled back.",
+        arguments: &[SQL, REASON, MAX_ROWS, MAX_CHARS, CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbDdl,
         name: "db_ddl",
         tier: Tier::Write,
-        description: "Run DDL or a whole migration as one transaction after the person approves.",
+        description: "Run DDL or a whole migration as one transaction after the person approves. still_running: repeat the call to wait. impact_changed: rolled back.",
         arguments: &[
             required("sql", Text, "One or more statements"),
             optional("dry_run", Flag, "Run, then roll back"),
             REASON,
+            CONNECTION,
         ],
     },
     ToolSpec {
         tool: Tool::IndexCreateConcurrently,
         name: "index_create_concurrently",
         tier: Tier::Write,
-        description: "Build an index without blocking writes, after the person approves. For an expression index use db_ddl.",
+        description: "Build an index without blocking writes, after the person approves. For an expression index use db_ddl. still_running: repeat the call to wait.",
         arguments: &[
             TABLE,
             required("columns", TextList, "Column names, each with an optional DESC"),
@@ -214,14 +224,15 @@ pub const TOOLS: [ToolSpec; 20] = [
             optional("include", TextList, ""),
             optional("where", Text, "Condition of a partial index"),
             REASON,
+            CONNECTION,
         ],
     },
     ToolSpec {
         tool: Tool::VacuumAnalyze,
         name: "vacuum_analyze",
         tier: Tier::Write,
-        description: "VACUUM (ANALYZE) one table after the person approves: reclaims dead rows, refreshes statistics.",
-        arguments: &[TABLE, REASON],
+        description: "VACUUM (ANALYZE) one table after the person approves: reclaims dead rows, refreshes statistics. still_running: repeat the call to wait.",
+        arguments: &[TABLE, REASON, CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbDrop,
@@ -233,6 +244,7 @@ pub const TOOLS: [ToolSpec; 20] = [
             required("name", Text, "name or schema.name, in exact letter case; a function may add (argument types)"),
             CASCADE,
             REASON,
+            CONNECTION,
         ],
     },
     ToolSpec {
@@ -240,14 +252,14 @@ pub const TOOLS: [ToolSpec; 20] = [
         name: "db_truncate",
         tier: Tier::Dangerous,
         description: "Remove every row of a table for good. The person must type its name.",
-        arguments: &[TABLE, CASCADE, optional("restart_identity", Flag, ""), REASON],
+        arguments: &[TABLE, CASCADE, optional("restart_identity", Flag, ""), REASON, CONNECTION],
     },
     ToolSpec {
         tool: Tool::PgTerminateBackend,
         name: "pg_terminate_backend",
         tier: Tier::Dangerous,
         description: "End a backend found with activity_list, rolling back its transaction. The person must type its PID.",
-        arguments: &[required("pid", Integer { min: 1, max: i32::MAX as u64 }, ""), REASON],
+        arguments: &[required("pid", Integer { min: 1, max: i32::MAX as u64 }, ""), REASON, CONNECTION],
     },
 ];
 

@@ -20,6 +20,8 @@ const MAX_REASON_CHARS: usize = 2_000;
 pub struct Request {
     tool: String,
     logged_arguments: String,
+    /// The name of the connection that it asks for, in lower case.
+    pub(crate) connection: Option<String>,
     pub(crate) plan: Result<Arc<Plan>, Failure>,
     pub(crate) tier: Option<Tier>,
 }
@@ -46,6 +48,8 @@ impl Request {
     /// The same, but quicker for a read like one that `known` has seen.
     pub fn parse_with(known: &mut KnownReads, tool: &str, arguments: Value) -> Self {
         let logged = if arguments.is_null() { "{}".to_owned() } else { for_log(&arguments).to_string() };
+        // Apart from the plan, so that a bad call is logged under its connection too.
+        let connection = arguments["connection"].as_str().filter(|name| !name.trim().is_empty()).map(str::to_lowercase);
         let spec = ToolSpec::named(tool);
         let tool = clip(tool, MAX_NAME_CHARS).into_owned();
         let plan =
@@ -55,7 +59,7 @@ impl Request {
             .map_err(|problem| Failure::new(ErrorCode::InvalidArguments, problem))
             .and_then(Plan::admit)
             .map(Arc::new);
-        Self { tool, logged_arguments: logged, plan, tier: spec.map(|spec| spec.tier.max(judged)) }
+        Self { tool, logged_arguments: logged, connection, plan, tier: spec.map(|spec| spec.tier.max(judged)) }
     }
 
     pub fn tool(&self) -> &str {

@@ -46,7 +46,9 @@ impl App {
 
     pub(super) fn distrust(&mut self, index: usize) {
         let function = self.trusted_functions().nth(index).cloned();
-        self.effects.extend(function.map(|function| Effect::Person(PersonEvent::Distrusted { function })));
+        if let Some((function, &(connection, _))) = function.zip(self.agents.trusted.first()) {
+            self.effects.push(Effect::Person(PersonEvent::Distrusted { connection, function }));
+        }
     }
 
     fn tell_ending(&mut self, ended: &Ended) {

@@ -35,6 +35,7 @@ fn ask(app: &mut App, question: u64, prompt: u64, caller_waits: bool) {
         reason: None,
         request: Arc::new(Request::parse("db_query_write", serde_json::json!({"sql": "DELETE FROM t WHERE a"}))),
         target: Arc::new(target),
+        moved_from: None,
         tier: Tier::Write,
         reasons: Vec::new(),
         trustable: Vec::new(),

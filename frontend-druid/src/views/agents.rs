@@ -54,10 +54,10 @@ fn client_row(ui: &mut Ui, mut row: Rect, client: &Client) {
     row.cut_right(S);
     ui.label_right(&mut row, &strings.with("agents-seen", &seen), Font::Small, theme.muted, L);
     ui.icon_left(&mut row, Icon::AGENT, theme.keyword);
-    let (grant, tone) = match client.view.grant {
-        Grant::Ask => ("grant-ask", Tone::Neutral),
-        Grant::ReadOnly => ("grant-read-only", Tone::Good),
-        Grant::ConfirmEach => ("grant-confirm-each", Tone::Accent),
+    let (grant, tone) = match client.view.grants.first() {
+        None => ("grant-ask", Tone::Neutral),
+        Some((_, Grant::ReadOnly)) => ("grant-read-only", Tone::Good),
+        Some((_, Grant::ConfirmEach)) => ("grant-confirm-each", Tone::Accent),
     };
     let width = ui.label(Rect { x1: row.x0 + 160.0, ..row }, &visible(&client.view.name), Font::Strong, theme.text);
     row.cut_left(width + S);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ide99_core::{Config, PersonEvent, Target};
+use ide99_core::{Config, ConnectionId, PersonEvent, Target};
 use ide99_mcp::{Gateway, ListenError, Listener, SampleLine};
 use ide99_postgres::Connector;
 use tokio::runtime::Handle;
@@ -57,17 +57,23 @@ impl Host {
         self.snapshots.clone()
     }
 
-    /// To switch the connection use [`Host::connect`], which also says where it leads.
     pub fn send(&self, event: PersonEvent) {
-        self.command(match event {
-            PersonEvent::Switched(_) => Command::Connect(None),
-            event => Command::Person(event),
-        });
+        self.command(Command::Person(event));
     }
 
-    /// Makes this the connection that agents use, which ends every grant.
-    pub fn connect(&self, connection: Option<(Target, Connector)>) {
-        self.command(Command::Connect(connection));
+    /// Opens a connection to agents. One that has the same id is replaced, which ends its grants and its calls.
+    pub fn open(&self, target: Target, connector: Connector) {
+        self.command(Command::Open(target, connector));
+    }
+
+    /// Ends its grants and its calls. If it was active, none is.
+    pub fn close(&self, connection: ConnectionId) {
+        self.command(Command::Close(connection));
+    }
+
+    /// Says where calls go that name no connection. It ends no grant and stops no call.
+    pub fn activate(&self, connection: Option<ConnectionId>) {
+        self.command(Command::Activate(connection));
     }
 
     pub fn set_timeouts(&self, config: Config) {

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use ide99_core::guard::Trusted;
 use ide99_core::tool::Request;
-use ide99_core::{CallId, ClientView, ConnectionId, Dialog, Failure, Outcome, RunningWrite};
+use ide99_core::{CallId, ClientView, ConnectionId, Dialog, Failure, Outcome, RunningWrite, Target};
 use ide99_mcp::SampleLine;
 
 /// Everything about agents that the window shows.
@@ -13,7 +13,8 @@ pub struct Snapshot {
     pub dialog: Option<Dialog>,
     pub clients: Vec<Client>,
     pub running: Vec<RunningWrite>,
-    pub trusted: Option<(ConnectionId, Trusted)>,
+    /// For each connection that is open to agents.
+    pub trusted: Vec<(ConnectionId, Trusted)>,
     /// The last few approved writes to have ended, oldest first.
     pub ended: Vec<Ended>,
     /// Why the log cannot be written. Agents are refused meanwhile.
@@ -37,6 +38,7 @@ pub struct Client {
 pub struct Ended {
     pub call: CallId,
     pub request: Arc<Request>,
+    pub target: Arc<Target>,
     pub outcome: Outcome,
     pub failure: Option<Failure>,
     pub rows_changed: Option<u64>,

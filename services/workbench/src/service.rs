@@ -214,7 +214,7 @@ impl Service {
 
     fn disconnect(&mut self) {
         (self.link, self.memories) = Default::default();
-        self.host.connect(None);
+        self.host.close(ConnectionId(self.links_made));
         self.outbox.send(Update::Switched(None));
     }
 
@@ -226,9 +226,11 @@ impl Service {
         if self.memories.0 != saved.connection {
             self.memories = (saved.connection.clone(), HashMap::new());
         }
+        self.host.close(ConnectionId(self.links_made));
         self.links_made += 1;
         let link = self.link.insert(Link::new(ConnectionId(self.links_made), &saved, connector.clone(), &self.outbox));
-        self.host.connect(Some((link.target.clone(), connector.clone())));
+        self.host.open(link.target.clone(), connector.clone());
+        self.host.activate(Some(link.target.id));
         let trusting = (link.target.id, saved.clone());
         link.spawn(crate::trust::keep(&self.host, self.profile.clone(), trusting, link.outbox.clone()));
         self.outbox.send(Update::Switched(Some((link.target.id, saved.clone()))));

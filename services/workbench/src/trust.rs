@@ -23,7 +23,7 @@ pub(crate) fn keep(
     async move {
         let mut seen = Trusted::default();
         loop {
-            let now = snapshots.borrow_and_update().trusted.clone().filter(|(id, _)| *id == connection);
+            let now = snapshots.borrow_and_update().trusted.iter().find(|(id, _)| *id == connection).cloned();
             if let Some((_, now)) = now.filter(|(_, now)| *now != seen) {
                 let (before, profile, saved) =
                     (std::mem::replace(&mut seen, now.clone()), profile.clone(), saved.clone());

@@ -1,4 +1,3 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_core::{AgentEvent, Answer, Event, PersonEvent, PromptId, SystemEvent, Tier};
@@ -19,6 +18,7 @@ impl Monitor {
         match event {
             Event::Agent(event) => self.note_agent(now, event),
             Event::Person(event) => return self.note_person(now, event),
+            Event::Connection(event) => self.note_connection(event),
             Event::System(event) => self.note_system(event),
         }
         Leave::default()
@@ -30,10 +30,10 @@ impl Monitor {
             AgentEvent::Named { .. } | AgentEvent::Waits { .. } => {}
             AgentEvent::Called { client, call, request } => {
                 let lasts = tier_of(request.tool()) > Tier::Read && !request.logged_arguments().contains("dry_run");
+                let placed = self.place(*client, request);
                 self.calls.entry(*call).or_insert(Call {
                     client: Some(*client),
                     sql: request.sql().unwrap_or_default().into(),
-                    target: self.target.clone(),
                     tool_tier: tier_of(request.tool()),
                     tier: tier_of(request.tool()),
                     is_job: lasts && request.tool() != "db_query_write",
@@ -41,7 +41,7 @@ impl Monitor {
                     called_at: now,
                     inspected_at: now,
                     is_withdrawn: !self.clients.contains(client),
-                    ..Call::default()
+                    ..placed
                 });
             }
             AgentEvent::Cancelled { client, call } => {
@@ -51,7 +51,8 @@ impl Monitor {
             }
             AgentEvent::Closed { client } => {
                 self.clients.remove(client);
-                self.grants.remove(client);
+                self.places.remove(client);
+                self.grants.retain(|(granted, _)| granted != client);
                 for call in self.calls.values_mut().filter(|call| call.client == Some(*client)) {
                     call.lose_caller();
                 }
@@ -76,24 +77,23 @@ impl Monitor {
                 let trust = answer.approval.map(|approval| approval.screen.trustable).unwrap_or_default();
                 return Leave { is_void: trust.is_empty(), trust, ..Leave::default() };
             }
-            PersonEvent::Distrusted { function } => {
-                if self.trusted.remove(function) {
-                    self.withdraw(|call| call.tool_tier == Tier::Read && !call.sql.is_empty());
+            PersonEvent::Distrusted { connection, function } => {
+                if self.trusted.remove(&(*connection, function.clone())) {
+                    let reads = |call: &Call| call.tool_tier == Tier::Read && !call.sql.is_empty();
+                    self.withdraw(|call| reads(call) && call.connection() == Some(*connection));
                 }
             }
-            PersonEvent::TrustRestored { functions, .. } => self.trusted.extend(functions.iter().cloned()),
+            PersonEvent::TrustRestored { connection, functions } => {
+                self.trusted.extend(functions.iter().map(|function| (*connection, function.clone())));
+            }
             PersonEvent::DeniedAll => {}
             PersonEvent::Revoked { client } => {
-                self.grants.remove(client);
+                self.grants.retain(|(granted, _)| granted != client);
                 self.withdraw(|call| call.client == Some(*client));
             }
-            PersonEvent::RevokedAll | PersonEvent::Quit | PersonEvent::Switched(_) => {
+            PersonEvent::RevokedAll | PersonEvent::Quit => {
                 self.grants.clear();
                 self.withdraw(|_| true);
-                if let PersonEvent::Switched(target) = event {
-                    self.target = target.clone().map(Arc::new);
-                    self.trusted.clear();
-                }
             }
         }
         Leave::default()
@@ -113,7 +113,8 @@ impl Monitor {
         }
         let typed_the_name = screen.name_to_type.as_deref() == typed.trim().rsplit('.').next();
         let approval = runs.then(|| Approval { screen: screen.clone(), typed_the_name });
-        Leave { approval, grant: grants.then_some(screen.client), ..Leave::default() }
+        let (seat, moves) = (Some((screen.client, screen.target.id)), screen.moved_from.is_some());
+        Leave { approval, seat, grants, moves, ..Leave::default() }
     }
 
     fn note_system(&mut self, event: &SystemEvent) {
@@ -129,8 +130,10 @@ impl Monitor {
             }),
             SystemEvent::PreviewRecorded { call } => self.update(call, |call| call.may_preview = call.has_preview_line),
             SystemEvent::TrustRecorded { call } => {
-                let call = self.calls.get_mut(call).filter(|call| !call.is_withdrawn);
-                self.trusted.extend(call.into_iter().flat_map(|call| std::mem::take(&mut call.trusting)));
+                if let Some(call) = self.calls.get_mut(call).filter(|call| !call.is_withdrawn) {
+                    let connection = call.connection();
+                    self.trusted.extend(call.trusting.drain(..).filter_map(|function| Some((connection?, function))));
+                }
             }
             SystemEvent::Recorded { call } => self.update(call, |call| call.is_recorded = call.durable.is_some()),
             SystemEvent::RecordFailed { call } => {
@@ -152,7 +155,7 @@ impl Monitor {
         self.calls.get_mut(call).map(change);
     }
 
-    fn withdraw(&mut self, applies: impl Fn(&Call) -> bool) {
+    pub(super) fn withdraw(&mut self, applies: impl Fn(&Call) -> bool) {
         self.calls.values_mut().filter(|call| applies(call)).for_each(|call| call.is_withdrawn = true);
     }
 }

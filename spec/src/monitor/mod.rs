@@ -1,9 +1,10 @@
 //! Follows a trace and names the first invariant that it breaks.
 //!
 //! `events` notes what the agents, the person and the adapters did. `outputs` judges what the core did about it,
-//! and `commit` whether a commit keeps to what was shown.
+//! `commit` whether a commit keeps to what was shown, and `connections` whether a call keeps to its connection.
 
 mod commit;
+mod connections;
 mod events;
 mod outputs;
 
@@ -13,9 +14,9 @@ use std::time::Duration;
 
 use ide99_core::bound::Changes;
 use ide99_core::guard::{Findings, Trustable};
-use ide99_core::{CallId, ClientId, ErrorCode, Event, PersonEvent, Target, Tier};
+use ide99_core::{CallId, ClientId, ConnectionEvent, ConnectionId, ErrorCode, Event, PersonEvent, Target, Tier};
 
-use crate::Invariant::{BoundedQueues, FreshAnswer, InTime, NothingAfterWithdrawal, Rearming};
+use crate::Invariant::{BoundedQueues, FreshAnswer, InTime, NothingAfterWithdrawal, OwnConnection, Rearming};
 use crate::{Screen, Step, Violation};
 
 // The contract's numbers, stated again so that a change to the core's is noticed.
@@ -25,16 +26,24 @@ const MAX_OPEN_CALLS: usize = 32;
 const RUN_TIME: Duration = Duration::from_secs(7);
 const SILENCE_LIMIT: Duration = Duration::from_secs(30);
 
+/// A client on a connection.
+type Seat = (ClientId, ConnectionId);
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Monitor {
     approval_wait: Duration,
     /// `serve --read-only` was the person's decision about reads.
     reads_granted: bool,
-    target: Option<Arc<Target>>,
+    /// Each with the number of its opening.
+    connections: BTreeMap<ConnectionId, (Arc<Target>, u64)>,
+    openings: u64,
+    active: Option<ConnectionId>,
     log_is_broken: bool,
     clients: BTreeSet<ClientId>,
-    grants: BTreeSet<ClientId>,
-    trusted: BTreeSet<Trustable>,
+    grants: BTreeSet<Seat>,
+    /// Where the person or a grant last let each client work.
+    places: BTreeMap<ClientId, ConnectionId>,
+    trusted: BTreeSet<(ConnectionId, Trustable)>,
     has_ever_granted: bool,
     screen: Option<Screen>,
     shown_at: Option<Duration>,
@@ -51,6 +60,10 @@ struct Call {
     client: Option<ClientId>,
     sql: Arc<str>,
     target: Option<Arc<Target>>,
+    opening: u64,
+    /// It named no connection, and the active one was not its client's place.
+    has_moved: bool,
+    may_move: bool,
     tool_tier: Tier,
     /// What the tool and the findings make it at least.
     tier: Tier,
@@ -98,7 +111,10 @@ struct Approval {
 #[derive(Default)]
 struct Leave {
     approval: Option<Approval>,
-    grant: Option<ClientId>,
+    /// The seat that a timely answer allows, if it also settles the question.
+    seat: Option<Seat>,
+    grants: bool,
+    moves: bool,
     trust: Vec<Trustable>,
     /// The event is an answer that must be ignored.
     is_void: bool,
@@ -123,7 +139,11 @@ impl Monitor {
         if leave.is_void && !has_expired {
             FreshAnswer.needs(step.outputs.is_empty() && step.screen == self.screen, "a void answer had an effect")?;
         }
+        if matches!(step.event, Event::Connection(ConnectionEvent::Activated(_))) && !has_expired {
+            OwnConnection.needs(step.outputs.is_empty() && step.screen == self.screen, "activating touched a call")?;
+        }
         for output in &step.outputs {
+            self.judge_connection(output)?;
             self.judge(step.now, output, &mut leave)?;
         }
         let is_answered = |id| self.calls.get(id).is_none_or(|call: &Call| call.has_reply);
@@ -189,7 +209,7 @@ impl Call {
     }
 
     fn is_identical(&self, other: &Self) -> bool {
-        self.lasts && other.lasts && (&self.sql, &self.target) == (&other.sql, &other.target)
+        self.lasts && other.lasts && (&self.sql, self.opening) == (&other.sql, other.opening)
     }
 
     /// The agent has left, which ends the call unless it has been told that the call goes on.

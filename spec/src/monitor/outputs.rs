@@ -9,9 +9,9 @@ use crate::{Line, Output, Violation};
 impl Monitor {
     pub(super) fn judge(&mut self, now: Duration, output: &Output, leave: &mut Leave) -> Result<(), Violation> {
         match output {
-            Output::Inspect { call, trusted } => {
-                PersonTrusts
-                    .needs(trusted.is_subset(&self.trusted), "a function is trusted without the person's word")?;
+            Output::Inspect { call, on, trusted } => {
+                let is_vouched_for = trusted.iter().all(|function| self.trusted.contains(&(*on, function.clone())));
+                PersonTrusts.needs(is_vouched_for, "a function is trusted without the person's word")?;
                 let call = self.open(call, NothingAfterWithdrawal)?;
                 if call.allowed_at.is_none() {
                     call.start_over(now);
@@ -19,15 +19,15 @@ impl Monitor {
                 PersonTrusts.needs(trusted.is_empty() || call.tool_tier == Tier::Read, "trust was applied to a write")
             }
             Output::Trust { given_for: None, .. } => Ok(()),
-            Output::Trust { given_for: Some(call), functions } => {
+            Output::Trust { given_for: Some(call), functions, .. } => {
                 let call = self.open(call, NothingAfterWithdrawal)?;
                 call.start_over(now);
                 call.trusting.clone_from(functions);
                 PersonTrusts.needs(*functions == std::mem::take(&mut leave.trust), "the person did not trust these")
             }
-            Output::Preview(call) => RecordFirst
+            Output::Preview { call, .. } => RecordFirst
                 .needs(self.open(call, NothingAfterWithdrawal)?.may_preview, "a preview ran before its record"),
-            Output::Record { call, by, line } => self.judge_record(now, call, *by, *line, leave),
+            Output::Record { call, by, line, .. } => self.judge_record(now, call, *by, *line, leave),
             Output::Run { call: id, sql, target, tier, findings, .. } => {
                 let call = self.open(id, NothingAfterWithdrawal)?;
                 OnePermit.needs(!std::mem::replace(&mut call.has_run, true), "a call ran twice")?;
@@ -39,13 +39,13 @@ impl Monitor {
                 let needs_recheck = call.approval.is_some() && !sql.is_empty();
                 SameObjects.needs(is_rechecked || !needs_recheck, "it ran without finding the same objects again")
             }
-            Output::Commit(call) => {
+            Output::Commit { call, .. } => {
                 let raised_limit = self.raised_limit;
                 self.open(call, NothingAfterWithdrawal)?.judge_commit(raised_limit)
             }
             Output::Stop(call) => self.open(call, OneEnding).map(|call| call.is_stopped = true),
-            Output::Reply { call, error } => self.open(call, OneEnding)?.judge_reply(*error),
-            Output::Relay { call: id, of, error } => {
+            Output::Reply { call, error, .. } => self.open(call, OneEnding)?.judge_reply(*error),
+            Output::Relay { call: id, of, error, .. } => {
                 let work = self
                     .unheard
                     .remove(of)
@@ -78,7 +78,9 @@ impl Monitor {
             Line::Previewing => call.has_preview_line = true,
             Line::Allowed { durable } => {
                 (call.durable, call.allowed_at) = (Some(durable), Some(now));
-                call.approval = leave.approval.take_if(|approval| call.client == Some(approval.screen.client));
+                call.approval = leave
+                    .approval
+                    .take_if(|approval| call.seat() == Some((approval.screen.client, approval.screen.target.id)));
             }
             Line::Joined(work) => (call.has_final_record, call.joined) = (true, Some(work)),
             Line::Denied | Line::Ended(_) => call.has_final_record = true,
@@ -97,11 +99,11 @@ impl Monitor {
             _ => {}
         }
         // An answer grants only if it also settled the question, which a wrong name or a late answer does not.
-        let client = call.client;
-        if let Some(client) = leave.grant.take_if(|granted| by == DecidedBy::Person && client == Some(*granted)) {
-            self.grants.insert(client);
-            self.has_ever_granted = true;
+        let seat = call.seat();
+        if let Some(seat) = leave.seat.take_if(|allowed| by == DecidedBy::Person && seat == Some(*allowed)) {
+            self.seat(seat, leave);
         }
+        self.places.extend(seat.filter(|_| matches!(line, Line::Allowed { .. })));
         Ok(())
     }
 
@@ -129,10 +131,12 @@ impl Monitor {
             .needs(*call.sql == *sql && call.target.as_deref() == Some(target), "the permit is not the call's")?;
         let Some(approval) = &call.approval else {
             OwnApproval.needs(!writes, "a write ran without an approval")?;
-            let is_granted = self.reads_granted || call.client.is_some_and(|client| self.grants.contains(&client));
+            let is_granted = self.reads_granted || call.seat().is_some_and(|seat| self.grants.contains(&seat));
             let invariant = if self.has_ever_granted { GrantStaysPut } else { PersonDecides };
-            return invariant.needs(is_granted, "a read ran with neither an approval nor its session's grant");
+            invariant.needs(is_granted, "a read ran with neither an approval nor its client's grant there")?;
+            return if self.reads_granted { Ok(()) } else { call.judge_move() };
         };
+        call.judge_move()?;
         let shown = &approval.screen;
         let is_same = *shown.sql == *sql && *shown.target == *target && shown.tier >= call.tier;
         OwnApproval.needs(is_same, "the person was shown something else")?;

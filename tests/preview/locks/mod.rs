@@ -4,9 +4,9 @@ mod safer;
 
 use std::collections::BTreeMap;
 
-use ide99_core::InspectPermit;
 use ide99_core::impact::LockImpact;
 use ide99_core::sql::{Blocks, Classification, Lock, TableWork};
+use ide99_core::{ConnectionId, InspectPermit};
 use ide99_postgres::{ConnectionSpec, Connector, Database};
 
 use crate::support::{Db, Ide, eventually};
@@ -20,7 +20,7 @@ struct Adviser {
 
 impl Adviser {
     fn of(db: &Db) -> Self {
-        let database = Database::new(Connector::new(ConnectionSpec::parse(&db.url()).unwrap()));
+        let database = Database::new(ConnectionId::OF_CHECK, Connector::new(ConnectionSpec::parse(&db.url()).unwrap()));
         Self { database, runtime: tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap() }
     }
 

@@ -6,7 +6,9 @@ use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
 pub(crate) const INSTRUCTIONS: &str = "ide99 is the person's PostgreSQL IDE, and these tools work on its active \
-connection. Learn the schema with schema_list and schema_describe. \"This query\" and \"that result\" mean \
+connection, or on the open one that the argument connection names. connection_current lists them; if there are \
+several, name one in every call. Learn the schema with schema_list and schema_describe. \
+\"This query\" and \"that result\" mean \
 editor_current_query and result_last_get. Reads may ask the person once; every write asks, so give a reason and a \
 precise WHERE. On approval_timeout nothing ran: call again with the same arguments to keep waiting. On denied, follow \
 the person's note and do not try another route. On outcome_unknown, check the data before anything else. A truncated \

@@ -44,7 +44,8 @@ impl Desk {
         let mut desk = Self { machine, now: Duration::ZERO, calls: 0, app };
         let target =
             Target { id: ConnectionId(1), name: "shop".into(), environment: Environment::Prod, read_only: false };
-        desk.send(PersonEvent::Switched(Some(target)));
+        desk.send(ide99_core::ConnectionEvent::Activated(Some(target.id)));
+        desk.send(ide99_core::ConnectionEvent::Opened(target));
         desk.send(AgentEvent::Opened { client: ClientId(1) });
         desk
     }
@@ -320,7 +321,20 @@ fn the_person_hears_whether_the_call_committed() {
     ] {
         let request = Arc::new(Request::parse("db_ddl", json!({"sql": "DELETE FROM t", "dry_run": dry_run})));
         let failure = code.map(|code| Failure::new(code, "a\u{202e}"));
-        ended.push(Ended { call: CallId(ended.len() as u64), request, outcome, failure, rows_changed: Some(3) });
+        let target = Arc::new(Target {
+            id: ConnectionId(1),
+            name: "shop".into(),
+            environment: Environment::Prod,
+            read_only: false,
+        });
+        ended.push(Ended {
+            call: CallId(ended.len() as u64),
+            request,
+            target,
+            outcome,
+            failure,
+            rows_changed: Some(3),
+        });
         desk.app.update(Update::Agents(Snapshot { ended: ended.clone(), ..Snapshot::default() }.into()));
         desk.assert_shows(&[expected]);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use ide99_core::tool::Work;
-use ide99_core::{CallId, Effect, Entry, ErrorCode, Failure, Permit, Record, SystemEvent, desk};
+use ide99_core::{CallId, Effect, Entry, ErrorCode, Failure, Origin, Permit, Record, SystemEvent, desk};
 use ide99_mcp::Update;
 use ide99_postgres::{Answer, Control, Progress};
 use tokio::sync::oneshot;
@@ -19,14 +19,17 @@ impl Driver {
         let send = move |event| drop(commands.send(Command::System(event)));
         match effect {
             Effect::Inspect(permit) => {
-                let (call, database) = (permit.call(), self.database.clone()?);
+                let call = permit.call();
+                let Some(database) = self.databases.get(&permit.connection()).cloned() else {
+                    return Some(SystemEvent::Inspected { call, findings: Err(not_open()) });
+                };
                 self.look(call, async move {
                     let findings = unless_it_panics(ErrorCode::SqlError, database.inspect(permit)).await;
                     send(SystemEvent::Inspected { call, findings: findings.map(Arc::new) });
                 });
             }
             Effect::Preview(permit) => {
-                let (call, database) = (permit.call(), self.database.clone()?);
+                let (call, database) = (permit.call(), self.databases.get(&permit.connection())?.clone());
                 let publish = move |impact| send(SystemEvent::Previewed { call, impact: Arc::new(impact) });
                 self.look(call, async move { database.preview(permit, publish).await });
             }
@@ -47,24 +50,34 @@ impl Driver {
                 open.ruling = None;
                 open.looking.take()?.abort();
             }
-            Effect::Reply { call, result } => {
-                let json = std::mem::take(&mut self.calls.get_mut(&call)?.result);
-                self.tell(call, Update::Done(result.map(|()| json)));
+            Effect::Reply { call, origin, result } => {
+                let result = result.and_then(|()| self.release(call, origin));
+                self.tell(call, Update::Done(result));
             }
-            Effect::Relay { call, of, ago, result } => {
+            Effect::Relay { call, of, ago, origin, result } => {
                 let note = format!(
                     "This is the result of the identical call that ended {} s ago. It did not run again.",
                     ago.as_secs()
                 );
-                let json = std::mem::take(&mut self.calls.get_mut(&of)?.result);
-                let noted = || json.replacen('{', &format!(r#"{{"earlier_call":{},"#, serde_json::json!(note)), 1);
-                self.tell(call, Update::Done(result.map(|()| noted()).map_err(|failure| failure.and(&note))));
+                let result = result.and_then(|()| self.release(of, Some(origin)));
+                let noted = result.map(|json| with_field("earlier_call", &note, &json));
+                self.tell(call, Update::Done(noted.map_err(|failure| failure.and(&note))));
             }
             Effect::TurnAway { client, failure } => {
                 drop(self.clients.remove(&client)?.updates.send(Update::Done(Err(failure))))
             }
         }
         None
+    }
+
+    /// The call's result, if it came from where the core says that it did.
+    fn release(&mut self, call: CallId, origin: Option<Origin>) -> Result<String, Failure> {
+        let held = self.calls.get_mut(&call).and_then(|open| open.result.take());
+        match held.zip(origin).filter(|((connection, _), origin)| *connection == origin.target.id) {
+            Some(((_, json), Origin { target, is_told: true })) => Ok(with_field("connection", &target.name, &json)),
+            Some(((_, json), _)) => Ok(json),
+            None => Err(internal_error(ErrorCode::OutcomeUnknown)),
+        }
     }
 
     /// Starts looking at a call, in place of any earlier look.
@@ -113,7 +126,7 @@ impl Driver {
     }
 
     fn start(&mut self, permit: Permit) {
-        let (call, commands) = (permit.call(), self.commands.clone());
+        let (call, connection, commands) = (permit.call(), permit.target().id, self.commands.clone());
         let (ruling, receiver) = oneshot::channel();
         let open = self.calls.entry(call).or_default();
         open.ruling = Some(ruling);
@@ -123,8 +136,8 @@ impl Driver {
         if open.told_to_wait {
             self.tell(call, Update::Progress("Running".to_owned()));
         }
-        let finish = move |answer| drop(commands.send(Command::Finished(call, answer)));
-        match (permit.work(), self.desk.clone(), self.database.clone()) {
+        let finish = move |answer| drop(commands.send(Command::Finished(call, connection, answer)));
+        match (permit.work(), self.desk.clone(), self.databases.get(&connection).cloned()) {
             (Work::Editor(_), Some(desk), _) => {
                 let answering = tokio::task::spawn_blocking(move || desk::answer(&*desk, permit));
                 tokio::spawn(async move {
@@ -150,9 +163,18 @@ impl Driver {
                     finish(unless_it_panics(ErrorCode::OutcomeUnknown, database.run(permit, control)).await)
                 });
             }
-            (_, _, None) => finish(Err(Failure::new(ErrorCode::NoConnection, "No connection is active. Nothing ran."))),
+            (_, _, None) => finish(Err(not_open())),
         }
     }
+}
+
+/// Puts a field first in a JSON object that has others.
+fn with_field(name: &str, value: &str, json: &str) -> String {
+    json.replacen('{', &format!(r#"{{"{name}":{},"#, serde_json::json!(value)), 1)
+}
+
+fn not_open() -> Failure {
+    Failure::new(ErrorCode::NoConnection, "The connection is not open.").nothing_ran()
 }
 
 fn internal_error(code: ErrorCode) -> Failure {

@@ -11,8 +11,8 @@ use std::time::{Duration, SystemTime};
 use ide99_audit::Log;
 use ide99_core::desk::Desk;
 use ide99_core::{
-    AgentEvent, CallId, ClientId, CommitPermit, Config, Event, Failure, Machine, PersonEvent, Stage, SystemEvent,
-    Target,
+    AgentEvent, CallId, ClientId, CommitPermit, Config, ConnectionEvent, ConnectionId, Event, Failure, Machine,
+    PersonEvent, Stage, SystemEvent, Target,
 };
 use ide99_mcp::{Envelope, SampleLine, Update};
 use ide99_postgres::{Answer, Connector, Database};
@@ -28,10 +28,12 @@ const AUDIT_RETRY: Duration = Duration::from_secs(1);
 pub(crate) enum Command {
     Person(PersonEvent),
     System(SystemEvent),
-    Connect(Option<(Target, Connector)>),
+    Open(Target, Connector),
+    Close(ConnectionId),
+    Activate(Option<ConnectionId>),
     Timeouts(Config),
     Listen(Option<(PathBuf, JoinHandle<()>)>),
-    Finished(CallId, Result<Answer, Failure>),
+    Finished(CallId, ConnectionId, Result<Answer, Failure>),
     Status(CallId, String),
     /// An allowing record could not be put on disk.
     SyncFailed(CallId, String),
@@ -54,7 +56,8 @@ struct Open {
     /// Its inspection or preview.
     looking: Option<AbortHandle>,
     ruling: Option<oneshot::Sender<CommitPermit>>,
-    result: String,
+    /// With the connection that it came from.
+    result: Option<(ConnectionId, String)>,
     told_to_wait: bool,
 }
 
@@ -63,7 +66,7 @@ pub(crate) struct Driver {
     started: Instant,
     log: Log,
     audit_problem: Option<String>,
-    database: Option<Database>,
+    databases: HashMap<ConnectionId, Database>,
     desk: Option<Arc<dyn Desk>>,
     clients: HashMap<ClientId, Connected>,
     calls: HashMap<CallId, Open>,
@@ -83,7 +86,7 @@ impl Driver {
             started: Instant::now(),
             log: Log::new(options.audit_log),
             audit_problem: None,
-            database: None,
+            databases: HashMap::new(),
             desk: options.desk,
             clients: HashMap::new(),
             calls: HashMap::new(),
@@ -162,11 +165,16 @@ impl Driver {
         match command {
             Command::Person(event) => self.feed(event),
             Command::System(event) => self.feed(event),
-            Command::Connect(connection) => {
-                let (target, connector) = connection.unzip();
-                self.feed(PersonEvent::Switched(target));
-                self.database = connector.map(Database::new);
+            Command::Open(target, connector) => {
+                let connection = target.id;
+                self.feed(ConnectionEvent::Opened(target));
+                self.databases.insert(connection, Database::new(connection, connector));
             }
+            Command::Close(connection) => {
+                self.feed(ConnectionEvent::Closed(connection));
+                self.databases.remove(&connection);
+            }
+            Command::Activate(connection) => self.feed(ConnectionEvent::Activated(connection)),
             Command::Timeouts(config) => self.machine.set_timeouts(config),
             Command::Listen(listening) => {
                 if listening.is_none() {
@@ -176,9 +184,9 @@ impl Driver {
                 self.stop_listening();
                 self.listening = listening;
             }
-            Command::Finished(call, answer) => {
+            Command::Finished(call, connection, answer) => {
                 let result = answer.map(|Answer { json, rows_affected }| {
-                    self.calls.entry(call).or_default().result = json;
+                    self.calls.entry(call).or_default().result = Some((connection, json));
                     rows_affected
                 });
                 self.feed(SystemEvent::Finished { call, result });

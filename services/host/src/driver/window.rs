@@ -9,11 +9,18 @@ const ENDINGS_KEPT: usize = 16;
 
 impl Driver {
     pub(super) fn note_for_window(&self, record: &Record) {
-        if let (Entry::Ended { outcome, failure, rows_changed, .. }, true) = (&record.entry, record.is_approved_write())
+        if let (Entry::Ended { outcome, failure, rows_changed, .. }, Some(target)) = (&record.entry, &record.target)
+            && record.is_approved_write()
         {
-            let (call, request) = (record.call, record.request.clone());
-            let ended =
-                Ended { call, request, outcome: *outcome, failure: failure.clone(), rows_changed: *rows_changed };
+            let (call, request, target) = (record.call, record.request.clone(), target.clone());
+            let ended = Ended {
+                call,
+                request,
+                target,
+                outcome: *outcome,
+                failure: failure.clone(),
+                rows_changed: *rows_changed,
+            };
             self.publisher.send_modify(|snapshot| {
                 snapshot.ended.drain(..snapshot.ended.len().saturating_sub(ENDINGS_KEPT - 1));
                 snapshot.ended.push(ended);
@@ -30,7 +37,7 @@ impl Driver {
             update(&mut shown.dialog, self.machine.dialog(self.started.elapsed()))
                 | update(&mut shown.clients, self.machine.clients().filter_map(client).collect())
                 | update(&mut shown.running, self.machine.running_writes().collect())
-                | update(&mut shown.trusted, self.machine.trusted())
+                | update(&mut shown.trusted, self.machine.trusted().collect())
                 | update(&mut shown.audit_problem, self.audit_problem.clone())
                 | update(&mut shown.listening, self.listening.as_ref().map(|(path, _)| path.clone()))
         });

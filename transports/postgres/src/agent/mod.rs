@@ -25,7 +25,7 @@ use ide99_core::bound::Changes;
 use ide99_core::guard::Findings;
 use ide99_core::impact::{Impact, LockImpact};
 use ide99_core::tool::Work;
-use ide99_core::{CommitPermit, ErrorCode, Failure, InspectPermit, Permit};
+use ide99_core::{CommitPermit, ConnectionId, ErrorCode, Failure, InspectPermit, Permit};
 use tokio::sync::oneshot;
 
 use crate::Connector;
@@ -33,9 +33,11 @@ use crate::Connector;
 /// The core gives up on a call's inspection sooner. This ends that of a command, which has no core over it.
 const LONGEST_INSPECTION: Duration = Duration::from_secs(60);
 
-/// One database, for agents. It connects when first needed, and offers no way to run SQL without a permit.
+/// One database, for agents. It connects when first needed, and offers no way to run SQL without a permit
+/// for its own connection.
 #[derive(Clone)]
 pub struct Database {
+    connection: ConnectionId,
     pool: Arc<pool::Pool>,
     guard: Arc<guard::Guard>,
     familiar: Arc<familiar::Familiar>,
@@ -66,13 +68,21 @@ pub enum Progress {
 }
 
 impl Database {
-    pub fn new(connector: Connector) -> Self {
+    pub fn new(connection: ConnectionId, connector: Connector) -> Self {
         let (guard, familiar, defaults, leftovers) = Default::default();
-        Self { pool: Arc::new(pool::Pool::new(connector)), guard, familiar, defaults, leftovers }
+        Self { connection, pool: Arc::new(pool::Pool::new(connector)), guard, familiar, defaults, leftovers }
+    }
+
+    fn admit(&self, permitted: ConnectionId) -> Result<(), Failure> {
+        match permitted == self.connection {
+            true => Ok(()),
+            false => Err(Failure::new(ErrorCode::NoConnection, "The call is for another connection.").nothing_ran()),
+        }
     }
 
     /// Judges the call with the catalog, and identifies what it names.
     pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
+        self.admit(permit.connection())?;
         in_time(self.inspect_unhurried(permit)).await
     }
 
@@ -110,6 +120,7 @@ impl Database {
     }
 
     pub async fn run(&self, permit: Permit, control: Control) -> Result<Answer, Failure> {
+        self.admit(permit.target().id)?;
         run::run(self, &permit, control).await
     }
 }

@@ -1,6 +1,6 @@
 //! A read that is answered with queries of our own.
 
-use ide99_core::{Failure, Permit, Report, Target};
+use ide99_core::{Failure, OpenConnection, Permit, Report, Target};
 use serde_json::{Map, Value, json};
 
 use super::pool::Lease;
@@ -60,14 +60,21 @@ pub(super) async fn run(database: &Database, permit: &Permit, report: &Report) -
     } else {
         site.lease.release();
     }
-    let json = if *report == Report::Connection { with_target(&json?, permit.target()) } else { json? };
+    let json = if *report == Report::Connection { with_connections(&json?, permit) } else { json? };
     Ok(Answer { json, rows_affected: None })
 }
 
-/// Puts what the person calls the connection before what the server says of it.
-fn with_target(server: &str, target: &Target) -> String {
-    let mut whole = json!({"name": target.name, "environment": target.environment, "read_only": target.read_only});
+/// Puts what the person calls the connection before what the server says of it, and all that are open after.
+fn with_connections(server: &str, permit: &Permit) -> String {
+    let described = |Target { name, environment, read_only, .. }: &Target| json!({"name": name, "environment": environment, "read_only": read_only});
+    let listed = |open: &OpenConnection| {
+        let mut listed = described(&open.target);
+        listed["active"] = open.is_active.into();
+        listed
+    };
+    let mut whole = described(permit.target());
     let server: Map<String, Value> = serde_json::from_str(server).unwrap_or_default();
     server.into_iter().for_each(|(name, value)| whole[name] = value);
+    whole["connections"] = permit.open_connections().iter().map(listed).collect();
     whole.to_string()
 }

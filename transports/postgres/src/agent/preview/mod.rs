@@ -119,6 +119,7 @@ pub(super) async fn advise(database: &Database, permit: &InspectPermit) -> Resul
 
 impl<'a> Probe<'a> {
     async fn open(database: &'a Database, permit: &InspectPermit, deadline: Instant) -> Result<Self, Failure> {
+        database.admit(permit.connection())?;
         Ok(Self { database, lease: database.pool.lease().await?, deadline, trusted: permit.trusted().clone() })
     }
 

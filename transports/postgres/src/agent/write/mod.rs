@@ -83,7 +83,11 @@ pub(super) async fn run(
         return Ok(Answer { json, rows_affected: None });
     }
     (control.report)(Progress::Executed(changes));
-    if !control.ruling.await.is_ok_and(|leave| leave.call() == permit.call()) {
+    if !control
+        .ruling
+        .await
+        .is_ok_and(|leave| (leave.call(), leave.connection()) == (permit.call(), permit.target().id))
+    {
         roll_back(lease, limit).await;
         return Err(stopped());
     }
