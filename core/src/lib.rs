@@ -12,6 +12,7 @@ mod machine;
 mod permit;
 pub mod person;
 pub mod preview;
+pub mod reason;
 mod report;
 mod rows;
 pub mod sql;
@@ -19,6 +20,7 @@ mod target;
 mod text;
 pub mod tool;
 mod verdict;
+pub mod wording;
 
 pub use failure::{ErrorCode, Failure};
 pub use ids::{CallId, ClientId, ConnectionId, PromptId};

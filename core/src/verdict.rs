@@ -1,3 +1,6 @@
+use crate::clip;
+use crate::reason::{MAX_REASON_CHARS, Reason};
+
 /// How much a call may do, from least to most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tier {
@@ -21,12 +24,11 @@ impl Tier {
 }
 
 const MAX_REASONS: usize = 6;
-const MAX_REASON_CHARS: usize = 400;
 
 /// A tier with the reasons for it, gravest first. It can only rise.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Verdict {
-    reasons: Vec<(Tier, String)>,
+    reasons: Vec<(Tier, Reason)>,
 }
 
 impl Verdict {
@@ -34,26 +36,26 @@ impl Verdict {
         self.reasons.first().map_or(Tier::Read, |(tier, _)| *tier)
     }
 
+    /// In English, as agents, the log and `ide99 check` get them.
     pub fn reasons(&self) -> Vec<String> {
-        self.reasons.iter().map(|(_, reason)| reason.clone()).collect()
+        self.reasons.iter().map(|(_, reason)| clip(&reason.to_string(), MAX_REASON_CHARS).into_owned()).collect()
     }
 
-    pub fn raise(&mut self, tier: Tier, reason: impl AsRef<str>) {
-        let reason = crate::clip(reason.as_ref(), MAX_REASON_CHARS);
+    pub fn raise(&mut self, tier: Tier, reason: Reason) {
         let place = self.reasons.partition_point(|(known, _)| *known >= tier);
         if tier > Tier::Read && !self.reasons[..place].iter().any(|(_, known)| *known == reason) {
-            self.reasons.insert(place, (tier, reason.into_owned()));
+            self.reasons.insert(place, (tier, reason));
             self.reasons.truncate(MAX_REASONS);
         }
     }
 
     pub fn merge(&mut self, other: &Self) {
         for (tier, reason) in other.entries() {
-            self.raise(tier, reason);
+            self.raise(tier, reason.clone());
         }
     }
 
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (Tier, &str)> {
-        self.reasons.iter().map(|(tier, reason)| (*tier, reason.as_str()))
+    pub fn entries(&self) -> impl Iterator<Item = (Tier, &Reason)> {
+        self.reasons.iter().map(|(tier, reason)| (*tier, reason))
     }
 }

@@ -9,6 +9,7 @@ mod editor;
 mod grid;
 mod keys;
 mod paint;
+mod phrases;
 mod scroll;
 mod shell;
 mod strings;

@@ -24,7 +24,12 @@ impl Strings {
         let mut bundle = FluentBundle::new(tag.parse().into_iter().collect());
         bundle.set_use_isolating(false);
         bundle.add_resource_overriding(FluentResource::try_new(source.to_owned()).unwrap_or_else(|(read, _)| read));
+        russian.then(|| bundle.add_resource_overriding(crate::phrases::russian()));
         Self { bundle, russian, zone: TimeZone::system() }
+    }
+
+    pub(crate) fn is_russian(&self) -> bool {
+        self.russian
     }
 
     pub(crate) fn get(&self, id: &str) -> String {

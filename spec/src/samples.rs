@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use ide99_core::bound::{Blind, Changes, Destroyed, Destruction, Listing, Share, StatementChange, TableChange, Tally};
 use ide99_core::guard::{Findings, Subject, Trustable};
 use ide99_core::impact::{Cascade, CascadeAction, Count, Impact, RowImpact, StatementImpact};
+use ide99_core::reason::{Effect, Reason};
 use ide99_core::sql::{Name, Verb};
 use ide99_core::tool::Request;
 use ide99_core::{ConnectionId, Environment, ErrorCode, Failure, Target, Tier};
@@ -60,12 +61,14 @@ impl Found {
             Findings { database: "shop".into(), subjects: vec![Subject { name, identity }], ..Findings::default() };
         match self {
             Self::Plain | Self::Replaced => {}
-            Self::Writes => findings.verdict.raise(Tier::Write, "it reaches nextval()"),
+            Self::Writes => findings.verdict.raise(Tier::Write, Reason::calls("nextval", Effect::ChangesSequence)),
             Self::Unreadable => {
-                findings.verdict.raise(Tier::Write, "it reaches dynamic SQL");
+                findings.verdict.raise(Tier::Write, Reason::DynamicSql);
                 findings.trustable.push(function());
             }
-            Self::Forbidden => findings.verdict.raise(Tier::Refuse, "it reaches dblink()"),
+            Self::Forbidden => {
+                findings.verdict.raise(Tier::Refuse, Reason::calls("set_config", Effect::ChangesSetting))
+            }
             Self::Error => return Err(Failure::new(ErrorCode::NoConnection, "The server is down")),
         }
         Ok(Arc::new(findings))

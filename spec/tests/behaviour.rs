@@ -78,7 +78,7 @@ fn the_limits_are_exact_and_per_client() {
 #[test]
 fn a_denial_carries_the_note_and_the_guards_reasons_but_not_the_preview() {
     let scene = scene(&WRITE[..2]).play(&[Previewed(1, Preview::WholeTable), Previewed(1, Preview::WholeTable)]);
-    let reasons = scene.dialog().reasons;
+    let reasons: Vec<_> = scene.dialog().reasons.iter().map(ToString::to_string).collect();
     assert_eq!(reasons[0], "it changes every row of public.orders");
     let scene = scene.deny(" only pending ones ");
     assert!(scene.failure(1).message.ends_with("Note: only pending ones"));
@@ -86,7 +86,7 @@ fn a_denial_carries_the_note_and_the_guards_reasons_but_not_the_preview() {
     for (ending, call) in [(TIME_OUT.to_vec(), Call(1, Kind::Write)), (vec![], Call(1, Kind::Write))] {
         let found = if ending.is_empty() { Found::Forbidden } else { Found::Writes };
         let ended = self::scene(&[call, Inspected(1, found)]).play(&ending);
-        assert!(ended.failure(1).reasons.iter().any(|reason| reason.starts_with("it reaches")));
+        assert!(ended.failure(1).reasons.iter().any(|reason| reason.starts_with("it uses")));
     }
 }
 

@@ -51,7 +51,7 @@ impl Scene {
     }
 
     pub(crate) fn approve(self, call: u64) -> Self {
-        let writes = self.dialog().reasons.iter().any(|reason| reason.contains("nextval"));
+        let writes = self.dialog().reasons.iter().any(|reason| reason.to_string().contains("nextval"));
         let found = if writes { Found::Writes } else { Found::Plain };
         self.play(&ARM).play(&[ONCE, Recorded(call), Inspected(call, found)])
     }

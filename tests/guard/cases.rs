@@ -176,7 +176,7 @@ fn the_dialog_and_the_agent_are_told_the_path() {
     assert_eq!(Agent::serve(&db.url()).query("TABLE v_nested")["reasons"], json!([reason]));
     let ide = Ide::open(&db.url());
     let (dialog, _) = ide.look(&mut ide.agent(), "db_query_readonly", json!({"sql": "TABLE v_nested"}));
-    assert_eq!(dialog.reasons, [reason]);
+    assert_eq!(dialog.reasons.iter().map(ToString::to_string).collect::<Vec<_>>(), [reason]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::sql::{Name, quote_name};
+use crate::sql::Name;
 
 /// A table of up to this many rows may be changed whole without the call becoming dangerous.
 const FEW_ROWS: u64 = 5;
@@ -144,27 +144,6 @@ impl fmt::Display for TableChange {
         let counts: Vec<_> =
             counts.filter(|(rows, _)| *rows > 0).map(|(rows, verb)| format!("{rows} {verb}")).collect();
         write!(formatter, "{} in {}", counts.join(", "), self.table)
-    }
-}
-
-impl fmt::Display for Destruction {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let table = &self.table;
-        match &self.what {
-            Destroyed::Table => write!(formatter, "drops table {table}"),
-            Destroyed::Rows => write!(formatter, "truncates {table}"),
-            Destroyed::Column(column) => write!(formatter, "drops or retypes column {} of {table}", quote_name(column)),
-        }
-    }
-}
-
-impl fmt::Display for Blind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::CountsOff => formatter.write_str("track_counts is off on this server"),
-            Self::Table(table) => write!(formatter, "this server does not count the rows of {table}"),
-            Self::Function(name) => write!(formatter, "{name}() acts outside the transaction"),
-        }
     }
 }
 

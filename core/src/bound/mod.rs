@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use changes::{Blind, Changes, Destroyed, Destruction, Share, StatementChange, TableChange, Tally};
 pub(crate) use shown::Shown;
 
+use crate::reason::Reason;
 use crate::sql::{Name, quote_literal, quote_name};
 
 /// What one approval lets its call commit.
@@ -98,12 +99,18 @@ pub enum Danger {
 }
 
 impl Danger {
-    pub(crate) fn reason(&self) -> String {
-        match self {
-            Self::Sweep { table, is_all: true, .. } => format!("it changes every row of {table}"),
-            Self::Sweep { table, is_all: false, .. } => format!("it changes most rows of {table}"),
-            Self::Destruction(destruction) => format!("it {destruction}"),
-            Self::Blind(blind) => format!("what it changes cannot be measured: {blind}"),
+    pub(crate) fn reason(&self) -> Reason {
+        match self.clone() {
+            Self::Sweep { table, is_all: true, .. } => Reason::ChangesEveryRow { table },
+            Self::Sweep { table, is_all: false, .. } => Reason::ChangesMostRows { table },
+            Self::Destruction(Destruction { what, table, .. }) => match what {
+                Destroyed::Table => Reason::LosesTable { table },
+                Destroyed::Rows => Reason::LosesRows { table },
+                Destroyed::Column(column) => Reason::LosesColumn { column: quote_name(&column).to_string(), table },
+            },
+            Self::Blind(Blind::CountsOff) => Reason::CountsAreOff,
+            Self::Blind(Blind::Table(table)) => Reason::TableIsUncounted { table },
+            Self::Blind(Blind::Function(name)) => Reason::FunctionIsUncounted { name },
         }
     }
 

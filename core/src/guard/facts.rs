@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::routine::Code;
 use super::{Escape, Lookup, Role, Routine, Subject, node_tree};
+use crate::reason::{Reason, Step};
 use crate::sql::Events;
 use crate::sql::body::Body;
 use crate::sql::references::Reference;
@@ -13,8 +14,8 @@ use crate::{Tier, Verdict};
 /// One part of the answer to a lookup.
 #[derive(Clone, Debug)]
 pub enum Fact {
-    /// What to call the object in a reason: `view v_nested`.
-    Label(String),
+    /// What to call the object in a reason.
+    Label(Step),
     Candidate(Candidate),
     /// A relation that the session can name, as SQL.
     Lockable {
@@ -29,11 +30,11 @@ pub enum Fact {
     /// An array or multirange type that any value of this type can be made into.
     Kin(u32),
     Routine(Box<Routine>),
-    /// Code or another object that may be reached. `via` names the step, if it has a name: `trigger wipes`.
+    /// Code or another object that may be reached. `via` names the step, if it has a name.
     Uses {
         stored: Stored,
         occasion: Occasion,
-        via: Option<String>,
+        via: Option<Step>,
     },
     /// The server's hash of one row of the answer.
     Hash(i64),
@@ -89,7 +90,7 @@ pub enum Occasion {
 #[derive(Debug, Default)]
 pub struct Facts {
     hash: i128,
-    pub(super) label: Option<String>,
+    pub(super) label: Option<Step>,
     pub(super) candidates: Vec<Candidate>,
     pub(super) lockable: Option<(String, bool)>,
     pub(super) escape: Option<Escape>,
@@ -104,34 +105,31 @@ pub struct Facts {
 #[derive(Debug)]
 pub(super) struct Use {
     pub occasion: Occasion,
-    pub via: Option<String>,
+    pub via: Option<Step>,
     pub verdict: Verdict,
     pub tree: node_tree::Tree,
     pub references: BTreeSet<Reference>,
 }
 
 impl Use {
-    pub(super) fn new(occasion: Occasion, via: Option<String>) -> Self {
+    pub(super) fn new(occasion: Occasion, via: Option<Step>) -> Self {
         let (verdict, tree, references) = Default::default();
         Self { occasion, via, verdict, tree, references }
     }
 
-    pub(super) fn of(stored: Stored, occasion: Occasion, via: Option<String>) -> Self {
+    pub(super) fn of(stored: Stored, occasion: Occasion, via: Option<Step>) -> Self {
         let mut used = Self::new(occasion, via);
         match stored {
             Stored::Object(object) => used.tree.objects.push(object),
             Stored::Tree(tree) => used.tree = node_tree::read(&tree),
             Stored::Actions(sql) => {
                 let actions = Body::of_sql(&sql, &[]);
-                actions
-                    .effects
-                    .entries()
-                    .for_each(|(tier, reason)| used.verdict.raise(tier, format!("in which {reason}")));
+                actions.effects.entries().for_each(|(tier, reason)| used.verdict.raise(tier, Reason::in_which(reason)));
                 used.references = actions.references;
             }
         }
         if used.tree.locks_rows {
-            used.verdict.raise(Tier::Write, "which locks rows");
+            used.verdict.raise(Tier::Write, Reason::WhichLocksRows);
         }
         used
     }

@@ -3,6 +3,7 @@
 use super::facts::Use;
 use super::scope::{Scope, Situation};
 use super::{Argument, Facts, Lookup, Occasion, Role, Stored, Trustable};
+use crate::reason::{Effect, Reason, Step};
 use crate::sql::body::{self, Body};
 use crate::sql::functions::{self, Indirection, Native};
 use crate::{Tier, Verdict};
@@ -70,8 +71,8 @@ impl Routine {
         };
         let is_native = self.built_in || matches!(self.language.as_str(), "c" | "internal");
         if let Some(body) = body {
-            body.effects.entries().for_each(|(tier, reason)| code.effects.raise(tier, format!("in which {reason}")));
-            body.doubts.entries().for_each(|(tier, reason)| code.doubts.raise(tier, format!("in which {reason}")));
+            body.effects.entries().for_each(|(tier, reason)| code.effects.raise(tier, Reason::in_which(reason)));
+            body.doubts.entries().for_each(|(tier, reason)| code.doubts.raise(tier, Reason::in_which(reason)));
             code.is_unsettled = body.is_unsettled;
             code.hides_lock_waits |= body.catches_errors;
             facts.uses.push(Use { references: body.references, ..Use::new(Occasion::Body, None) });
@@ -84,13 +85,12 @@ impl Routine {
                 facts.uses.push(Use::of(Stored::Object(Lookup::IndexedTables), Occasion::Body, None));
             }
         } else {
-            code.doubts
-                .raise(Tier::Write, format!("which is written in {}, which the guard cannot read", self.language));
+            code.doubts.raise(Tier::Write, Reason::WhichIsWrittenIn { language: self.language.clone() });
         }
         let shows_write = code.effects.tier() > Tier::Read || !is_native && body::mentions_write(&self.source);
         // Trusting a function that runs its argument would be trusting every argument.
         code.trustable = (!shows_write && !self.built_in && code.indirection.is_none()).then_some(self.definition);
-        (facts.label, facts.code) = (Some(format!("{}()", self.name)), Some(code));
+        (facts.label, facts.code) = (Some(Step::Function { name: self.name }), Some(code));
     }
 
     fn judge_native(&self, code: &mut Code) {
@@ -102,16 +102,16 @@ impl Routine {
         };
         code.indirection = functions::indirection(native, self.volatile, self.takes);
         // An alias keeps the symbol of the function that it stands for.
-        let effect = [name, symbol].into_iter().filter_map(functions::known_effect).max();
+        let effect = [name, symbol].into_iter().filter_map(functions::known_effect).max_by_key(|(tier, _)| *tier);
         let is_undone = self.built_in && functions::ends_with_the_transaction(name);
         let verdict =
             if is_undone || effect.is_none() && !self.built_in { &mut code.doubts } else { &mut code.effects };
         if let Some((tier, effect)) = effect {
-            verdict.raise(tier, format!("which {effect}"));
+            verdict.raise(tier, Reason::Which { effect });
         } else if code.indirection.is_some() {
-            code.doubts.raise(Tier::Write, "which runs code that its arguments name");
+            code.doubts.raise(Tier::Write, Reason::Which { effect: Effect::RunsItsArguments });
         } else if self.volatile && !functions::is_harmless(native) {
-            verdict.raise(Tier::Write, "which is volatile, so it may have effects");
+            verdict.raise(Tier::Write, Reason::Which { effect: Effect::IsVolatile });
         }
     }
 }
@@ -123,7 +123,7 @@ impl Code {
             "role" | "session_authorization" => self.role = Some(Role::Any),
             "lock_timeout" => self.hides_lock_waits = true,
             "standard_conforming_strings" if value != "on" => {
-                self.effects.raise(Tier::Write, "which changes how its strings are read");
+                self.effects.raise(Tier::Write, Reason::Which { effect: Effect::ChangesStrings });
             }
             _ => {}
         }

@@ -13,6 +13,7 @@ use super::node_tree::FIRST_USER_OID;
 use super::routine::Code;
 use super::scope::Scope;
 use super::{Basis, Escape, Facts, Findings, Lock, Lookup, Occasion, Role, Situation, Subject, Trustable, Trusted};
+use crate::reason::Reason;
 use crate::sql::references::Reference;
 use crate::sql::{Classification, Events};
 use crate::{Tier, Verdict};
@@ -136,7 +137,7 @@ impl Walk<'_> {
     fn finish(&mut self) {
         loop {
             if self.state.seen.len() + self.state.queries_read > MAX_VISITS {
-                return self.raise(Tier::Write, "it reaches more objects than the guard follows", None);
+                return self.raise(Tier::Write, Reason::TooManyObjects, None);
             }
             if let Some((lookup, access, path)) = self.state.queue.pop_front() {
                 self.facts(&lookup).into_iter().for_each(|facts| self.visit(&lookup, &facts, access, path));
@@ -244,11 +245,11 @@ impl Walk<'_> {
     fn visit_relation(&mut self, oid: u32, facts: &Facts, access: Access, path: Path) {
         let changes = access.runs && access.events.meets(Events::ROWS);
         if let Some(foreign) = &facts.escape {
-            self.raise(Tier::Write, "which another system answers, unseen by the guard", path);
+            self.raise(Tier::Write, Reason::WhichIsForeign, path);
             self.state.escapes.extend(changes.then(|| foreign.clone()));
         }
         if facts.is_system_catalog && changes {
-            self.raise(Tier::Dangerous, "which is a system catalog, and would be changed", path);
+            self.raise(Tier::Dangerous, Reason::WhichIsCatalog, path);
         }
         if let Some((name, is_table)) = &facts.lockable {
             let blank = || Lock { relation: name.clone(), is_changed: false, is_child: true };
@@ -310,7 +311,7 @@ impl Walk<'_> {
         let Some(trustable) = trustable else { return self.report(&code.doubts, access, path) };
         if !self.trusted.is_some_and(|trusted| trusted.contains(&trustable)) {
             self.state.trustable.insert(trustable);
-            code.doubts.entries().for_each(|(_, doubt)| self.state.trail.raise(Tier::Write, doubt, path));
+            code.doubts.entries().for_each(|(_, doubt)| self.state.trail.raise(Tier::Write, doubt.clone(), path));
         }
     }
 
@@ -354,11 +355,12 @@ impl Walk<'_> {
     fn report(&mut self, verdict: &Verdict, access: Access, path: Path) {
         for (tier, finding) in verdict.entries() {
             // Triggers and helpers often call set_config; refusing them would make their tables unusable.
-            self.raise(if access.within.is_some() && tier == Tier::Refuse { Tier::Write } else { tier }, finding, path);
+            let tier = if access.within.is_some() && tier == Tier::Refuse { Tier::Write } else { tier };
+            self.raise(tier, finding.clone(), path);
         }
     }
 
-    fn raise(&mut self, tier: Tier, finding: &str, path: Path) {
+    fn raise(&mut self, tier: Tier, finding: Reason, path: Path) {
         self.state.is_beyond_trust = true;
         self.state.trail.raise(tier, finding, path);
     }

@@ -8,6 +8,7 @@ use super::{Grant, Machine, NameToType, Stage};
 use crate::bound::{Bound, Changes};
 use crate::guard::{Escape, Trustable};
 use crate::impact::Impact;
+use crate::reason::Reason;
 use crate::tool::{Request, Transaction};
 use crate::{CallId, ClientId, PromptId, Target, Tier};
 
@@ -30,7 +31,7 @@ pub struct Dialog {
     pub moved_from: Option<Arc<Target>>,
     pub tier: Tier,
     /// The reasons for the tier, gravest first.
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Reason>,
     /// How many of them make it dangerous.
     pub dangerous_reasons: usize,
     pub name_to_type: Option<NameToType>,
@@ -107,7 +108,7 @@ impl Machine {
             target: call.target.clone(),
             moved_from: call.moved.as_ref().map(|moved| moved.from.clone()),
             tier,
-            reasons: verdict.reasons(),
+            reasons: verdict.entries().map(|(_, reason)| reason.clone()).collect(),
             dangerous_reasons: verdict.entries().filter(|(tier, _)| *tier > Tier::Write).count(),
             name_to_type: call.name_to_type(),
             trustable: call.trustable().to_vec(),

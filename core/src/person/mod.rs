@@ -4,6 +4,7 @@ mod residue;
 
 pub use residue::{Residue, residue};
 
+use crate::reason::Reason;
 use crate::sql::phrase::Lexemes;
 use crate::sql::{self, Classification};
 use crate::{ConnectionId, Environment, Target, Tier};
@@ -47,7 +48,7 @@ impl PersonPermit {
 #[derive(Debug)]
 pub struct Confirmation {
     permit: PersonPermit,
-    reasons: Vec<String>,
+    reasons: Vec<Reason>,
 }
 
 impl Confirmation {
@@ -55,7 +56,7 @@ impl Confirmation {
         &self.permit.sql
     }
 
-    pub fn reasons(&self) -> &[String] {
+    pub fn reasons(&self) -> &[Reason] {
         &self.reasons
     }
 
@@ -84,7 +85,7 @@ pub fn gate(statement: &str, target: &Target) -> Gate {
     let only_reads = verdict.tier() == Tier::Read;
     let permit = PersonPermit { sql: statement.to_owned(), connection, read_only, needs_no_transaction, only_reads };
     let dangers = verdict.entries().filter(|(tier, _)| *tier == Tier::Dangerous);
-    let reasons: Vec<String> = dangers.map(|(_, reason)| reason.to_owned()).collect();
+    let reasons: Vec<Reason> = dangers.map(|(_, reason)| reason.clone()).collect();
     if target.environment == Environment::Prod && !reasons.is_empty() {
         Gate::Confirm(Confirmation { permit, reasons })
     } else {

@@ -9,6 +9,7 @@ use super::classify::{Classification, explained, is_query, is_query_or_dml, judg
 use super::phrase::{Lexemes, Phrase};
 use super::references::{self, Reference};
 use super::{TokenKind, query};
+use crate::reason::Reason;
 use crate::{Tier, Verdict};
 
 /// What code shows. It is harmless only if it has neither effects nor doubts, and all that it names is harmless.
@@ -63,14 +64,14 @@ impl Body {
             }
         }
         if has_hidden_sql {
-            body.doubts.raise(Tier::Write, "it runs dynamic SQL");
+            body.doubts.raise(Tier::Write, Reason::DynamicSql);
             (0..code.len()).filter_map(|at| code.string(at)).for_each(|text| body.add_fragment(&text));
         }
         body
     }
 
     /// The reasons of its dangerous statements.
-    pub(crate) fn dangers(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn dangers(&self) -> impl Iterator<Item = &Reason> {
         self.effects.entries().filter(|(tier, _)| *tier == Tier::Dangerous).map(|(_, reason)| reason)
     }
 
@@ -92,7 +93,7 @@ impl Body {
     /// A string from which dynamic SQL may be built.
     fn add_fragment(&mut self, text: &str) {
         let fragment = Self::of_sql(text, &[]);
-        fragment.dangers().for_each(|reason| self.effects.raise(Tier::Dangerous, reason));
+        fragment.dangers().for_each(|reason| self.effects.raise(Tier::Dangerous, reason.clone()));
         self.references.extend(fragment.references);
     }
 
@@ -101,17 +102,17 @@ impl Body {
         references::collect_in_queries(code, variables, &mut names);
         if names.iter().any(changes_resolution) {
             self.is_unsettled = true;
-            self.effects.raise(Tier::Write, "a setting may change what names mean");
+            self.effects.raise(Tier::Write, Reason::ChangesNames);
         }
         self.references.extend(names);
         let semicolons = code.items.iter().filter(|item| item.word() == ";").count();
         let is_open = code.items.last().is_some_and(|last| last.kind == TokenKind::Unterminated);
         if is_open || code.split(";").count() != semicolons + 1 {
-            self.doubts.raise(Tier::Write, "a quote or a bracket is never closed");
+            self.doubts.raise(Tier::Write, Reason::OpenQuoteOrBracket);
         }
         // PL/pgSQL makes a query of every expression, so the clause may stand anywhere.
         if query::locks_rows(code) {
-            self.effects.raise(Tier::Write, "it locks rows");
+            self.effects.raise(Tier::Write, Reason::LocksRows);
         }
     }
 
@@ -123,7 +124,7 @@ impl Body {
         let mut own = Classification::default();
         if !judge_tokens(statement, &mut own) {
             let start = crate::clip(statement.before(1).text(), 40);
-            self.doubts.raise(Tier::Write, format!("the guard cannot read the statement that starts with \"{start}\""));
+            self.doubts.raise(Tier::Write, Reason::UnreadableStatement { start: start.into_owned() });
         } else if !is_query_or_dml(statement) && statement.word(0) != "show" {
             references::collect(statement, &mut own.references);
         }
@@ -132,9 +133,9 @@ impl Body {
             // What an agent may not send is everyday work for a function.
             match tier {
                 Tier::Refuse => {
-                    self.effects.raise(Tier::Write, format!("it runs {}", statement.word(0).to_uppercase()))
+                    self.effects.raise(Tier::Write, Reason::Runs { verb: statement.word(0).to_uppercase() })
                 }
-                _ => self.effects.raise(tier, reason),
+                _ => self.effects.raise(tier, reason.clone()),
             }
         }
         self.references.extend(own.references);

@@ -9,6 +9,7 @@ use super::phrase::{Lexemes, Phrase};
 use super::references::{self, Call, Events, Qualifier, Reference};
 use super::{Name, TokenKind, commands, functions, query, split, tree};
 use crate::guard::Situation;
+use crate::reason::{Effect, Reason};
 use crate::{Tier, Verdict};
 
 /// The most SQL that one call may carry.
@@ -56,28 +57,28 @@ impl Classification {
         }
     }
 
-    pub(super) fn refuse(&mut self, reason: impl AsRef<str>) {
+    pub(super) fn refuse(&mut self, reason: Reason) {
         self.verdict.raise(Tier::Refuse, reason);
     }
 
-    pub(super) fn change(&mut self, reason: impl AsRef<str>) {
+    pub(super) fn change(&mut self, reason: Reason) {
         self.changes = true;
         self.verdict.raise(Tier::Write, reason);
     }
 
-    pub(super) fn endanger(&mut self, object: Option<Name>, reason: impl AsRef<str>) {
+    pub(super) fn endanger(&mut self, object: Option<Name>, reason: Reason) {
         self.changes = true;
         self.endangered.insert(object);
         self.verdict.raise(Tier::Dangerous, reason);
     }
 
-    pub(super) fn refused(reason: impl AsRef<str>) -> Self {
+    pub(super) fn refused(reason: Reason) -> Self {
         let mut found = Self::default();
         found.refuse(reason);
         found
     }
 
-    fn malformed(reason: impl AsRef<str>) -> Self {
+    fn malformed(reason: Reason) -> Self {
         Self { malformed: true, ..Self::refused(reason) }
     }
 
@@ -100,18 +101,14 @@ pub fn classify(sql: &str) -> Classification {
 
 pub(crate) fn classify_any_size(sql: &str) -> Classification {
     match &split(sql)[..] {
-        [] => Classification::refused("there is no statement"),
+        [] => Classification::refused(Reason::NoStatement),
         [statement] => classify_statement(&sql[statement.clone()], true),
-        several => Classification::refused(format!(
-            "there are {} statements; send one a call, or a migration to db_ddl",
-            several.len()
-        )),
+        several => Classification::refused(Reason::SeveralStatements { count: several.len() }),
     }
 }
 
 pub(super) fn check_size(sql: &str) -> Option<Classification> {
-    let reason = || format!("the SQL has {} bytes, and the limit is 1 MiB", sql.len());
-    (sql.len() > MAX_SQL_BYTES).then(|| Classification::refused(reason()))
+    (sql.len() > MAX_SQL_BYTES).then(|| Classification::refused(Reason::TooLong { bytes: sql.len() }))
 }
 
 /// Token rules always judge it, and sqlparser too if `parses`.
@@ -119,18 +116,18 @@ pub(super) fn classify_statement(sql: &str, parses: bool) -> Classification {
     let lexemes = Lexemes::new(sql);
     let whole = lexemes.phrase();
     if sql.contains('\0') {
-        return Classification::malformed("the SQL contains a NUL character");
+        return Classification::malformed(Reason::HasNul);
     }
     if whole.items.last().is_some_and(|last| last.kind == TokenKind::Unterminated) {
-        return Classification::malformed("a quote or a comment is never closed");
+        return Classification::malformed(Reason::OpenQuoteOrComment);
     }
     let (statement, executes) = explained(whole).unwrap_or((whole, true));
     let mut found = Classification::default();
     if !judge_tokens(statement, &mut found) {
         let start = crate::clip(statement.before(1).text(), 40);
         return Classification::malformed(match &*start {
-            "\\" => "backslash commands belong to psql and are not SQL".to_owned(),
-            _ => format!("no SQL statement starts with \"{start}\""),
+            "\\" => Reason::BackslashCommand,
+            _ => Reason::UnknownStart { start: start.into_owned() },
         });
     }
     if parses
@@ -180,26 +177,26 @@ fn is_plannable(statement: Phrase<'_>) -> bool {
 /// The token rules. False if the first word starts no statement.
 pub(super) fn judge_tokens(statement: Phrase<'_>, found: &mut Classification) -> bool {
     for dml in query::all_dml(statement) {
-        let (verb, table) = (dml.change.as_str(), &dml.table);
+        let table = &dml.table;
         match dml.unbounded() {
-            Some(why) => found.endanger(Some(table.clone()), format!("{verb} of {table} {why}")),
-            None => found.change(format!("{verb} changes rows of {table}")),
+            Some(reason) => found.endanger(Some(table.clone()), reason),
+            None => found.change(Reason::ChangesRowsOf { verb: dml.change.as_str().into(), table: table.clone() }),
         }
         if table.name == "pg_settings" {
-            found.refuse("changing pg_settings changes a setting of the session");
+            found.refuse(Reason::ChangesSettings);
         }
         found.references.insert(Reference::Changed(table.clone(), dml.events()));
     }
     match statement.word(0) {
         "show" => {}
         "insert" | "update" | "delete" | "merge" if found.changes => {}
-        "insert" | "update" | "delete" | "merge" => found.change("it changes rows"),
+        "insert" | "update" | "delete" | "merge" => found.change(Reason::ChangesRows),
         _ if is_query(statement) => {
             if query::selects_into(statement) {
-                found.change("SELECT INTO creates a table");
+                found.change(Reason::SelectInto);
             }
             if query::locks_rows(statement) {
-                found.change("it locks rows");
+                found.change(Reason::LocksRows);
             }
         }
         _ => return commands::judge(statement, found),
@@ -240,14 +237,14 @@ fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
 fn judge_known_functions(found: &mut Classification) {
     for (name, tier, effect) in known_calls(&found.references) {
         if tier > Tier::Write || !found.only_planned {
-            found.verdict.raise(tier, format!("it uses {name}(), which {effect}"));
+            found.verdict.raise(tier, Reason::calls(name, effect));
             found.endangered.extend((tier == Tier::Dangerous).then_some(None));
         }
     }
 }
 
 /// Each function whose name alone tells its effect.
-pub(super) fn known_calls(references: &BTreeSet<Reference>) -> impl Iterator<Item = (&str, Tier, &'static str)> {
+pub(super) fn known_calls(references: &BTreeSet<Reference>) -> impl Iterator<Item = (&str, Tier, Effect)> {
     references.iter().filter_map(|reference| match reference {
         Reference::Call(Call { name: Name { name, .. }, .. }) | Reference::Field { name, of: Qualifier::Anything } => {
             functions::known_effect(name).map(|(tier, effect)| (name.as_str(), tier, effect))

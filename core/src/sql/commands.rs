@@ -4,6 +4,7 @@ use super::Name;
 use super::classify::{Classification, Needs};
 use super::phrase::Phrase;
 use super::references::{Call, Events, Reference};
+use crate::reason::Reason;
 
 /// Objects that decide who may do what, or that run code or reach other systems behind later statements.
 const PRIVILEGED_KINDS: &[&str] = &[
@@ -34,38 +35,35 @@ const LONG_KINDS: &[&str] = &[
 
 /// Judges a statement by its first word. False if that word starts no statement that PostgreSQL has.
 pub(super) fn judge(statement: Phrase<'_>, found: &mut Classification) -> bool {
-    let (verb, rest) = (statement.word(0), statement.after(1));
-    let upper = verb.to_ascii_uppercase();
-    match verb {
+    let (verb, rest) = (statement.word(0).to_ascii_uppercase(), statement.after(1));
+    match statement.word(0) {
         "begin" | "start" | "commit" | "end" | "rollback" | "abort" | "savepoint" | "release" => {
-            found.refuse(format!("{upper} controls the transaction, and each call is a transaction of its own"));
+            found.refuse(Reason::ControlsTransaction { verb });
         }
         "set" | "reset" | "discard" | "prepare" | "execute" | "deallocate" | "declare" | "fetch" | "move" | "close"
-        | "listen" | "unlisten" | "load" => {
-            found.refuse(format!("{upper} uses the session's state, and calls share none"))
-        }
-        "lock" => found.refuse("LOCK blocks other sessions"),
+        | "listen" | "unlisten" | "load" => found.refuse(Reason::UsesSession { verb }),
+        "lock" => found.refuse(Reason::LocksTable),
         "copy" => judge_copy(rest, found),
-        "do" | "call" => found.endanger(None, format!("{upper} runs code that may do anything")),
-        "grant" | "revoke" | "reassign" => found.endanger(None, format!("{upper} changes privileges")),
+        "do" | "call" => found.endanger(None, Reason::RunsCode { verb }),
+        "grant" | "revoke" | "reassign" => found.endanger(None, Reason::ChangesPrivileges { verb }),
         "drop" => judge_drop(rest, found),
         "truncate" => {
             for table in truncated_tables(rest) {
-                found.endanger(Some(table.clone()), format!("TRUNCATE removes every row of {table}"));
+                found.endanger(Some(table.clone()), Reason::Truncates { table: table.clone() });
                 found.references.insert(Reference::Changed(table, Events::TRUNCATE));
             }
             // Dynamic SQL adds the names later.
             if truncated_tables(rest).next().is_none() {
-                found.endanger(None, "TRUNCATE empties tables");
+                found.endanger(None, Reason::TruncatesUnnamed);
             }
         }
         "create" => judge_create(rest.skip(&["or replace", "trusted", "procedural"]), found),
         "alter" => judge_alter(rest, found),
-        "comment" | "security" | "import" | "refresh" => found.change(format!("{upper} changes the database")),
+        "comment" | "security" | "import" | "refresh" => found.change(Reason::ChangesDatabase { verb }),
         "vacuum" | "analyze" | "analyse" | "reindex" | "cluster" | "checkpoint" => {
-            found.change(format!("{upper} is maintenance"));
+            found.change(Reason::Maintenance { verb });
         }
-        "notify" => found.change("NOTIFY sends a message"),
+        "notify" => found.change(Reason::Notifies),
         _ => return false,
     }
     true
@@ -114,13 +112,13 @@ pub(crate) fn object_kind(after_verb: Phrase<'_>) -> (&str, Phrase<'_>) {
 fn judge_copy(rest: Phrase<'_>, found: &mut Classification) {
     let ends = |at: &usize| matches!(rest.word(*at), "to" | "from");
     match rest.outer().find(ends).map(|at| rest.word(at + 1)) {
-        Some("stdin" | "stdout") => return found.refuse("COPY needs a data stream; use SELECT or INSERT"),
-        Some("program") => found.refuse("COPY … PROGRAM runs an operating-system command"),
+        Some("stdin" | "stdout") => return found.refuse(Reason::CopyNeedsStream),
+        Some("program") => found.refuse(Reason::CopyRunsProgram),
         _ => {}
     }
     let filled = rest.skip(&["binary"]).relation().filter(|_| rest.has("from"));
     found.references.extend(filled.map(|(table, _)| Reference::Changed(table, Events::INSERT)));
-    found.endanger(None, "COPY uses the server's files");
+    found.endanger(None, Reason::CopyUsesFiles);
 }
 
 fn judge_drop(after_verb: Phrase<'_>, found: &mut Classification) {
@@ -136,9 +134,9 @@ fn judge_drop(after_verb: Phrase<'_>, found: &mut Classification) {
                     }
                     _ => None,
                 });
-                found.endanger(Some(name.clone()), format!("DROP removes {kind} {name}"));
+                found.endanger(Some(name.clone()), Reason::Drops { kind: kind.into(), name });
             }
-            None => found.endanger(None, "DROP removes objects"),
+            None => found.endanger(None, Reason::DropsUnnamed),
         }
     }
 }
@@ -148,17 +146,17 @@ fn privileged_kind(phrase: Phrase<'_>) -> Option<&'static str> {
 }
 
 fn judge_create(rest: Phrase<'_>, found: &mut Classification) {
-    found.change("CREATE changes the schema");
+    found.change(Reason::ChangesSchema { verb: "CREATE".into() });
     if let Some(kind) = privileged_kind(rest) {
-        found.endanger(None, format!("CREATE {} changes what later statements may do", kind.to_ascii_uppercase()));
+        found.endanger(None, Reason::ChangesRules { verb: "CREATE".into(), kind: kind.to_ascii_uppercase() });
     } else if rest.starts_with("schema") && rest.has("grant") {
-        found.endanger(None, "GRANT changes privileges");
+        found.endanger(None, Reason::ChangesPrivileges { verb: "GRANT".into() });
     } else if rest.starts_with("foreign table") {
         judge_foreign_options(rest, found);
     } else if matches!(rest.word(0), "function" | "procedure") {
         let language = rest.following("language").and_then(|name| name.string(0).or(name.name(0).map(str::to_owned)));
         if let Some(language) = language.filter(|name| !["sql", "plpgsql"].contains(&name.to_lowercase().as_str())) {
-            found.endanger(None, format!("a function in language {language} may do anything"));
+            found.endanger(None, Reason::UnreadableLanguage { language });
         }
     }
 }
@@ -168,15 +166,14 @@ fn judge_foreign_options(statement: Phrase<'_>, found: &mut Classification) {
     let sets =
         |at: usize| matches!(statement.name(at), Some("program" | "filename")) && statement.string(at + 1).is_some();
     if (0..statement.len()).any(sets) {
-        found.endanger(None, "the foreign table uses the server's files or programs");
+        found.endanger(None, Reason::ForeignFiles);
     }
 }
 
 fn judge_alter(after_verb: Phrase<'_>, found: &mut Classification) {
-    found.change("ALTER changes the schema");
+    found.change(Reason::ChangesSchema { verb: "ALTER".into() });
     if let Some(kind) = privileged_kind(after_verb).or(after_verb.starts_with("database").then_some("database")) {
-        return found
-            .endanger(None, format!("ALTER {} changes what later statements may do", kind.to_ascii_uppercase()));
+        return found.endanger(None, Reason::ChangesRules { verb: "ALTER".into(), kind: kind.to_ascii_uppercase() });
     }
     let (kind, rest) = object_kind(after_verb);
     let has_columns = matches!(kind, "table" | "foreign table" | "type");
@@ -184,14 +181,14 @@ fn judge_alter(after_verb: Phrase<'_>, found: &mut Classification) {
     judge_foreign_options(actions, found);
     for action in actions.split(",") {
         let column = action.after(1).skip(&["column", "attribute", "if exists"]);
-        let name = super::quote_name(column.name(0).unwrap_or_default());
+        let name = super::quote_name(column.name(0).unwrap_or_default()).to_string();
         match action.word(0) {
             "drop" if action.word(1) != "constraint" => {
-                found.endanger(Some(table.clone()), format!("it drops column {name} of {table}"));
+                found.endanger(Some(table.clone()), Reason::DropsColumn { column: name, table: table.clone() });
             }
             // A column may itself be called `attribute`.
             "alter" if [column, action.after(1).skip(&["column"])].into_iter().any(retypes) => {
-                found.endanger(Some(table.clone()), format!("it changes the type of column {name} of {table}"));
+                found.endanger(Some(table.clone()), Reason::RetypesColumn { column: name, table: table.clone() });
             }
             _ => {}
         }

@@ -8,17 +8,18 @@ pub use self::indirect::Argument;
 pub(crate) use self::indirect::{Indirection, indirection, is_wrapper};
 use crate::Tier;
 use crate::guard::Escape;
+use crate::reason::Effect;
 
 /// Functions whose effect is known from the name. A trailing `*` stands for any ending.
-const EFFECTS: &[(Tier, &str, &[&str])] = &[
-    (Tier::Refuse, "changes a setting of the session", &["set_config"]),
-    (Tier::Dangerous, "ends a backend", &["pg_terminate_backend"]),
-    (Tier::Dangerous, "works through a second connection that commits by itself", &["dblink", "dblink_*"]),
-    (Tier::Dangerous, "changes rows outside any transaction", &["heap_force_kill", "heap_force_freeze"]),
-    (Tier::Write, "changes a table outside any transaction", &["pg_truncate_visibility_map"]),
+const EFFECTS: &[(Tier, Effect, &[&str])] = &[
+    (Tier::Refuse, Effect::ChangesSetting, &["set_config"]),
+    (Tier::Dangerous, Effect::EndsBackend, &["pg_terminate_backend"]),
+    (Tier::Dangerous, Effect::UsesSecondConnection, &["dblink", "dblink_*"]),
+    (Tier::Dangerous, Effect::ChangesRowsForGood, &["heap_force_kill", "heap_force_freeze"]),
+    (Tier::Write, Effect::ChangesTableForGood, &["pg_truncate_visibility_map"]),
     (
         Tier::Dangerous,
-        "uses the server's files",
+        Effect::UsesFiles,
         &[
             "lo_export",
             "lo_import",
@@ -31,19 +32,19 @@ const EFFECTS: &[(Tier, &str, &[&str])] = &[
     ),
     (
         Tier::Dangerous,
-        "changes replication for good",
+        Effect::ChangesReplication,
         &["pg_drop_replication_slot", "pg_replication_slot_advance", "pg_replication_origin_drop", "pg_promote"],
     ),
     // The C symbol of `isn_weak`, which is labelled immutable before PostgreSQL 18.
-    (Tier::Write, "changes how the session reads ISBNs", &["accept_weak_input"]),
-    (Tier::Write, "changes a sequence", &["nextval", "setval"]),
-    (Tier::Write, "resets statistics", &["pg_stat_reset*", "pg_stat_statements_reset*"]),
-    (Tier::Write, "cancels another session's query", &["pg_cancel_backend"]),
-    (Tier::Write, "takes a lock that outlasts the call", &["pg_advisory_lock*", "pg_try_advisory_lock*"]),
-    (Tier::Write, "sends a message", &["pg_notify", "pg_logical_emit_message"]),
+    (Tier::Write, Effect::ChangesIsbnInput, &["accept_weak_input"]),
+    (Tier::Write, Effect::ChangesSequence, &["nextval", "setval"]),
+    (Tier::Write, Effect::ResetsStatistics, &["pg_stat_reset*", "pg_stat_statements_reset*"]),
+    (Tier::Write, Effect::CancelsQuery, &["pg_cancel_backend"]),
+    (Tier::Write, Effect::TakesLastingLock, &["pg_advisory_lock*", "pg_try_advisory_lock*"]),
+    (Tier::Write, Effect::SendsMessage, &["pg_notify", "pg_logical_emit_message"]),
     (
         Tier::Write,
-        "changes the server's state",
+        Effect::ChangesServer,
         &[
             "pg_reload_conf",
             "pg_switch_wal",
@@ -77,7 +78,7 @@ fn listed(patterns: &[&str], name: &str) -> bool {
 }
 
 /// The tier that a call of this name has at least, and what the function does.
-pub(crate) fn known_effect(name: &str) -> Option<(Tier, &'static str)> {
+pub(crate) fn known_effect(name: &str) -> Option<(Tier, Effect)> {
     EFFECTS.iter().find(|(_, _, names)| listed(names, name)).map(|(tier, effect, _)| (*tier, *effect))
 }
 

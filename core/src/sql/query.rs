@@ -2,6 +2,7 @@
 
 use super::Name;
 use super::phrase::Phrase;
+use crate::reason::Reason;
 
 /// What a statement does to a table's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,12 +51,13 @@ impl<'a> Dml<'a> {
     }
 
     /// Why nothing narrows this statement down to some of the rows, if that is so.
-    pub(super) fn unbounded(&self) -> Option<&'static str> {
+    pub(super) fn unbounded(&self) -> Option<Reason> {
+        let (verb, table) = (self.change.as_str().to_owned(), self.table.clone());
         match (self.change, self.condition()) {
             (Change::Insert, _) => None,
-            (Change::Merge, _) => self.merge_is_unbounded().then_some("has no condition that picks rows"),
-            (_, None) => Some("has no WHERE"),
-            (_, Some(condition)) => is_always_true(condition).then_some("has a WHERE that is always true"),
+            (Change::Merge, _) => self.merge_is_unbounded().then_some(Reason::MergesAll { table }),
+            (_, None) => Some(Reason::NoWhereOn { verb, table }),
+            (_, Some(condition)) => is_always_true(condition).then_some(Reason::AlwaysTrue { verb, table }),
         }
     }
 

@@ -8,6 +8,7 @@ use super::phrase::{Lexemes, Phrase};
 use super::references::Reference;
 use super::{TokenKind, split};
 use crate::Tier;
+use crate::reason::Reason;
 
 /// Settings that migration files and dumps change, and that cannot weaken the guard.
 const FREE_SETTINGS: &[&str] = &[
@@ -108,9 +109,9 @@ fn add_defined_code(statement: Phrase<'_>, found: &mut Classification) {
     let atomic = statement.following("begin atomic").map(|code| Body::of_sql(code.text(), &[]));
     for mut code in body::blocks(statement).chain(atomic) {
         let calls = known_calls(&code.references).filter(|(_, tier, _)| *tier == Tier::Dangerous);
-        let calls = calls.map(|(name, _, effect)| format!("it uses {name}(), which {effect}"));
-        for reason in code.dangers().map(str::to_owned).chain(calls) {
-            found.endanger(None, format!("in a function that the script defines, {reason}"));
+        let calls = calls.map(|(name, _, effect)| Reason::calls(name, effect));
+        for reason in code.dangers().cloned().chain(calls) {
+            found.endanger(None, Reason::InDefinedFunction { reason: Box::new(reason) });
         }
         code.is_unsettled |= statement.has("set search_path") || statement.has("security definer");
         found.references.insert(code.into_block());

@@ -10,6 +10,7 @@ use sqlparser::tokenizer::Token;
 use super::TokenKind;
 use super::phrase::Phrase;
 use crate::Tier;
+use crate::reason::Reason;
 
 // sqlparser recurses and backtracks, so it gets only statements within these bounds. Token rules judge the others.
 const MAX_TOKENS: usize = 2_000;
@@ -18,7 +19,7 @@ const MAX_RECURSION: usize = 24;
 const STACK_BYTES: usize = 6 << 20;
 
 /// The tier that the tree shows, with its reason, or `None` where sqlparser cannot read the whole statement.
-pub(super) fn classify(statement: Phrase<'_>, bracket_depth: usize) -> Option<(Tier, &'static str)> {
+pub(super) fn classify(statement: Phrase<'_>, bracket_depth: usize) -> Option<(Tier, Reason)> {
     if statement.len() > MAX_TOKENS || bracket_depth > MAX_BRACKET_DEPTH {
         return None;
     }
@@ -30,7 +31,7 @@ pub(super) fn classify(statement: Phrase<'_>, bracket_depth: usize) -> Option<(T
         if parser.peek_token_ref().token != Token::EOF {
             return None;
         }
-        let mut highest = Highest((Tier::Read, ""));
+        let mut highest = Highest((Tier::Read, Reason::NotAQuery));
         let _ = tree.visit(&mut highest);
         Some(highest.0)
     })
@@ -51,11 +52,14 @@ fn plain_text(statement: Phrase<'_>) -> String {
     text
 }
 
-struct Highest((Tier, &'static str));
+/// The reason means nothing while the tier is `Read`.
+struct Highest((Tier, Reason));
 
 impl Highest {
-    fn raise(&mut self, tier: Tier, reason: &'static str) -> ControlFlow<()> {
-        self.0 = self.0.max((tier, reason));
+    fn raise(&mut self, tier: Tier, reason: Reason) -> ControlFlow<()> {
+        if tier > self.0.0 {
+            self.0 = (tier, reason);
+        }
         ControlFlow::Continue(())
     }
 }
@@ -67,25 +71,25 @@ impl Visitor for Highest {
         match statement {
             Statement::Query(_) | Statement::ShowVariable { .. } => ControlFlow::Continue(()),
             Statement::Update(update) if update.selection.is_none() => {
-                self.raise(Tier::Dangerous, "UPDATE has no WHERE")
+                self.raise(Tier::Dangerous, Reason::NoWhere { verb: "UPDATE".into() })
             }
             Statement::Delete(delete) if delete.selection.is_none() => {
-                self.raise(Tier::Dangerous, "DELETE has no WHERE")
+                self.raise(Tier::Dangerous, Reason::NoWhere { verb: "DELETE".into() })
             }
-            Statement::Drop { .. } | Statement::Truncate { .. } => self.raise(Tier::Dangerous, "it destroys data"),
+            Statement::Drop { .. } | Statement::Truncate { .. } => self.raise(Tier::Dangerous, Reason::DestroysData),
             Statement::AlterTable(alter) if alter.operations.iter().any(loses_a_column) => {
-                self.raise(Tier::Dangerous, "it drops or retypes a column")
+                self.raise(Tier::Dangerous, Reason::LosesSomeColumn)
             }
-            _ => self.raise(Tier::Write, "it is not a query"),
+            _ => self.raise(Tier::Write, Reason::NotAQuery),
         }
     }
 
     fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-        self.raise(if query.locks.is_empty() { Tier::Read } else { Tier::Write }, "it locks rows")
+        self.raise(if query.locks.is_empty() { Tier::Read } else { Tier::Write }, Reason::LocksRows)
     }
 
     fn pre_visit_select(&mut self, select: &Select) -> ControlFlow<()> {
-        self.raise(if select.into.is_none() { Tier::Read } else { Tier::Write }, "SELECT INTO creates a table")
+        self.raise(if select.into.is_none() { Tier::Read } else { Tier::Write }, Reason::SelectInto)
     }
 }
 

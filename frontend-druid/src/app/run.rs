@@ -299,11 +299,11 @@ impl App {
         self.last_result = Some(LastResult { connection: link.id, sql: request.sql.clone(), outcome });
     }
 
-    fn confirm_on_production(&mut self, tab: TabId, sql: &str, reasons: &[String]) {
+    fn confirm_on_production(&mut self, tab: TabId, sql: &str, reasons: &[ide99_core::reason::Reason]) {
         let name = self.link.as_ref().map_or("", |link| &link.saved.name);
         let question = Question {
             title: self.strings.with("question-production", &[("name", name)]),
-            text: reasons[..reasons.len().min(4)].join("\n"),
+            text: crate::phrases::reasons(&self.strings, &reasons[..reasons.len().min(4)], "\n"),
             sql: Some(Listing::sql(sql)),
             yes: "button-run-anyway",
             then: Pending::Run(tab),

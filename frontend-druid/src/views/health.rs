@@ -79,7 +79,7 @@ fn card(ui: &mut Ui, column: &mut Rect, index: usize, indicator: &Indicator) {
     let (title, fix) = (worded(""), worded("-fix"));
     let summary = match indicator.status {
         Status::Ok => worded("-well"),
-        Status::Unavailable => None,
+        Status::Unavailable => indicator.unchecked.as_ref().map(|why| crate::phrases::unchecked(ui.strings, why)),
         Status::Warning | Status::Critical => worded("-unwell"),
     };
     ui.label(head, title.as_deref().unwrap_or(indicator.name), Font::Strong, theme.text);
@@ -87,7 +87,8 @@ fn card(ui: &mut Ui, column: &mut Rect, index: usize, indicator: &Indicator) {
     ui.paragraph(column, summary.as_ref().unwrap_or(&indicator.summary), Font::Small, theme.muted);
     for evidence in &indicator.evidence {
         column.cut_top(XS);
-        ui.paragraph(column, evidence, DATA, if tone == Tone::Good { theme.muted } else { theme.text });
+        let evidence = crate::phrases::evidence(ui.strings, evidence);
+        ui.paragraph(column, &evidence, DATA, if tone == Tone::Good { theme.muted } else { theme.text });
     }
     if let Some(fix) = indicator.fix.as_ref().map(|own| fix.as_ref().unwrap_or(own)) {
         column.cut_top(S);

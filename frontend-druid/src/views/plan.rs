@@ -13,7 +13,8 @@ const DEEPEST_INDENT: usize = 14;
 pub(super) fn show(ui: &mut Ui, column: &mut Rect, plan: &Plan) {
     let (costliest, problems): (Vec<_>, Vec<_>) =
         plan.findings.iter().partition(|it| it.kind == FindingKind::Costliest);
-    let sentence = |finding: &Finding| format!("{}: {}", finding.node, finding.message);
+    let strings = ui.strings;
+    let sentence = |finding: &Finding| crate::phrases::finding(strings, finding);
     problems.into_iter().for_each(|finding| ui.notice(column, &sentence(finding), Tone::Warning));
     if !costliest.is_empty() {
         ui.paragraph(

@@ -40,7 +40,10 @@ fn update(app: &App, choice: usize) -> Update {
         3 => Update::Relations("public".into(), Ok(vec![relation; choice / 10 % 3])),
         4..=6 => run(RunEvent::Rows(choice, table(choice / 10 % 5, choice / 50 % 4 * 20))),
         7 => run(RunEvent::Failed(0..choice % 7, Failure::new(ErrorCode::SqlError, AWKWARD))),
-        8 => run(RunEvent::Confirm { sql: AWKWARD.into(), reasons: vec![AWKWARD.into()] }),
+        8 => run(RunEvent::Confirm {
+            sql: AWKWARD.into(),
+            reasons: vec![ide99_core::reason::Reason::Runs { verb: AWKWARD.into() }],
+        }),
         _ => run(RunEvent::Ended { transaction: Transaction::Open, elapsed: Duration::ZERO }),
     }
 }

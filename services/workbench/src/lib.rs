@@ -26,7 +26,7 @@ pub use ide99_postgres::ConnectionSpec;
 pub use ide99_postgres::console::{
     Batch, Completions, Done, Fate, Index, Relation, RelationColumn, RelationKind, Routine, Transaction,
 };
-pub use ide99_postgres::reports::{Backend, Indicator, Status, plan};
+pub use ide99_postgres::reports::{Backend, Evidence, Indicator, Status, Unchecked, plan};
 pub use progress::Stop;
 pub use protocol::{Health, Job, LinkState, Purpose, RunEvent, SessionJob, StoreJob, TabId, Update};
 pub use service::{Start, Startup, Workbench};

@@ -180,7 +180,7 @@ pub enum LinkState {
 pub enum RunEvent {
     Confirm {
         sql: String,
-        reasons: Vec<String>,
+        reasons: Vec<ide99_core::reason::Reason>,
     },
     /// The rows so far of the statement with this number.
     Rows(usize, Table),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Access, Path, Walk, Within};
 use crate::guard::scope::Scope;
 use crate::guard::{Facts, Kind, Lookup, Occasion, Place};
+use crate::reason::Reason;
 use crate::sql::Name;
 use crate::sql::body::Body;
 use crate::sql::references::{Call, LITERAL_CASTS, Qualifier, Reference};
@@ -137,7 +138,7 @@ impl Walk<'_> {
         self.state.queries_read += 1 + query.len() / 64;
         let body = Body::of_sql(query, &[]);
         for (tier, reason) in body.effects.entries().chain(body.doubts.entries()) {
-            self.raise(tier, &format!("in whose query {reason}"), path);
+            self.raise(tier, Reason::InWhoseQuery { reason: Box::new(reason.clone()) }, path);
         }
         let access = if body.is_unsettled { self.enter_scope(Scope::unsettled(), access, path) } else { access };
         self.follow(&body.references, access, path);

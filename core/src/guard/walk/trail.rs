@@ -1,5 +1,6 @@
 //! Reasons that name the way from the statement to what was found.
 
+use crate::reason::{Reason, Step, Steps};
 use crate::{Tier, Verdict};
 
 /// The last step of a way; `None` is the statement itself.
@@ -8,30 +9,31 @@ pub(super) type Path = Option<usize>;
 #[derive(Default)]
 pub(super) struct Trail {
     /// Each named step, with the step before it.
-    steps: Vec<(String, Path)>,
+    steps: Vec<(Step, Path)>,
     pub verdict: Verdict,
 }
 
 impl Trail {
-    pub(super) fn step(&mut self, label: Option<&String>, path: Path) -> Path {
+    pub(super) fn step(&mut self, label: Option<&Step>, path: Path) -> Path {
         let Some(label) = label else { return path };
         self.steps.push((label.clone(), path));
         Some(self.steps.len() - 1)
     }
 
-    pub(super) fn raise(&mut self, tier: Tier, finding: &str, path: Path) {
+    pub(super) fn raise(&mut self, tier: Tier, finding: Reason, path: Path) {
         const MAX_STEPS_NAMED: usize = 4;
-        let mut labels: Vec<&str> =
-            std::iter::successors(path, |at| self.steps[*at].1).map(|at| &*self.steps[at].0).collect();
-        labels.reverse();
-        let reason = match labels[..] {
-            [] => finding.to_owned(),
-            [only] => format!("it uses {only}, {finding}"),
-            [first, last] => format!("{first} reaches {last}, {finding}"),
+        let mut way: Vec<&Step> =
+            std::iter::successors(path, |at| self.steps[*at].1).map(|at| &self.steps[at].0).collect();
+        way.reverse();
+        let finding = Box::new(finding);
+        let reason = match way[..] {
+            [] => *finding,
+            [only] => Reason::Uses { step: only.clone(), finding },
+            [first, last] => Reason::Reaches { first: first.clone(), last: last.clone(), finding },
             [first, ref between @ .., last] => {
-                let more = if between.len() > MAX_STEPS_NAMED { ", …" } else { "" };
-                let between = between[..between.len().min(MAX_STEPS_NAMED)].join(", ");
-                format!("{first} reaches {last}, {finding} (through {between}{more})")
+                let more = (between.len() > MAX_STEPS_NAMED).then_some(Step::More);
+                let between = Steps(between.iter().copied().take(MAX_STEPS_NAMED).cloned().chain(more).collect());
+                Reason::ReachesThrough { first: first.clone(), between, last: last.clone(), finding }
             }
         };
         self.verdict.raise(tier, reason);

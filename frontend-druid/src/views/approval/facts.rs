@@ -22,7 +22,7 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
             column,
             Icon::WARNING,
             Tone::Danger,
-            &ui.strings.with("fact-dangerous", &[("reason", &dangerous.join("; "))]),
+            &ui.strings.with("fact-dangerous", &[("reason", &crate::phrases::reasons(ui.strings, dangerous, "; "))]),
         );
     }
     for escape in &dialog.lasting {
@@ -65,7 +65,7 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
     if !others.is_empty() {
         ui.heading(column, "fact-why");
         for reason in others {
-            ui.paragraph(column, &visible(reason), Font::Small, ui.theme.muted);
+            ui.paragraph(column, &visible(&crate::phrases::reason(ui.strings, reason)), Font::Small, ui.theme.muted);
             column.cut_top(2.0);
         }
     }

@@ -24,7 +24,7 @@ pub(crate) use activity::activity;
 pub use describe::Description;
 pub(crate) use describe::describe;
 pub(crate) use health::health;
-pub use health::{Indicator, Status};
+pub use health::{Evidence, Indicator, Status, Unchecked};
 use ide99_core::{Failure, Report};
 pub(crate) use plan::explain_result;
 

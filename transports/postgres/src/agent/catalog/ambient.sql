@@ -1,5 +1,5 @@
 -- What users attached to built-in types and operators. Access methods 403 and 405 are btree and hash.
-SELECT 1, 'function', format('the cast from %s to %s', castsource::regtype, casttarget::regtype), NULL, concat(castfunc)
+SELECT 1, 'function', concat('cast ', json_build_array(concat(castsource::regtype), concat(casttarget::regtype))), NULL, concat(castfunc)
 FROM pg_cast WHERE oid >= 16384 AND greatest(castsource, casttarget) < 16384 AND castfunc <> 0
 UNION ALL
 SELECT 1, 'family', NULL, NULL, concat(family)

@@ -3,7 +3,7 @@
 SELECT k.key, found.role, found.label, NULL, concat(found.oid)
 FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
 (
-    SELECT 'function', format('the cast from %s to JSON', castsource::regtype), castfunc, ARRAY[castfunc]
+    SELECT 'function', concat('cast ', json_build_array(concat(castsource::regtype), 'JSON')), castfunc, ARRAY[castfunc]
     FROM pg_cast WHERE oid >= 16384 AND casttarget = 'json'::regtype AND castfunc <> 0
     UNION ALL
     SELECT 'family', NULL, opcfamily, ARRAY(

@@ -1,6 +1,6 @@
 -- An operator family's members. Those in C (language 13) are left out: extensions often leave them marked volatile,
 -- and the guard could not read them anyway.
-SELECT k.key, member.role, 'operator family ' || f.opfname, NULL, concat(member.oid)
+SELECT k.key, member.role, 'operator_family ' || f.opfname, NULL, concat(member.oid)
 FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
 LATERAL (SELECT opfname FROM pg_opfamily WHERE oid = k.oid OFFSET 0) f,
 LATERAL (

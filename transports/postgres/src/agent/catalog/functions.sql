@@ -46,7 +46,7 @@ LATERAL (
     WHERE p.prokind = 'a' AND NOT p.built_in AND aggfnoid = p.oid AND (oid >= 16384 OR role = 'function' AND oid <> 0)
     UNION ALL
     -- To print a partition's bounds, the server compares them, by the key of whichever table its argument names.
-    SELECT role, 'a partition key', NULL, payload
+    SELECT role, 'partition_key', NULL, payload
     FROM pg_partitioned_table, LATERAL (
         SELECT 'expression', partexprs::text WHERE partexprs IS NOT NULL
         UNION ALL

@@ -26,7 +26,7 @@ const BINDS_ROLE: &str = "AND (
     FROM (SELECT CASE k.role WHEN 0 THEN to_regrole(quote_ident(current_user))::oid ELSE k.role END OFFSET 0) reader(oid))";
 const INDEXED_TABLES: &str =
     "SELECT DISTINCT 1, 'child', NULL, NULL, concat(indrelid) FROM pg_index WHERE indexrelid >= 16384";
-const EVENT_TRIGGERS: &str = "SELECT key, 'function', 'event trigger ' || evtname, NULL, concat(evtfoid)
+const EVENT_TRIGGERS: &str = "SELECT key, 'function', 'event_trigger ' || evtname, NULL, concat(evtfoid)
     FROM unnest($1::text[]) WITH ORDINALITY k(words, key), pg_event_trigger
     WHERE evtenabled <> 'D' AND (evttags IS NULL OR EXISTS (
         SELECT FROM unnest(evttags) tag WHERE string_to_array(lower(tag), ' ') <@ string_to_array(words, ' ')))";

@@ -3,7 +3,7 @@ SELECT k.key, f.*
 FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
 LATERAL (SELECT * FROM pg_class WHERE oid = k.oid OFFSET 0) c,
 LATERAL (
-    SELECT 'label', CASE c.relkind WHEN 'v' THEN 'view ' WHEN 'm' THEN 'materialized view ' WHEN 'f' THEN 'foreign table '
+    SELECT 'label', CASE c.relkind WHEN 'v' THEN 'view ' WHEN 'm' THEN 'materialized_view ' WHEN 'f' THEN 'foreign_table '
                                    WHEN 'i' THEN 'index ' ELSE 'table ' END || c.relname, NULL::int8, NULL::text
     UNION ALL
     SELECT CASE c.relkind WHEN 'f' THEN 'foreign' ELSE 'system catalog' END, c.relname::text, NULL, NULL
@@ -50,7 +50,7 @@ LATERAL (
     FROM pg_constraint WHERE c.relchecks > 0 AND conrelid = c.oid AND conbin IS NOT NULL
     UNION ALL
     -- A partition is bound by the keys of all the tables above it.
-    SELECT role, 'a partition key', NULL, payload
+    SELECT role, 'partition_key', NULL, payload
     FROM pg_partitioned_table, LATERAL (
         SELECT 'expression', partexprs::text WHERE partexprs IS NOT NULL
         UNION ALL
@@ -64,14 +64,14 @@ LATERAL (
     FROM pg_statistic_ext s WHERE stxrelid = c.oid
     UNION ALL
     SELECT CASE WHEN (SELECT attgenerated = '' FROM pg_attribute WHERE attrelid = adrelid AND attnum = adnum)
-                THEN 'default' ELSE 'expression' END, 'a column default', NULL, adbin::text
+                THEN 'default' ELSE 'expression' END, 'column_default', NULL, adbin::text
     FROM pg_attrdef WHERE adrelid = c.oid
     UNION ALL
-    SELECT 'default', 'a column default', NULL, typdefaultbin::text
+    SELECT 'default', 'column_default', NULL, typdefaultbin::text
     FROM pg_attribute, LATERAL (SELECT typdefaultbin FROM pg_type WHERE oid = atttypid OFFSET 0) t
     WHERE attrelid = c.oid AND atttypid >= 16384 AND NOT atthasdef AND typdefaultbin IS NOT NULL
     UNION ALL
-    SELECT 'identity', 'an identity column', NULL, concat('nextval(regclass)'::regprocedure::oid)
+    SELECT 'identity', 'identity_column', NULL, concat('nextval(regclass)'::regprocedure::oid)
     FROM pg_attribute WHERE attrelid = c.oid AND attidentity <> '' AND NOT attisdropped
     UNION ALL
     SELECT role, 'trigger ' || tgname, tgtype::int, payload

@@ -1,6 +1,7 @@
 //! From a row of an answer to the core's terms.
 
 use ide99_core::guard::{Argument, Candidate, Fact, Lookup, Occasion, Role, Routine, Stored, Subject, Trustable};
+use ide99_core::reason::Step;
 use ide99_core::sql::{Events, Name};
 use serde::Deserialize;
 use tokio_postgres::SimpleQueryRow;
@@ -32,7 +33,7 @@ impl Row<'_> {
                 let occasion = if role == "comparison" { operands } else { Occasion::Use };
                 Fact::Uses { stored: Stored::Object(Lookup::Operator(self.number(0)?)), occasion, via: None }
             }
-            "label" => Fact::Label(label?),
+            "label" => Fact::Label(step(self.label?)?),
             "lockable" | "lockable table" => Fact::Lockable { name: payload()?, is_table: role != "lockable" },
             "foreign" => Fact::Foreign(label?),
             "system catalog" => Fact::SystemCatalog,
@@ -42,7 +43,11 @@ impl Row<'_> {
             "routine" => Fact::Routine(Box::new(serde_json::from_str::<RoutineRow>(self.payload?).ok()?.into())),
             _ => {
                 let (stored, occasion) = self.used(role)?;
-                Fact::Uses { stored, occasion, via: label }
+                let via = match self.label {
+                    Some(label) => Some(step(label)?),
+                    None => None,
+                };
+                Fact::Uses { stored, occasion, via }
             }
         })
     }
@@ -95,6 +100,33 @@ impl Row<'_> {
     fn number(&self, at: usize) -> Option<u32> {
         self.number?.split(' ').nth(at)?.parse().ok()
     }
+}
+
+/// The label of a step is its kind, then a space and its name if it has one.
+fn step(label: &str) -> Option<Step> {
+    let (kind, name) = label.split_once(' ').unwrap_or((label, ""));
+    let name = name.to_owned();
+    Some(match kind {
+        "table" => Step::Table { name },
+        "view" => Step::View { name },
+        "materialized_view" => Step::MaterializedView { name },
+        "foreign_table" => Step::ForeignTable { name },
+        "index" => Step::Index { name },
+        "rule" => Step::Rule { name },
+        "trigger" => Step::Trigger { name },
+        "event_trigger" => Step::EventTrigger { name },
+        "policy" => Step::Policy { name },
+        "constraint" => Step::Constraint { name },
+        "statistics" => Step::Statistics { name },
+        "domain" => Step::Domain { name },
+        "operator" => Step::Operator { name },
+        "operator_family" => Step::OperatorFamily { name },
+        "cast" => serde_json::from_str(&name).map(|(from, to)| Step::Cast { from, to }).ok()?,
+        "partition_key" => Step::PartitionKey,
+        "column_default" => Step::ColumnDefault,
+        "identity_column" => Step::IdentityColumn,
+        _ => return None,
+    })
 }
 
 #[derive(Deserialize)]

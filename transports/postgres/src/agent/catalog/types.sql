@@ -35,7 +35,7 @@ LATERAL (
     UNION ALL
     -- A type that is another's bytes borrows that type's ordering.
     SELECT CASE castmethod WHEN 'f' THEN 'function' ELSE 'type' END,
-           format('the cast from %s to %s', castsource::regtype, casttarget::regtype), NULL,
+           concat('cast ', json_build_array(concat(castsource::regtype), concat(casttarget::regtype))), NULL,
            concat(CASE castmethod WHEN 'f' THEN castfunc ELSE casttarget END)
     FROM pg_cast
     -- A cast from another type of a user's needs a value of that type, and is followed from there.

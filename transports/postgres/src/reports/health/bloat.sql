@@ -19,9 +19,10 @@ measured AS MATERIALIZED (
                    WHERE attrelid = t.oid AND attnum > 0 AND NOT attisdropped AND coalesce(attnum = ANY (l.keys), true)
                   ) AS columns (width)) w)
 SELECT 1 + (bytes - needed > 10e9)::int, bytes - needed,
-       format('%s: about %s%% of %s is unused', oid::regclass, round(100 - 100 * needed / bytes), pg_size_pretty(bytes)),
+       json_build_object('kind', 'Bloat', 'name', oid::regclass, 'percent', round(100 - 100 * needed / bytes),
+                         'size', pg_size_pretty(bytes)),
        CASE relkind WHEN 'i' THEN 'REINDEX INDEX CONCURRENTLY ' ELSE 'VACUUM (ANALYZE) ' END || oid::regclass, NULL
 FROM measured WHERE needed < 0.5 * bytes
 UNION ALL
-SELECT -1, 0, format('%s large tables have no statistics that this role can read; they need ANALYZE or SELECT', count(*)), NULL, NULL
+SELECT -1, 0, json_build_object('kind', 'NoStatistics', 'count', count(*)), NULL, NULL
 FROM measured WHERE needed IS NULL AND relkind <> 'i' HAVING count(*) > 0

@@ -1,7 +1,8 @@
 WITH waits AS MATERIALIZED (
     SELECT DISTINCT pid, unnest(pg_blocking_pids(pid)) AS blocker FROM pg_locks WHERE NOT granted)
 SELECT 1 + coalesce(max(now() - waiter.query_start) > '1 minute', false)::int, count(*),
-       format('pid %s (%s) directly blocks %s', w.blocker, concat_ws(', ', a.usename, a.state), count(*)),
+       json_build_object('kind', 'Blocker', 'pid', concat(w.blocker),
+                         'backend', concat_ws(', ', a.usename, a.state), 'count', count(*)),
        CASE WHEN w.blocker <> 0 THEN format('SELECT pg_terminate_backend(%s)', w.blocker) END, a.query
 FROM waits w
 LEFT JOIN pg_stat_activity a ON a.pid = w.blocker

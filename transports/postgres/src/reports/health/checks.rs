@@ -4,7 +4,7 @@
 //! |---|---|
 //! | level | 2 critical, 1 warning, 0 for information, -1 something could not be seen |
 //! | weight | orders the cases of one level, highest first |
-//! | evidence | the case in words |
+//! | evidence | the case, as the JSON of an `Evidence` |
 //! | fix_sql | a statement that mends it, or null |
 //! | query | a backend's query text, to be masked and added to the evidence, or null |
 

@@ -11,7 +11,7 @@ WITH indexes AS MATERIALIZED (
     WHERE i.indisvalid AND i.indrelid IN (SELECT indrelid FROM pg_index GROUP BY 1 HAVING count(*) > 1)
       AND c.relnamespace NOT IN ('pg_catalog'::regnamespace, 'pg_toast'::regnamespace) AND c.relpersistence <> 't')
 SELECT DISTINCT ON (a.indexrelid) 1, a.relpages,
-       format('%s is covered by %s', a.indexrelid::regclass, b.indexrelid::regclass),
+       json_build_object('kind', 'Covered', 'name', a.indexrelid::regclass, 'by', b.indexrelid::regclass),
        'DROP INDEX ' || CASE a.relkind WHEN 'i' THEN 'CONCURRENTLY ' ELSE '' END || a.indexrelid::regclass, NULL
 FROM indexes a
 JOIN indexes b ON b.indrelid = a.indrelid AND b.indexrelid <> a.indexrelid AND b.relam = a.relam AND b.expressions = a.expressions

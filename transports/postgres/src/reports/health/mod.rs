@@ -1,6 +1,7 @@
 //! `health_status`: one indicator for each thing that commonly goes wrong.
 
 mod checks;
+mod evidence;
 
 use std::cmp::Reverse;
 
@@ -11,6 +12,7 @@ use serde_json::json;
 use tokio_postgres::SimpleQueryRow;
 
 use self::checks::{CHECKS, Check};
+pub use self::evidence::{Evidence, Unchecked};
 use super::document::Document;
 use super::row::{Cells, rows};
 use crate::connect::Session;
@@ -45,14 +47,17 @@ impl Serialize for Status {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Indicator {
     /// Such as `cache_hit`.
     pub name: &'static str,
     pub status: Status,
     pub summary: String,
+    /// What the summary says, if the status is `Unavailable`.
+    #[serde(skip)]
+    pub unchecked: Option<Unchecked>,
     /// The worst few cases.
-    pub evidence: Vec<String>,
+    pub evidence: Vec<Evidence>,
     /// Advice in words.
     pub fix: Option<String>,
     /// Statements to review, for the cases in `evidence`. Nothing here runs them.
@@ -66,18 +71,14 @@ pub(crate) async fn health(session: &Session) -> Result<Vec<Indicator>, Failure>
         let sql = format!(
             "SELECT *, count(*) FILTER (WHERE level > 0) OVER () AS problems
              FROM ({}\n) AS found (level, weight, evidence, fix_sql, query)
-             ORDER BY level >= 0, level DESC, weight DESC NULLS LAST, evidence LIMIT {MOST_EVIDENCE}",
+             ORDER BY level >= 0, level DESC, weight DESC NULLS LAST, evidence::text LIMIT {MOST_EVIDENCE}",
             check.sql
         );
         indicators.push(match rows(session, &sql, &[]).await {
-            Ok(found) => judge(check, &found),
+            Ok(found) => judge(check, &found).unwrap_or_else(|error| failed(check, error.to_string())),
             // The caller has cancelled, or the server is gone: the next check would be unwanted or fail too.
             Err(failure) if failure.code == ErrorCode::NoConnection || was_cancelled(&failure) => return Err(failure),
-            Err(failure) => Indicator {
-                status: Status::Unavailable,
-                summary: format!("Cannot be checked: {failure}"),
-                ..judge(check, &[])
-            },
+            Err(failure) => failed(check, failure.message),
         });
     }
     indicators.sort_by_key(|indicator| Reverse(indicator.status));
@@ -89,7 +90,22 @@ fn was_cancelled(failure: &Failure) -> bool {
     failure.sqlstate.as_deref() == Some("57014") && !failure.message.contains("statement timeout")
 }
 
-fn judge(check: &Check, found: &[SimpleQueryRow]) -> Indicator {
+fn failed(check: &Check, problem: String) -> Indicator {
+    let (unchecked, (evidence, fix, fix_sql)) = (Unchecked::Failed { problem }, Default::default());
+    let (summary, unchecked) = (unchecked.to_string(), Some(unchecked));
+    Indicator { name: check.name, status: Status::Unavailable, summary, unchecked, evidence, fix, fix_sql }
+}
+
+fn evidence(row: &SimpleQueryRow) -> serde_json::Result<Evidence> {
+    let evidence = serde_json::from_str(&row.text("evidence"))?;
+    let query = row.cell("query").map(|query| clip(&mask_passwords(query), QUERY_CHARS).into_owned());
+    Ok(match query {
+        Some(query) => Evidence::WithQuery { evidence: Box::new(evidence), query },
+        None => evidence,
+    })
+}
+
+fn judge(check: &Check, found: &[SimpleQueryRow]) -> serde_json::Result<Indicator> {
     let status_of = |row: &SimpleQueryRow| match row.cell("level") {
         Some("2") => Status::Critical,
         Some("1") => Status::Warning,
@@ -100,22 +116,19 @@ fn judge(check: &Check, found: &[SimpleQueryRow]) -> Indicator {
     let problems = found.first().map(|row| row.text("problems")).unwrap_or_default();
     let (summary, fix) = match status {
         Status::Ok => (check.well.to_owned(), None),
-        Status::Unavailable => ("Cannot be checked in full.".to_owned(), None),
+        Status::Unavailable => (Unchecked::InPart.to_string(), None),
         Status::Warning | Status::Critical => (check.unwell.replace("{n}", &problems), Some(check.fix.to_owned())),
     };
-    let evidence = |row: &SimpleQueryRow| match row.cell("query") {
-        Some(query) => format!("{}: {}", row.text("evidence"), clip(&mask_passwords(query), QUERY_CHARS)),
-        None => row.text("evidence"),
-    };
     let fixable = found.iter().filter(|row| status_of(row) >= Status::Warning);
-    Indicator {
+    Ok(Indicator {
         name: check.name,
         status,
         summary,
-        evidence: found.iter().map(evidence).collect(),
+        unchecked: (status == Status::Unavailable).then_some(Unchecked::InPart),
+        evidence: found.iter().map(evidence).collect::<Result<_, _>>()?,
         fix,
         fix_sql: fixable.filter_map(|row| row.optional("fix_sql")).collect(),
-    }
+    })
 }
 
 pub(super) fn document(indicators: Vec<Indicator>) -> Document {

@@ -17,15 +17,16 @@ used AS (
     SELECT *, CASE WHEN rising THEN last - low ELSE high - last END / nullif(high - low, 0) AS share
     FROM chosen, pg_sequence_last_value(seqrelid) AS last)
 SELECT 1 + (share >= 0.9)::int, share,
-       format('%s is at %s, %s%% of its range', seqrelid::regclass, last, round(100 * share, 1)),
+       json_build_object('kind', 'SequenceUsed', 'name', seqrelid::regclass, 'last', last,
+                         'percent', round(100 * share, 1)),
        concat_ws('; ',
            CASE WHEN atttypid IN ('int2'::regtype, 'int4'::regtype)
                 THEN format('ALTER TABLE %s ALTER COLUMN %I TYPE bigint', attrelid::regclass, attname) END,
            format('ALTER SEQUENCE %s AS bigint NO %sVALUE', seqrelid::regclass, CASE WHEN rising THEN 'MAX' ELSE 'MIN' END)), NULL
 FROM used WHERE share >= 0.75
 UNION ALL
-SELECT -1, 0, format('%s sequences cannot be read; they need SELECT or USAGE', count(*)), NULL, NULL
+SELECT -1, 0, json_build_object('kind', 'SequencesHidden', 'count', count(*)), NULL, NULL
 FROM bounded WHERE NOT readable HAVING count(*) > 0
 UNION ALL
-SELECT 0, 0, format('of %s sequences, the 1,000 most likely to run out were read', count(*)), NULL, NULL
+SELECT 0, 0, json_build_object('kind', 'SequencesSampled', 'count', count(*)), NULL, NULL
 FROM bounded WHERE readable HAVING count(*) > 1000

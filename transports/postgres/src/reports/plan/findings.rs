@@ -4,7 +4,7 @@ use ide99_core::clip;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Node;
+use super::{Message, Node, Remedy, Spill};
 
 const MOST_OF_A_KIND: usize = 3;
 /// A node or trigger below this part of the whole is not worth naming.
@@ -26,19 +26,19 @@ pub enum FindingKind {
     Costliest,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub kind: FindingKind,
     /// The node's title, or the trigger's name.
     pub node: String,
-    pub message: String,
+    pub message: Message,
 }
 
 pub(super) fn find(root: &Node, statement: &Value) -> Vec<Finding> {
     let mut nodes = Vec::new();
     collect(root, false, &mut nodes);
     nodes.sort_by(|(a, _), (b, _)| b.share.total_cmp(&a.share));
-    let of_kind = |kind, rule: &dyn Fn(&Node, bool) -> Option<String>| {
+    let of_kind = |kind, rule: &dyn Fn(&Node, bool) -> Option<Message>| {
         let finding = |(node, early): &(&Node, bool)| {
             Some(Finding { kind, message: rule(node, *early)?, node: node.title.clone() })
         };
@@ -67,53 +67,51 @@ fn collect<'a>(node: &'a Node, may_stop_early: bool, nodes: &mut Vec<(&'a Node, 
     node.children.iter().for_each(|child| collect(child, below || child.word("Subplan Name").is_some(), nodes));
 }
 
-fn costliest(node: &Node) -> Option<String> {
+fn costliest(node: &Node) -> Option<Message> {
     let percent = (node.share * 100.0).round();
     (node.share >= NOTABLE_SHARE).then(|| match (node.own_ms, node.number("Actual Loops")) {
-        (Some(ms), loops) if loops > 1.0 => format!("{percent}% of the time ({ms:.1} ms in {loops} loops)."),
-        (Some(ms), _) => format!("{percent}% of the time ({ms:.1} ms)."),
-        (None, _) => format!("{percent}% of the estimated cost."),
+        (Some(ms), loops) if loops > 1.0 => Message::ShareOfTimeInLoops { percent, ms, loops },
+        (Some(ms), _) => Message::ShareOfTime { percent, ms },
+        (None, _) => Message::ShareOfCost { percent },
     })
 }
 
-fn filtered_scan(node: &Node) -> Option<String> {
-    let (field, advice) = match node.word("Join Filter") {
-        Some(_) => ("Join Filter", "An equality condition or an index for the join would avoid comparing every pair."),
-        None => ("Filter", node.word("Relation Name").map(|_| "An index may help: try index_advise.")?),
+fn filtered_scan(node: &Node) -> Option<Message> {
+    let (field, remedy) = match node.word("Join Filter") {
+        Some(_) => ("Join Filter", Remedy::JoinCondition),
+        None => ("Filter", node.word("Relation Name").map(|_| Remedy::Index)?),
     };
-    let filter = clip(node.word(field)?, 200);
+    let filter = clip(node.word(field)?, 200).into_owned();
     let Some(kept) = node.actual_rows else {
         let costly = node.word("Node Type") == Some("Seq Scan") && node.number("Total Cost") >= COSTLY_SCAN;
         // A row costs at least 0.01 to read, so this many are at most a tenth of the table.
         let selective = node.estimated_rows < node.number("Total Cost") * 5.0;
-        return (costly && selective)
-            .then(|| format!("Reads the whole table for about {} rows with {filter}. {advice}", node.estimated_rows));
+        return (costly && selective).then_some(Message::ReadsWholeTable { rows: node.estimated_rows, filter, remedy });
     };
     let loops = node.number("Actual Loops");
     let (kept, removed) = ((kept * loops).round(), node.number(&format!("Rows Removed by {field}")) * loops);
-    (removed >= MANY_ROWS && removed >= 9.0 * kept)
-        .then(|| format!("Discards {removed} rows to keep {kept} with {filter}. {advice}"))
+    (removed >= MANY_ROWS && removed >= 9.0 * kept).then_some(Message::Discards { removed, kept, filter, remedy })
 }
 
-fn spill(node: &Node) -> Option<String> {
+fn spill(node: &Node) -> Option<Message> {
     let workers = node.fields["Workers"].as_array().into_iter().flatten();
     let on_disk = std::iter::once(&node.fields).chain(workers).filter(|it| it["Sort Space Type"] == "Disk");
     let sorted: f64 = on_disk.filter_map(|it| it["Sort Space Used"].as_f64()).sum();
-    let what = if sorted > 0.0 {
-        format!("Sorts {sorted} kB on disk")
+    let spill = if sorted > 0.0 {
+        Spill::Sort { kilobytes: sorted }
     } else if node.number("Hash Batches") > 1.0 {
-        format!("Splits its hash table into {} batches on disk", node.number("Hash Batches"))
+        Spill::Hash { batches: node.number("Hash Batches") }
     } else if node.number("Disk Usage") > 0.0 {
-        format!("Writes {} kB of groups to disk", node.number("Disk Usage"))
+        Spill::Groups { kilobytes: node.number("Disk Usage") }
     } else if node.number("Lossy Heap Blocks") > 0.0 && node.number("Exact Heap Blocks") > 0.0 {
-        format!("Its bitmap outgrew memory, so {} pages are rechecked row by row", node.number("Lossy Heap Blocks"))
+        Spill::Bitmap { pages: node.number("Lossy Heap Blocks") }
     } else {
         let written = |node: &Node| node.number("Temp Written Blocks");
         let own = written(node) - node.children.iter().map(written).sum::<f64>();
         // A hash join writes the batches that its Hash node already reports.
-        (own > 0.0 && node.word("Node Type") != Some("Hash Join")).then(|| format!("Writes {own} temporary blocks"))?
+        (own > 0.0 && node.word("Node Type") != Some("Hash Join")).then_some(Spill::Other { blocks: own })?
     };
-    Some(format!("{what}. Raise work_mem for this query, or give the node fewer or narrower rows."))
+    Some(Message::Spills { spill })
 }
 
 /// How many times more or fewer rows came than were expected, if that is enough to change a plan.
@@ -127,33 +125,26 @@ fn misjudged_by(node: &Node, may_stop_early: bool) -> Option<f64> {
 }
 
 /// Only where the error starts: the nodes above inherit it.
-fn bad_estimate(node: &Node, may_stop_early: bool) -> Option<String> {
-    let factor = misjudged_by(node, may_stop_early)?;
-    node.children.iter().all(|child| misjudged_by(child, may_stop_early).is_none()).then(|| {
-        format!(
-            "Expected {} rows and got {}, off by {factor:.0} times. ANALYZE the tables below it; \
-             for correlated columns or expressions use CREATE STATISTICS.",
-            node.estimated_rows,
-            node.actual_rows.unwrap_or_default()
-        )
-    })
+fn bad_estimate(node: &Node, may_stop_early: bool) -> Option<Message> {
+    let factor = misjudged_by(node, may_stop_early)?.round_ties_even();
+    let message = Message::Misjudged { expected: node.estimated_rows, actual: node.actual_rows?, factor };
+    node.children.iter().all(|child| misjudged_by(child, may_stop_early).is_none()).then_some(message)
 }
 
-fn heap_fetches(node: &Node) -> Option<String> {
+fn heap_fetches(node: &Node) -> Option<Message> {
     let (fetches, rows) = (node.number("Heap Fetches"), node.actual_rows? * node.number("Actual Loops"));
-    (fetches >= MANY_ROWS && fetches >= rows / 2.0)
-        .then(|| format!("Visits the table for {fetches} rows, which an index-only scan need not do after VACUUM."))
+    (fetches >= MANY_ROWS && fetches >= rows / 2.0).then_some(Message::VisitsTable { rows: fetches })
 }
 
 fn slow_triggers(statement: &Value) -> Vec<Finding> {
     let total = statement["Execution Time"].as_f64().unwrap_or(0.0);
     let finding = |trigger: &Value| {
         let ms = trigger["Time"].as_f64().filter(|ms| *ms >= 1.0 && *ms >= NOTABLE_SHARE * total)?;
-        let (name, advice) = match trigger["Constraint Name"].as_str() {
-            Some(name) => (name, " If it is a foreign key, index its referencing columns: see index_advise."),
-            None => (trigger["Trigger Name"].as_str()?, ""),
+        let calls = trigger["Calls"].as_f64().unwrap_or(0.0);
+        let (name, message) = match trigger["Constraint Name"].as_str() {
+            Some(name) => (name, Message::SlowConstraint { ms, calls }),
+            None => (trigger["Trigger Name"].as_str()?, Message::SlowTrigger { ms, calls }),
         };
-        let message = format!("Takes {ms:.1} ms in {} calls.{advice}", trigger["Calls"]);
         Some(Finding { kind: FindingKind::SlowTrigger, node: name.to_owned(), message })
     };
     statement["Triggers"].as_array().into_iter().flatten().filter_map(finding).take(MOST_OF_A_KIND).collect()

@@ -1,12 +1,14 @@
 //! Reads the output of `EXPLAIN (FORMAT JSON)`: where the time goes, and what is worth fixing.
 
 mod findings;
+mod message;
 mod text;
 
 use std::collections::HashMap;
 
 pub use findings::{Finding, FindingKind};
 use ide99_core::{ErrorCode, Failure, Page};
+pub use message::{Message, Remedy, Spill};
 use serde_json::{Value, json};
 
 use super::document::Document;

@@ -115,7 +115,7 @@ async fn every_report_works_unprivileged_on_a_standby_and_through_pgbouncer() {
     let indicators = super::health(&session).await.unwrap();
     let sequences = indicators.iter().find(|it| it.name == "sequences").unwrap();
     assert!(
-        sequences.status == super::Status::Unavailable && sequences.evidence[0].contains("need SELECT"),
+        sequences.status == super::Status::Unavailable && sequences.evidence[0].to_string().contains("need SELECT"),
         "{sequences:?}"
     );
     assert!(report(&session, slowest("calls")).await["to_enable"][0].as_str().unwrap().contains("USAGE"));

@@ -8,6 +8,10 @@ use super::*;
 use crate::reports::{Indicator, Status, activity, health};
 
 /// Statistics arrive a moment after the work that they count.
+fn said(indicator: Indicator) -> Vec<String> {
+    indicator.evidence.iter().map(ToString::to_string).collect()
+}
+
 async fn indicator(session: &Session, name: &str, status: Status) -> Indicator {
     let deadline = std::time::Instant::now() + Duration::from_secs(120);
     loop {
@@ -41,9 +45,9 @@ async fn health_finds_planted_faults_and_its_fixes_mend_them() {
     server.psql("postgres", "DELETE FROM t WHERE id % 10 > 0 OR pad IS NULL; ANALYZE t").unwrap();
 
     let bloat = indicator(&session, "bloat", Status::Warning).await;
-    assert!(bloat.evidence[0].starts_with("public.t: about 90%"), "{bloat:?}");
-    assert_eq!(indicator(&session, "invalid_indexes", Status::Warning).await.evidence, ["public.t_failed on public.t"]);
-    let mut covered = indicator(&session, "duplicate_indexes", Status::Warning).await.evidence;
+    assert!(bloat.evidence[0].to_string().starts_with("public.t: about 90%"), "{bloat:?}");
+    assert_eq!(said(indicator(&session, "invalid_indexes", Status::Warning).await), ["public.t_failed on public.t"]);
+    let mut covered = said(indicator(&session, "duplicate_indexes", Status::Warning).await);
     covered.sort();
     let pairs = [("t_a", "t_a_b"), ("t_id", "t_pkey"), ("t_other", "t_covering"), ("t_partial_too", "t_partial")];
     assert_eq!(covered, pairs.map(|(a, b)| format!("public.{a} is covered by public.{b}")));
@@ -68,7 +72,7 @@ async fn health_finds_planted_faults_and_its_fixes_mend_them() {
     indicator(&session, "connections", Status::Warning).await;
     server.stop().unwrap();
     let cut_off = indicator(&connect(&standby.url("postgres")).await, "replication_lag", Status::Warning).await;
-    assert!(cut_off.evidence[0].contains("not receiving"), "{cut_off:?}");
+    assert!(cut_off.evidence[0].to_string().contains("not receiving"), "{cut_off:?}");
     assert_eq!(health(&session).await.unwrap_err().code, ide99_core::ErrorCode::NoConnection);
 }
 
@@ -103,14 +107,16 @@ async fn a_chain_of_waits_leads_to_its_root_blocker() {
 
     let blocking = health(&watcher).await.unwrap().into_iter().find(|it| it.name == "blocking").unwrap();
     assert_eq!(blocking.fix_sql, [format!("SELECT pg_terminate_backend({})", first.pid)]);
-    assert!(!blocking.evidence[0].contains("hunter2"));
+    assert!(!blocking.evidence[0].to_string().contains("hunter2"));
 
     let unprivileged = connect(&SERVER.url_as("reader", "chain")).await;
     assert_eq!(ours(&unprivileged, 2).await[0].pid, first.pid);
     let listed = report(&unprivileged, Report::Activity { page: Page::default() }).await;
     assert!(listed["hidden"].as_str().unwrap().contains("pg_read_all_stats"));
     assert!(
-        indicator(&unprivileged, "long_queries", Status::Unavailable).await.evidence[0].contains("pg_read_all_stats")
+        indicator(&unprivileged, "long_queries", Status::Unavailable).await.evidence[0]
+            .to_string()
+            .contains("pg_read_all_stats")
     );
 }
 

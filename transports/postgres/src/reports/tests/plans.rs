@@ -78,7 +78,7 @@ fn time_is_counted_once_under_workers_and_ctes() {
     let children = [node("Gather", 70.0, 1, gather), node("CTE Scan", 90.0, 1, json!({"CTE Name": "c"}))];
     let plan = analyze(&json!([{"Plan": node("Sort", 100.0, 1, json!({"Plans": children}))}]).to_string()).unwrap();
     assert_eq!(plan.root.all().iter().map(|node| node.own_ms.unwrap()).collect::<Vec<_>>(), [10.0, 10.0, 60.0, 20.0]);
-    assert_eq!(plan.findings[0].message, "60% of the time (60.0 ms in 3 loops).");
+    assert_eq!(plan.findings[0].message.to_string(), "60% of the time (60.0 ms in 3 loops).");
 }
 
 #[test]
