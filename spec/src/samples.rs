@@ -55,6 +55,11 @@ impl Kind {
 
 impl Found {
     pub fn findings(self) -> Result<Arc<Findings>, Failure> {
+        static PLAIN: LazyLock<Result<Arc<Findings>, Failure>> = LazyLock::new(|| Found::Plain.build());
+        if self == Self::Plain { PLAIN.clone() } else { self.build() }
+    }
+
+    fn build(self) -> Result<Arc<Findings>, Failure> {
         let name = table("orders");
         let identity = if self == Self::Replaced { "2" } else { "1" }.to_owned();
         let mut findings =

@@ -1,6 +1,6 @@
 //! Every order of events within small bounds, on the shipped `Machine::step`.
 
-use ide99_core::{CallId, Presence, Tier};
+use ide99_core::{Answer, CallId, Presence, Tier};
 use ide99_spec::{Action, Kind, Owed, Violation, World};
 use stateright::{Checker, Model, Property};
 
@@ -22,6 +22,8 @@ struct Bounds {
     disruptions: u8,
     /// Whether stopping a call, revoking every client and quitting are among the disruptions.
     shutdowns: bool,
+    /// Whether the two buttons that give a grant are tried. They triple the states for each client.
+    grants: bool,
     /// How many previews, failures and other unusual answers a run may have.
     variations: u8,
     /// What must be reachable, so that a core that denies everything fails.
@@ -51,7 +53,7 @@ impl Model for Bounds {
 
     fn init_states(&self) -> Vec<State> {
         let mut watched = Watched::new(self.presence);
-        watched.play(&[Action::Activate(self.connection)]);
+        watched.play(&[Action::Activate(self.connection), Action::Close(if self.connection == 3 { 1 } else { 3 })]);
         vec![State { watched, disruptions: 0, variations: 0, tab_changes: 0, violation: None }]
     }
 
@@ -65,8 +67,12 @@ impl Model for Bounds {
                 moves.extend(kinds.iter().map(|kind| Move::Ordinary(Action::CallOn(*client, *kind, *name))));
             }
         }
-        // A preview's own line matters only where its facts can follow.
-        let matters = |action: &Action| self.variations > 0 || !matches!(action, Action::PreviewRecorded(_));
+        let matters = |action: &Action| match action {
+            // A preview's own line matters only where its facts can follow.
+            Action::PreviewRecorded(_) => self.variations > 0,
+            Action::Answer(Answer::AllowReadOnlySession | Answer::AllowConfirmEach) => self.grants,
+            _ => true,
+        };
         moves.extend(world.ordinary_actions().into_iter().filter(matters).map(Move::Ordinary));
         if state.variations < self.variations {
             moves.extend(world.variations().into_iter().map(Move::Variation));
@@ -98,8 +104,10 @@ impl Model for Bounds {
 }
 
 fn check(bounds: Bounds) {
-    let checker = bounds.checker().threads(2).spawn_bfs().join();
-    if let Some(path) = checker.discovery("invariants") {
+    // Depth first is quicker, as few states wait their turn. Breadth first finds the shortest way to a violation.
+    let checker = bounds.clone().checker().threads(2).spawn_dfs().join();
+    if checker.discovery("invariants").is_some() {
+        let path = bounds.checker().spawn_bfs().join().discovery("invariants").unwrap();
         let violation = path.last_state().violation.unwrap();
         panic!("{violation}, after {:?}", path.into_actions());
     }
@@ -126,6 +134,7 @@ const WINDOW: Bounds = Bounds {
     tab_changes: 0,
     disruptions: 0,
     shutdowns: false,
+    grants: true,
     variations: 0,
     goals: &[],
 };
@@ -228,7 +237,7 @@ fn two_clients_with_previews() {
     const GOALS: &[Goal] =
         &[("both commit at once", |_, state| owes(state, Owed::Commit) == 2 && state.variations == 2)];
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Write]), (2, &[Kind::Script])];
-    check(Bounds { calls, variations: 2, goals: GOALS, ..WINDOW });
+    check(Bounds { calls, grants: false, variations: 2, goals: GOALS, ..WINDOW });
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(super) struct Session {
     pub last_target: Option<Arc<Target>>,
     /// How long the client says that it waits for a reply.
     pub timeout: Option<Duration>,
-    pub parked: Option<Parked>,
+    pub parked: Option<Box<Parked>>,
 }
 
 /// A dialog whose call timed out, kept for the identical call to resume.

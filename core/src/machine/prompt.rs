@@ -17,10 +17,11 @@ impl Step<'_> {
     /// Queues the call. One that is identical to a timed-out call takes over its dialog, or its denial.
     pub(super) fn enqueue(&mut self, mut call: Call) {
         let session = self.machine.sessions.get_mut(&call.client);
-        let is_identical = |Parked { call: earlier, .. }: &mut Parked| {
+        let is_identical = |parked: &mut Box<Parked>| {
+            let earlier = &parked.call;
             (earlier.request.tool(), earlier.opening, &earlier.plan) == (call.request.tool(), call.opening, &call.plan)
         };
-        match session.and_then(|session| session.parked.take_if(is_identical)) {
+        match session.and_then(|session| session.parked.take_if(is_identical)).map(|parked| *parked) {
             Some(Parked { denied: Some((at, note)), .. }) if self.now < at + DENIAL_KEPT => {
                 return self.decline(call, &note);
             }
@@ -181,7 +182,7 @@ impl Step<'_> {
             if let Some((prompt, session)) = call.prompt().zip(self.machine.sessions.get_mut(&call.client)) {
                 // A dialog that only flashed by must not replace one that the person may be reading.
                 if call.is_armed(now) || session.parked.is_none() {
-                    session.parked = Some(Parked { call: call.clone(), prompt, denied: None });
+                    session.parked = Some(Box::new(Parked { call: call.clone(), prompt, denied: None }));
                 }
             }
             match call.stage {

@@ -31,7 +31,7 @@ impl Monitor {
             AgentEvent::Called { client, call, request } => {
                 let lasts = tier_of(request.tool()) > Tier::Read && !request.logged_arguments().contains("dry_run");
                 let placed = self.place(*client, request);
-                self.calls.entry(*call).or_insert(Call {
+                self.calls.entry(*call).or_insert(Box::new(Call {
                     client: Some(*client),
                     sql: request.sql().unwrap_or_default().into(),
                     tool_tier: tier_of(request.tool()),
@@ -42,7 +42,7 @@ impl Monitor {
                     inspected_at: now,
                     is_withdrawn: !self.clients.contains(client),
                     ..placed
-                });
+                }));
             }
             AgentEvent::Cancelled { client, call } => {
                 if let Some(call) = self.calls.get_mut(call).filter(|call| call.client == Some(*client)) {
@@ -152,7 +152,7 @@ impl Monitor {
     }
 
     fn update(&mut self, call: &ide99_core::CallId, change: impl FnOnce(&mut Call)) {
-        self.calls.get_mut(call).map(change);
+        self.calls.get_mut(call).map(Box::as_mut).map(change);
     }
 
     pub(super) fn withdraw(&mut self, applies: impl Fn(&Call) -> bool) {

@@ -50,9 +50,10 @@ pub struct Monitor {
     /// The most rows that the person has allowed by hand.
     raised_limit: u64,
     /// Writes that ended with nobody waiting, until an identical call hears of them.
-    unheard: BTreeMap<CallId, Call>,
+    unheard: BTreeMap<CallId, Box<Call>>,
     /// A call is forgotten once it has ended, after which nothing more may happen for it.
-    calls: BTreeMap<CallId, Call>,
+    /// Boxed, as the model checker copies the monitor at every step, and a map's node has room for eleven.
+    calls: BTreeMap<CallId, Box<Call>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,7 +86,7 @@ struct Call {
     /// Its caller's time is up, and it need not stop for that.
     goes_on: bool,
     caller_left: bool,
-    approval: Option<Approval>,
+    approval: Option<Arc<Approval>>,
     /// Once it is allowed: whether its record was to be synced.
     durable: Option<bool>,
     is_recorded: bool,
@@ -146,7 +147,7 @@ impl Monitor {
             self.judge_connection(output)?;
             self.judge(step.now, output, &mut leave)?;
         }
-        let is_answered = |id| self.calls.get(id).is_none_or(|call: &Call| call.has_reply);
+        let is_answered = |id| self.calls.get(id).is_none_or(|call| call.has_reply);
         InTime
             .needs(overdue.iter().all(|(id, goes_on)| !goes_on || is_answered(id)), "a caller was left to give up")?;
         self.calls.retain(|_, call| !(call.has_final_record && (call.has_reply || call.caller_left)));

@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_core::{CallId, DecidedBy, ErrorCode, Target, Tier};
@@ -60,7 +61,10 @@ impl Monitor {
     }
 
     fn open(&mut self, call: &CallId, invariant: Invariant) -> Result<&mut Call, Violation> {
-        self.calls.get_mut(call).ok_or(Violation { invariant, what: "the call has ended, or was never made" })
+        self.calls
+            .get_mut(call)
+            .map(Box::as_mut)
+            .ok_or(Violation { invariant, what: "the call has ended, or was never made" })
     }
 
     fn judge_record(
@@ -80,12 +84,13 @@ impl Monitor {
                 (call.durable, call.allowed_at) = (Some(durable), Some(now));
                 call.approval = leave
                     .approval
-                    .take_if(|approval| call.seat() == Some((approval.screen.client, approval.screen.target.id)));
+                    .take_if(|approval| call.seat() == Some((approval.screen.client, approval.screen.target.id)))
+                    .map(Arc::new);
             }
             Line::Joined(work) => (call.has_final_record, call.joined) = (true, Some(work)),
             Line::Denied | Line::Ended(_) => call.has_final_record = true,
         }
-        let call = &self.calls[id];
+        let call = &*self.calls[id];
         match line {
             Line::Previewing => self.judge_repeat(id)?,
             Line::Joined(work) => {
@@ -94,7 +99,7 @@ impl Monitor {
                     .needs(work.is_some_and(|work| work.is_identical(call)), "a call joined another that differs")?;
             }
             Line::Ended(_) if call.lasts && (call.has_reply || call.caller_left) => {
-                _ = self.unheard.insert(*id, call.clone())
+                _ = self.unheard.insert(*id, Box::new(call.clone()))
             }
             _ => {}
         }
@@ -116,7 +121,7 @@ impl Monitor {
         let mut jobs =
             running.map(|(_, job)| job).chain(self.unheard.values().filter(|job| job.finished == Some(Ok(()))));
         let is_earlier = |job: &Call| job.is_job && job.is_identical(call);
-        JobRunsOnce.needs(!jobs.any(is_earlier), "a job was asked about, or run, a second time")
+        JobRunsOnce.needs(!jobs.any(|job| is_earlier(job)), "a job was asked about, or run, a second time")
     }
 
     fn judge_run(&self, call: &Call, sql: &str, target: &Target) -> Result<(), Violation> {

@@ -69,3 +69,20 @@ impl Serialize for Evidence {
         serializer.collect_str(self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::checks::CHECKS;
+    use super::*;
+
+    /// Some cases take an hour or a billion transactions to bring about.
+    #[test]
+    fn each_kind_comes_from_a_query_that_names_all_its_fields() {
+        for (id, fields) in Evidence::FORMS.iter().filter(|(id, _)| *id != "Evidence-WithQuery") {
+            let kind = format!("'{}'", id.trim_start_matches("Evidence-"));
+            let queries: Vec<_> = CHECKS.iter().filter_map(|check| check.sql.split_once(&kind)).collect();
+            let names_all = |rest: &str| fields.iter().all(|field| rest.contains(&format!("'{field}', ")));
+            assert!(!queries.is_empty() && queries.iter().all(|(_, rest)| names_all(rest)), "{id}");
+        }
+    }
+}
