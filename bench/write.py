@@ -31,9 +31,12 @@ DURATION = re.compile(r"\[(\d+)\] LOG:  duration: ([\d.]+) ms  ")
 
 @contextmanager
 def agent_of(binary: Path, desktop: Desktop, url: str) -> Iterator[Agent]:
-    with tempfile.TemporaryDirectory() as profile, Ide(desktop, Path(profile), url, binary=binary) as ide:
-        with Agent(ide) as agent:
-            yield agent
+    with (
+        tempfile.TemporaryDirectory() as profile,
+        Ide(desktop, Path(profile), url, binary=binary) as ide,
+        Agent(ide) as agent,
+    ):
+        yield agent
 
 
 def approve(agent: Agent, sql: str) -> int:

@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 /// A PostgreSQL IDE that is also a local MCP server. A write never runs without its own approval.
 #[derive(Parser)]
-#[command(name = "ide99", version)]
+#[command(name = "ide99", version, subcommand_precedence_over_arg = true)]
 pub(crate) struct Cli {
     /// Keep settings, the audit log and the socket in this directory
     #[arg(long, value_name = "DIR")]
@@ -33,8 +33,9 @@ pub(crate) struct Cli {
     #[arg(long, value_name = "SECONDS", requires = "mcp_stdio", value_parser = clap::value_parser!(u64).range(1..))]
     pub call_timeout: Option<u64>,
 
-    /// A saved connection's name, a database's name, or a connection string
-    pub connection: Option<String>,
+    /// Saved connections' names, databases' names, or connection strings. Each gets a tab
+    #[arg(value_name = "CONNECTION")]
+    pub connection: Vec<String>,
 
     #[command(subcommand)]
     pub command: Option<Command>,

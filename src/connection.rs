@@ -15,3 +15,21 @@ pub(crate) fn named(profile: &Profile, text: &str) -> anyhow::Result<SavedConnec
         }
     }
 }
+
+/// The words of an unquoted `host=a dbname=b` must not each become a connection, nor a password a database's name.
+#[cfg(feature = "desktop")]
+pub(crate) fn all(profile: &Profile, texts: &[String]) -> anyhow::Result<Vec<SavedConnection>> {
+    let is_lone_pair = |text: &String| {
+        text.split_once('=').is_some_and(|(key, value)| {
+            key != "service"
+                && !key.contains(':')
+                && !value.contains(['=', ':'])
+                && profile.connection(text).is_ok_and(|saved| saved.is_none())
+        })
+    };
+    anyhow::ensure!(
+        texts.len() < 2 || !texts.iter().any(is_lone_pair),
+        "an argument is not expected; put a connection string that has spaces in quotes"
+    );
+    texts.iter().map(|text| named(profile, text)).collect()
+}

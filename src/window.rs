@@ -1,4 +1,4 @@
-//! `ide99 [CONNECTION]` and `ide99 --demo`: the window, with the host and the workbench behind it.
+//! `ide99 [CONNECTION]...` and `ide99 --demo`: the window, with the host and the workbench behind it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,16 +9,13 @@ use ide99_core::{Config, Presence};
 use ide99_frontend_druid::Window;
 use ide99_host::{Host, HostOptions};
 use ide99_profile::{Profile, Settings};
-use ide99_workbench::{Start, Startup, Update, Workbench};
+use ide99_workbench::{IDLE_TIME, Start, Startup, Update, Workbench};
 
 use crate::cli::Cli;
 
 pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Result<()> {
-    let start = match &cli.connection {
-        Some(text) => Start::Connection(crate::connection::named(&profile, text)?),
-        None if cli.demo => Start::Demo,
-        None => Start::LastUsed,
-    };
+    let start =
+        if cli.demo { Start::Demo } else { Start::Connections(crate::connection::all(&profile, &cli.connection)?) };
     anyhow::ensure!(
         !cfg!(target_os = "linux")
             || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter_map(std::env::var_os).any(|it| !it.is_empty()),
@@ -43,7 +40,7 @@ pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Resu
     let launch = Launch::current(cli.profile.as_deref(), cli.socket.as_deref())?;
     let client_snippets =
         Client::ALL.iter().map(|client| (client.title().to_owned(), client.snippet(&launch))).collect();
-    let startup = Startup { profile, settings: settings.clone(), socket, start, client_snippets };
+    let startup = Startup { profile, settings: settings.clone(), socket, start, client_snippets, idle_time: IDLE_TIME };
     let workbench = Workbench::start(startup, host.clone(), window.inbox())?;
     let shown = window.run(settings, host.clone(), workbench.sender());
     host.shutdown();

@@ -29,7 +29,7 @@ pub struct EditorState {
 #[derive(Clone)]
 pub struct LastResult {
     pub connection: ConnectionId,
-    pub sql: String,
+    pub sql: Arc<str>,
     pub outcome: Result<Arc<dyn Rows>, Failure>,
 }
 
@@ -109,7 +109,7 @@ fn last_result(last: Option<LastResult>, page: Page) -> String {
     let rows = match outcome {
         Ok(rows) => rows,
         // The server's message may quote the statement.
-        Err(failure) if masked != sql => {
+        Err(failure) if *masked != *sql => {
             return RowsWriter::new(page, &[])
                 .finish(&[shown_sql, ("failure", json!({"error": failure.code, "sqlstate": failure.sqlstate}))]);
         }

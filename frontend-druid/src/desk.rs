@@ -1,38 +1,52 @@
 //! What the window shares with other threads: its inbox, and the part of the editor that agents may see.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use ide99_core::ConnectionId;
 use ide99_core::desk::{Desk, EditorState, LastResult};
-use ide99_core::{ConnectionId, PromptId};
 use ide99_workbench::Update;
 use ropey::Rope;
-
-use crate::app::App;
 
 /// Tabs from agents that may be open at once.
 const MOST_PROPOSALS: usize = 12;
 
+pub(crate) struct Proposal {
+    pub connection: ConnectionId,
+    pub client: String,
+    pub title: Option<String>,
+    pub sql: String,
+}
+
 pub(crate) enum Mail {
     Update(Box<Update>),
-    Proposal {
-        client: String,
-        title: Option<String>,
-        sql: String,
-    },
-    /// The window's note to itself that the prompt has been painted.
-    Shown(PromptId),
+    Proposal(Proposal),
+    /// The window's note to itself that painting has left something to do.
+    Painted,
+}
+
+/// Costs the same for any length of text, as a rope's copy shares its leaves.
+#[derive(Clone)]
+pub(crate) struct OpenText {
+    pub text: Rope,
+    pub selection: Range<usize>,
+    pub caret: usize,
+}
+
+/// What agents may see, each only of the connection that its call is for.
+#[derive(Default)]
+pub(crate) struct OnShow {
+    pub texts: HashMap<ConnectionId, OpenText>,
+    pub results: HashMap<ConnectionId, LastResult>,
+    pub proposals: usize,
 }
 
 #[derive(Default)]
 struct State {
     mail: Vec<Mail>,
     wake: Option<Box<dyn Fn() + Send>>,
-    text: Rope,
-    selection: Range<usize>,
-    caret: usize,
-    last_result: Option<LastResult>,
-    proposals: usize,
+    on_show: OnShow,
 }
 
 #[derive(Default)]
@@ -56,13 +70,10 @@ impl Shared {
         std::mem::take(&mut self.state().mail)
     }
 
-    /// Costs the same for any length of text, as a rope's copy shares its leaves.
-    pub(crate) fn publish(&self, app: &App) {
-        let (mut state, buffer) = (self.state(), &app.tab().buffer);
-        (state.text, state.selection, state.caret) = (buffer.rope().clone(), buffer.selection(), buffer.caret());
-        state.last_result.clone_from(&app.last_result);
-        let unread = state.mail.iter().filter(|mail| matches!(mail, Mail::Proposal { .. })).count();
-        state.proposals = unread + app.tabs.iter().filter(|tab| tab.agent.is_some()).count();
+    pub(crate) fn publish(&self, mut on_show: OnShow) {
+        let mut state = self.state();
+        on_show.proposals += state.mail.iter().filter(|mail| matches!(mail, Mail::Proposal(_))).count();
+        state.on_show = on_show;
     }
 }
 
@@ -76,23 +87,22 @@ impl State {
 }
 
 impl Desk for Shared {
-    fn editor(&self, _: ConnectionId) -> Option<EditorState> {
-        let state = self.state();
-        let (text, selection, caret) = (state.text.clone(), state.selection.clone(), state.caret);
-        drop(state);
+    fn editor(&self, connection: ConnectionId) -> Option<EditorState> {
+        let OpenText { text, selection, caret } = self.state().on_show.texts.get(&connection)?.clone();
         Some(EditorState { text: text.into(), selection, caret })
     }
 
-    fn last_result(&self, _: ConnectionId) -> Option<LastResult> {
-        self.state().last_result.clone()
+    fn last_result(&self, connection: ConnectionId) -> Option<LastResult> {
+        self.state().on_show.results.get(&connection).cloned()
     }
 
-    fn propose(&self, _: ConnectionId, client_name: &str, title: Option<&str>, sql: &str) -> bool {
+    fn propose(&self, connection: ConnectionId, client_name: &str, title: Option<&str>, sql: &str) -> bool {
         let mut state = self.state();
-        let has_room = state.proposals < MOST_PROPOSALS;
+        let has_room = state.on_show.proposals < MOST_PROPOSALS;
         if has_room {
-            state.proposals += 1;
-            state.post(Mail::Proposal { client: client_name.into(), title: title.map(Into::into), sql: sql.into() });
+            state.on_show.proposals += 1;
+            let (client, title, sql) = (client_name.into(), title.map(Into::into), sql.into());
+            state.post(Mail::Proposal(Proposal { connection, client, title, sql }));
         }
         has_room
     }

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Key {
-    /// A letter, digit or sign by its Latin name, whatever the layout.
+    /// On a Latin layout the letter or sign that it types, and on any other what a US keyboard has in its place.
     Char(char),
     F(u8),
     Enter,
@@ -35,6 +35,12 @@ pub(crate) struct Chord {
 }
 
 impl Chord {
+    /// Text that no one key typed, so that it matches no shortcut.
+    pub(crate) fn text(text: &str) -> Self {
+        let text = Some(text.replace(char::is_control, "")).filter(|text| !text.is_empty());
+        Self { key: Key::Other, command: false, shift: false, alt: false, repeat: false, text }
+    }
+
     /// Reads a name such as `ctrl+shift+enter`.
     pub(crate) fn parse(name: &str) -> Self {
         let last = name.rsplit('+').next().unwrap_or(name).to_lowercase();
@@ -82,61 +88,5 @@ impl Clipboard for Option<String> {
 
     fn put(&mut self, text: &str) {
         *self = Some(text.to_owned());
-    }
-}
-
-/// Composes dead keys, which the toolkit reports without saying which accent they carry. The accent is taken from the
-/// key's place on the US-International layout, where the SQL quotes are dead keys.
-#[derive(Default)]
-pub(crate) struct DeadKeys {
-    pending: Option<char>,
-}
-
-impl DeadKeys {
-    /// Notes a dead key and returns what it types: an accent still pending comes out as itself.
-    pub(crate) fn press(&mut self, key: Key, shift: bool) -> Option<String> {
-        let accent = match (key, shift) {
-            (Key::Char('\''), false) => Some('\''),
-            (Key::Char('\''), true) => Some('"'),
-            (Key::Char('`'), false) => Some('`'),
-            (Key::Char('`'), true) => Some('~'),
-            (Key::Char('6'), true) | (Key::Char('['), false) => Some('^'),
-            _ => None,
-        };
-        std::mem::replace(&mut self.pending, accent).map(String::from)
-    }
-
-    /// What a key that types `text`, or nothing, types after the pending accent.
-    pub(crate) fn finish(&mut self, text: Option<String>) -> Option<String> {
-        let (accent, text) = (self.pending.take(), text?);
-        let Some(accent) = accent else { return Some(text) };
-        let (plain, composed) = match accent {
-            '\'' => ("aeiouycAEIOUYC", "áéíóúýçÁÉÍÓÚÝÇ"),
-            '"' => ("aeiouyAEIOU", "äëïöüÿÄËÏÖÜ"),
-            '`' => ("aeiouAEIOU", "àèìòùÀÈÌÒÙ"),
-            '~' => ("anoANO", "ãñõÃÑÕ"),
-            _ => ("aeiouAEIOU", "âêîôûÂÊÎÔÛ"),
-        };
-        Some(match plain.find(&text).and_then(|index| composed.chars().nth(index)) {
-            Some(letter) => letter.into(),
-            None if text == " " => accent.into(),
-            None => format!("{accent}{text}"),
-        })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_dead_quote_is_never_lost() {
-        let mut dead = DeadKeys::default();
-        for (next, typed) in [(" ", "'"), ("e", "é"), ("x", "'x")] {
-            assert_eq!(dead.press(Key::Char('\''), false), None);
-            assert_eq!(dead.finish(Some(next.into())).as_deref(), Some(typed));
-        }
-        dead.press(Key::Char('\''), true);
-        assert_eq!(dead.press(Key::Char('\''), true).as_deref(), Some("\""));
     }
 }

@@ -1,18 +1,19 @@
 //! The window. It renders snapshots and sends the person's intents, and it must never know the policy.
 //!
-//! Only `shell`, `paint` and `views` import druid. `app` holds the state and turns input into effects, so it, the
-//! editor and the grid are tested without a window.
+//! Each layer uses only those before it: `widgets`, `pane` (what a pane is, and may see and ask), `panes`, `workspace`
+//! and `shell`. Only the shell imports druid, so all the rest is tested without a window.
 
-mod app;
+mod colouring;
 mod desk;
-mod editor;
-mod grid;
 mod keys;
-mod paint;
+mod pane;
+mod panes;
 mod phrases;
-mod scroll;
 mod shell;
 mod strings;
-mod views;
+#[cfg(test)]
+mod tests;
+mod widgets;
+mod workspace;
 
 pub use shell::Window;

@@ -1,6 +1,5 @@
 //! The guard's reasons, plan findings and health evidence in the window's language. Their English is their own.
 
-use fluent_bundle::FluentResource;
 use ide99_core::clip;
 use ide99_core::reason::{MAX_REASON_CHARS, Reason};
 use ide99_core::wording::{Worded, Wording};
@@ -8,12 +7,6 @@ use ide99_workbench::plan::Finding;
 use ide99_workbench::{Evidence, Unchecked};
 
 use crate::strings::Strings;
-
-const RUSSIAN: &str = include_str!("../i18n/phrases.ru.ftl");
-
-pub(crate) fn russian() -> FluentResource {
-    FluentResource::try_new(RUSSIAN.to_owned()).unwrap_or_else(|(read, _)| read)
-}
 
 pub(crate) fn reason(strings: &Strings, reason: &Reason) -> String {
     clip(&say(strings, reason), MAX_REASON_CHARS).into_owned()
@@ -55,12 +48,14 @@ fn translate(strings: &Strings, wording: Wording) -> String {
 mod tests {
     use std::collections::BTreeSet;
 
+    use fluent_bundle::FluentResource;
     use ide99_core::reason::{Effect, Step, Steps};
     use ide99_core::sql::classify;
     use ide99_profile::Language;
     use ide99_workbench::plan::{FindingKind, Message, Remedy, Spill};
 
     use super::*;
+    use crate::strings::RUSSIAN_PHRASES;
 
     fn languages() -> [Strings; 2] {
         [Language::En, Language::Ru].map(|language| Strings::new(language, ""))
@@ -68,11 +63,12 @@ mod tests {
 
     #[test]
     fn every_form_has_a_russian_one_that_leaves_out_no_field() {
-        assert_eq!(FluentResource::try_new(RUSSIAN.to_owned()).err().map(|(_, errors)| errors), None);
+        assert_eq!(FluentResource::try_new(RUSSIAN_PHRASES.to_owned()).err().map(|(_, errors)| errors), None);
         let of_guard = [Reason::FORMS, Effect::FORMS, Step::FORMS];
         let of_reports = [Message::FORMS, Remedy::FORMS, Spill::FORMS, Evidence::FORMS, Unchecked::FORMS];
         let forms = [of_guard.concat(), of_reports.concat()].concat();
-        let written = RUSSIAN.lines().filter_map(|line| Some(line.split_once(" =")?.0)).filter(|id| !id.contains(' '));
+        let written =
+            RUSSIAN_PHRASES.lines().filter_map(|line| Some(line.split_once(" =")?.0)).filter(|id| !id.contains(' '));
         assert_eq!(written.collect::<BTreeSet<_>>(), forms.iter().map(|(id, _)| *id).collect());
 
         let [_, russian] = languages();

@@ -9,6 +9,8 @@ use jiff::tz::TimeZone;
 
 const ENGLISH: &str = include_str!("../i18n/en.ftl");
 const RUSSIAN: &str = include_str!("../i18n/ru.ftl");
+/// For the values that `phrases` puts into words.
+pub(crate) const RUSSIAN_PHRASES: &str = include_str!("../i18n/phrases.ru.ftl");
 
 pub(crate) struct Strings {
     bundle: FluentBundle<FluentResource>,
@@ -20,11 +22,12 @@ impl Strings {
     /// `locale` is the system's, such as `ru-RU`.
     pub(crate) fn new(language: Language, locale: &str) -> Self {
         let russian = language == Language::Ru || language == Language::System && locale.starts_with("ru");
-        let (tag, source) = if russian { ("ru", RUSSIAN) } else { ("en", ENGLISH) };
+        let (tag, sources) = if russian { ("ru", &[RUSSIAN, RUSSIAN_PHRASES][..]) } else { ("en", &[ENGLISH][..]) };
         let mut bundle = FluentBundle::new(tag.parse().into_iter().collect());
         bundle.set_use_isolating(false);
-        bundle.add_resource_overriding(FluentResource::try_new(source.to_owned()).unwrap_or_else(|(read, _)| read));
-        russian.then(|| bundle.add_resource_overriding(crate::phrases::russian()));
+        for &source in sources {
+            bundle.add_resource_overriding(FluentResource::try_new(source.to_owned()).unwrap_or_else(|(read, _)| read));
+        }
         Self { bundle, russian, zone: TimeZone::system() }
     }
 

@@ -64,3 +64,9 @@ def ide(desktop, profile, database):
 def agent(ide):
     with Agent(ide) as agent:
         yield agent
+
+
+@pytest.fixture
+def reader(agent):
+    agent.answered("read-only", "connection_current")
+    return agent

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import mmap
 import os
+import signal
 import struct
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -23,6 +25,10 @@ OPENBOX = """<openbox_config xmlns="http://openbox.org/3.4/rc"><applications>
 <theme><keepBorder>no</keepBorder></theme></openbox_config>"""
 
 
+BUS = """<busconfig><type>session</type><listen>{}</listen><policy context="default">
+<allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"""
+
+
 def until(what: str, probe: Callable[[], T | None]) -> T:
     """The first true value that `probe` gives."""
     deadline = time.monotonic() + PATIENCE
@@ -34,8 +40,8 @@ def until(what: str, probe: Callable[[], T | None]) -> T:
 
 
 class Desktop:
-    def __init__(self, size: Point = (1280, 800)) -> None:
-        self.size = size
+    def __init__(self, size: Point = (1280, 800), input_method: str = "gtk-im-context-simple") -> None:
+        self.size, self._input_method = size, input_method
 
     def __enter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="desktop-")
@@ -51,8 +57,10 @@ class Desktop:
             "HOME": str(folder),
             "LANG": "C.UTF-8",
             "NO_AT_BRIDGE": "1",
+            "GTK_IM_MODULE": self._input_method,
+            "XDG_RUNTIME_DIR": str(folder),
             "GSETTINGS_BACKEND": "memory",
-            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/bus",
         }
         (folder / "rc.xml").write_text(OPENBOX)
         command = ["openbox", "--config-file", str(folder / "rc.xml"), "--startup", f"touch {folder}/ready"]
@@ -74,6 +82,26 @@ class Desktop:
         """The output of a program on this display, whatever its exit status."""
         words = [str(word) for word in command]
         return subprocess.run(words, env=self.env, capture_output=True, text=True, timeout=PATIENCE).stdout
+
+    @contextmanager
+    def running(self, *command: str) -> Iterator[None]:
+        """A program on this display, which ends with all that it has started."""
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(command, env=self.env, stdout=quiet, stderr=quiet, start_new_session=True)
+        try:
+            yield
+        finally:
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(PATIENCE)
+
+    @contextmanager
+    def session_bus(self) -> Iterator[None]:
+        """A bus of this desktop's own, which starts no service by itself."""
+        folder = Path(self._folder.name)
+        (folder / "bus.xml").write_text(BUS.format(self.env["DBUS_SESSION_BUS_ADDRESS"]))
+        with self.running("dbus-daemon", f"--config-file={folder}/bus.xml"):
+            until("the bus", (folder / "bus").exists)
+            yield
 
     def key(self, *chords: str) -> None:
         self.run("xdotool", "key", *chords)

@@ -102,7 +102,7 @@ def test_more_rows_than_previewed_roll_back_unless_the_limit_is_raised(ide, agen
         database.sql("UPDATE products SET category = CASE WHEN id <= 2 THEN 'sale' ELSE 'home' END")
         call = agent.start("db_query_write", sql="UPDATE products SET price = 1 WHERE category = 'sale'")
         ide.button("once")
-        until("the green shield of a limit", lambda: bytes.fromhex("457a18") in desktop.region(*shield))
+        until("the green shield of a limit", lambda: bytes.fromhex("3e7014") in desktop.region(*shield))
         database.sql("UPDATE products SET category = 'sale' WHERE id = 3")
         if raised:
             desktop.click(limit_field)

@@ -26,7 +26,8 @@ def schema(dice, statement):
         CREATE TABLE child (id int, parent int REFERENCES parent ON DELETE CASCADE) {layout};
         INSERT INTO child SELECT n, n FROM generate_series(1, 40) n;
         CREATE TABLE log (id serial); CREATE TABLE lever AS SELECT 1 AS id;
-        CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log DEFAULT VALUES; RETURN NULL; END';
+        CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO log DEFAULT VALUES; RETURN NULL; END';
         CREATE FUNCTION work() RETURNS void LANGUAGE sql AS '{statement}';
         CREATE FUNCTION pull() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM work(); RETURN NULL; END';
         CREATE TRIGGER pull AFTER UPDATE ON lever EXECUTE FUNCTION pull(); {audit}"""
@@ -42,6 +43,8 @@ def press_one_key(ide, call):
     def wants_a_name():
         return ide.desktop.pixel((445, 676)) == "ffffff" and ide.desktop.pixel((240, 676)) not in (BLUE, "ffffff")
 
+    # The window without a dialog has the same two colours there.
+    until("the dialog", lambda: call.done() or ide.desktop.pixel((5, 700)).startswith("9"))
     until("the key to count", lambda: ide.desktop.key("alt+1") or call.done() or wants_a_name())
     if not call.done():
         ide.desktop.key("Escape")

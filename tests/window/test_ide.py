@@ -5,7 +5,6 @@ import itertools
 import json
 import subprocess
 
-import pytest
 from cluster import BIN
 from desktop import PATIENCE, until
 from ide import RED, Agent, Ide
@@ -13,12 +12,6 @@ from ide import RED, Agent, Ide
 STOCK = "SELECT stock FROM products WHERE id = 1"
 RESTOCK = "UPDATE products SET stock = stock + 1 WHERE id = 1"
 SLEEPING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-
-
-@pytest.fixture
-def reader(agent):
-    agent.answered("read-only", "connection_current")
-    return agent
 
 
 def is_dimmed(desktop):
@@ -57,7 +50,7 @@ def choose_file(ide, path):
 
 
 def test_the_tree_opens_a_table_and_the_editor_completes_replaces_and_undoes(reader, desktop):
-    until("the tree", lambda: bytes.fromhex("d86027") in desktop.region((40, 200), (24, 150)))
+    until("the tree", lambda: bytes.fromhex("cc5822") in desktop.region((40, 200), (24, 150)))
     desktop.key("ctrl+p")
     desktop.type("public.prod\n")
     assert result_of(reader, "SELECT *\nFROM public.products\nLIMIT 1000;\n")["rows_fetched"] == 60
@@ -77,7 +70,7 @@ def test_a_transaction_an_error_a_plan_and_a_cancel_leave_the_session_usable(rea
     run(reader, "BEGIN")
     run(reader, RESTOCK)
     desktop.key("ctrl+shift+e")
-    until("the plan", lambda: bytes.fromhex("d86027") in desktop.region((1080, 440), (130, 200)))
+    until("the plan", lambda: bytes.fromhex("cc5822") in desktop.region((1080, 440), (130, 200)))
     assert (run(reader, STOCK)["rows"], database.sql(STOCK)) == ([["1"]], "0")
     run(reader, "COMMIT")
     assert database.sql(STOCK) == "1"
@@ -126,7 +119,7 @@ def test_history_and_a_suggested_fix_open_in_the_editor(reader, desktop, databas
     desktop.type("TWIN\n")
     wait_for_text(reader, duplicate)
     desktop.key("ctrl+3")
-    until("a warning", lambda: bytes.fromhex("005f9c") in desktop.region((280, 120), (30, 40)))
+    until("a warning", lambda: bytes.fromhex("00548a") in desktop.region((280, 120), (30, 40)))
     desktop.key("Tab", "Return")
     until("the fix", lambda: reader.call("editor_current_query")["text"].startswith("DROP INDEX"))
     assert database.sql("SELECT count(*) FROM pg_indexes WHERE tablename = 'orders'") == "3"
@@ -178,14 +171,14 @@ def test_a_password_is_asked_for_without_a_keyring_and_never_reaches_the_disk(de
     until("the new rule", lambda: subprocess.run([BIN / "psql", "-wlq", url], capture_output=True).returncode)
 
     def is_connected():
-        return desktop.pixel((20, 786)) == "187a45"
+        return desktop.pixel((20, 786)) == "14703e"
 
     with Ide(desktop, profile) as ide:
         desktop.key("ctrl+n")
         desktop.paste(url.replace("ann@", "ann:hunter-2@"))
         desktop.type("Ann's shop\n")
         until("the connection", is_connected)
-        until("it to be remembered", lambda: ide.stored("tabs").get("connection") == "Ann's shop")
+        until("it to be remembered", lambda: ide.stored("tabs").get("open") == [{"name": "Ann's shop"}])
     with Ide(desktop, profile) as ide:
         until("the prompt", lambda: is_dimmed(desktop))
         desktop.type("hunter-2\n")
@@ -225,7 +218,7 @@ def test_the_agents_screen_opens_logged_sql_copies_a_configuration_and_revokes(r
     wait_for_text(reader, "-- mine")
     desktop.key("ctrl+4")
     desktop.type("needle")
-    until("the logged call", lambda: bytes.fromhex("457a18") in desktop.region((340, 300), (90, 90)))
+    until("the logged call", lambda: bytes.fromhex("3e7014") in desktop.region((340, 300), (90, 90)))
     desktop.key("Return")
     wait_for_text(reader, "SELECT 'needle'")
     until("the agent's tabs", lambda: json.dumps(reader.ide.stored("tabs")).count("test-agent") == 2)
@@ -234,21 +227,8 @@ def test_the_agents_screen_opens_logged_sql_copies_a_configuration_and_revokes(r
     desktop.click((330, 234))
     until("the configuration", lambda: str(profile) in desktop.clipboard() and "--mcp-stdio" in desktop.clipboard())
     desktop.click((1205, 158))
-    until("the grant to end", lambda: bytes.fromhex("457a18") not in desktop.region((380, 148), (150, 20)))
+    until("the grant to end", lambda: bytes.fromhex("3e7014") not in desktop.region((380, 148), (150, 20)))
     assert reader.answered("deny", "schema_list")["error"] == "denied"
-
-
-def test_shortcuts_work_on_a_russian_layout_and_a_dead_quote_is_typed(reader, desktop):
-    try:
-        desktop.run("setxkbmap", "ru")
-        # By key code: the keys in the places of F, G, then Ctrl with A, X, V and V.
-        desktop.key("41", "42", "ctrl+38", "ctrl+53", "ctrl+55", "ctrl+55")
-        wait_for_text(reader, "апап")
-        desktop.run("setxkbmap", "us", "intl")
-        desktop.key("48", "x", "48", "e", "48", "space")
-        wait_for_text(reader, "апап'xé'")
-    finally:
-        desktop.run("setxkbmap", "us", "-variant", "")
 
 
 def test_closing_the_window_asks_before_it_rolls_back_a_transaction(ide, desktop, database):

@@ -105,14 +105,14 @@ def test_text_outlasts_a_full_disk_and_a_second_window(desktop, profile, tmp_pat
 
 def test_health_is_cancelled_while_its_backend_is_stopped_and_then_works(ide, desktop, database):
     tree = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'ide99'"
-    until("the tree", lambda: bytes.fromhex("d86027") in desktop.region((40, 200), (24, 150)))
+    until("the tree", lambda: bytes.fromhex("cc5822") in desktop.region((40, 200), (24, 150)))
     os.kill(pid := int(until("one backend", lambda: (it := database.sql(tree)).isdigit() and it)), signal.SIGSTOP)
     try:
         desktop.key("ctrl+3")
         until("the button", lambda: bytes.fromhex("e3dcd9") in desktop.region(HEALTH_CANCEL, (10, 4)))
         desktop.click((HEALTH_CANCEL[0] + 40, HEALTH_CANCEL[1]))
         desktop.key("F5")
-        until("a check", lambda: bytes.fromhex("457a18") in desktop.region((280, 120), (30, 600)))
+        until("a check", lambda: bytes.fromhex("3e7014") in desktop.region((280, 120), (30, 600)))
     finally:
         os.kill(pid, signal.SIGCONT)
 
@@ -131,6 +131,6 @@ def test_a_service_and_a_pgpass_entry_are_imported_without_their_passwords(deskt
             until("the list", lambda: desktop.pixel(IMPORT_BUTTON) == "2f66de")
             desktop.key(*keys, "Return")
             until("the save", lambda count=count: len(ide.stored("connections").get("connections", [])) == count)
-            until("the connection", lambda: not is_dimmed(desktop) and desktop.pixel((20, 786)) == "187a45")
+            until("the connection", lambda: not is_dimmed(desktop) and desktop.pixel((20, 786)) == "14703e")
         saved = [it["connection"] for it in ide.stored("connections")["connections"]]
     assert saved == ["service=work", f"host=127.0.0.1 port={cluster.port} dbname={name} user=postgres"]

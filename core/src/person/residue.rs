@@ -4,8 +4,12 @@ use crate::sql::phrase::{Lexemes, Phrase};
 use crate::sql::{TokenKind, is_keyword};
 
 /// Calls that fill everyday queries and set nothing.
-const PLAIN_CALLS: &[&str] =
-    &["count", "sum", "avg", "min", "max", "now", "lower", "upper", "length", "round", "version", "generate_series"];
+const PLAIN_CALLS: &str = "abs age array_agg array_length array_to_string avg bool_and bool_or btrim cardinality ceil \
+    concat concat_ws count current_database current_setting date date_part date_trunc dense_rank floor format \
+    generate_series json_agg json_build_object jsonb_agg jsonb_array_elements jsonb_build_object jsonb_pretty jsonb_set \
+    lag lead length lower max md5 min now percentile_cont pg_backend_pid pg_relation_size pg_size_pretty \
+    pg_total_relation_size random rank regexp_match regexp_replace repeat round row_number split_part string_agg substr \
+    sum to_char to_date to_json to_jsonb to_timestamp unnest upper version";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Residue {
@@ -32,7 +36,7 @@ pub fn residue(statement: &str) -> Option<Residue> {
     };
     let is_call = |at| {
         let name = phrase.name(at).filter(|_| phrase.word(at + 1) == "(");
-        name.is_some_and(|name| !is_keyword(name) && !PLAIN_CALLS.contains(&name))
+        name.is_some_and(|name| !is_keyword(name) && PLAIN_CALLS.split(' ').all(|plain| plain != name))
     };
     match (phrase.word(0), phrase.word(1)) {
         ("discard", "all") => Some(Residue::Discard),

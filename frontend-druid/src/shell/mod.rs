@@ -1,34 +1,35 @@
-//! The one druid widget: it feeds input to the app, carries out the app's effects, and paints the views.
+//! The one druid widget: it feeds input to the workspace, carries out its effects, and has it paint.
 
-mod gtk;
 mod keyboard;
+#[cfg(target_os = "linux")]
+mod linux;
 mod mouse;
+#[cfg(not(target_os = "linux"))]
+mod other_systems;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use druid::commands::{OPEN_FILE, QUIT_APP, SAVE_FILE_AS, SHOW_OPEN_PANEL, SHOW_SAVE_PANEL};
-use druid::piet::{Piet, PietText};
 use druid::widget::prelude::*;
-use druid::{AppLauncher, Application, FileDialogOptions, Point, Selector, Target, TimerToken, WindowDesc};
+use druid::{AppLauncher, Application, ExtEventSink, FileDialogOptions, Selector, Target, TimerToken, WindowDesc};
 use ide99_core::desk::Desk;
-use ide99_core::{ARMING_DELAY, PersonEvent, PromptId};
 use ide99_host::Host;
-use ide99_profile::{Settings, Theme};
+use ide99_profile::Settings;
 use ide99_workbench::{Job, Update};
 
 use self::keyboard::SystemClipboard;
-use crate::app::{Action, App, Effect};
+#[cfg(target_os = "linux")]
+use self::linux as platform;
+#[cfg(not(target_os = "linux"))]
+use self::other_systems as platform;
 use crate::desk::{Mail, Shared};
-use crate::keys::{Clipboard, DeadKeys, Key};
-use crate::paint::{Fonts, Frame, Pointer, Ui, theme};
-use crate::views;
+use crate::pane::Effect;
+use crate::widgets::Id;
+use crate::workspace::Workspace;
 
 const MAIL: Selector = Selector::new("ide99.mail");
 const TICK: Duration = Duration::from_millis(200);
-/// The core's clock starts a moment after ours, and a button must not look ready before it is.
-const ARMING_MARGIN: Duration = Duration::from_millis(30);
-const TOOLTIP_DELAY: Duration = Duration::from_millis(450);
 
 /// The window before it opens, so that the host and the workbench can be given their ways to reach it.
 #[derive(Default)]
@@ -47,99 +48,77 @@ impl Window {
     /// Shows the window until the person closes it.
     pub fn run(self, settings: Settings, host: Host, work: impl Fn(Job) + 'static) -> Result<(), String> {
         let shell = Shell {
-            app: App::new(settings, Application::get_locale()),
+            workspace: Workspace::new(settings, Application::get_locale(), Box::new(SystemClipboard)),
             shared: self.0.clone(),
             host,
             work: Box::new(work),
-            fonts: None,
-            frame: Frame::default(),
-            pointer: Pointer::default(),
-            pressed_at: Point::ZERO,
-            hovered_since: None,
-            dead_keys: DeadKeys::default(),
+            input_method: Default::default(),
+            typing_in: None,
+            screen_reader: Default::default(),
             title: String::new(),
             on_top: false,
             tick: None,
-            arming: None,
+            timers: Vec::new(),
         };
         let window = WindowDesc::new(shell).title("ide99").window_size((1280.0, 800.0)).with_min_size((1024.0, 700.0));
         let launcher = AppLauncher::with_window(window);
-        let sink = launcher.get_external_handle();
-        self.0.on_mail(move || {
-            // druid wakes its thread before it queues a command, so one sent alone can be left waiting.
-            for selector in [MAIL, Selector::NOOP] {
-                let _ = sink.submit_command(selector, (), Target::Auto);
-            }
-        });
+        self.0.on_mail(waker(launcher.get_external_handle()));
         launcher.launch(()).map_err(|error| error.to_string())
     }
 }
 
+fn waker(sink: ExtEventSink) -> impl Fn() + Clone + Send + Sync {
+    move || {
+        // druid wakes its thread before it queues a command, so one sent alone can be left waiting.
+        for selector in [MAIL, Selector::NOOP] {
+            let _ = sink.submit_command(selector, (), Target::Auto);
+        }
+    }
+}
+
 struct Shell {
-    app: App,
+    workspace: Workspace,
     shared: Arc<Shared>,
     host: Host,
     work: Box<dyn Fn(Job)>,
-    fonts: Option<Fonts>,
-    frame: Frame,
-    pointer: Pointer,
-    pressed_at: Point,
-    /// While the mouse rests on something that has a tooltip.
-    hovered_since: Option<Instant>,
-    dead_keys: DeadKeys,
+    input_method: platform::InputMethod,
+    /// What had the focus when the input method last heard of it.
+    typing_in: Option<Id>,
+    screen_reader: platform::ScreenReader,
     title: String,
     on_top: bool,
     tick: Option<TimerToken>,
-    arming: Option<(TimerToken, PromptId)>,
+    /// Each with the message that it sends.
+    timers: Vec<(TimerToken, Id)>,
 }
 
 impl Shell {
-    /// Runs the views. Without a canvas they only update the frame and take the pointer's drag or wheel.
-    fn pass(&mut self, text: PietText, size: Size, canvas: Option<&mut Piet>) {
-        let strings = self.app.strings.clone();
-        let mut ui = Ui {
-            canvas,
-            fonts: self.fonts.get_or_insert_with(|| Fonts::new(text)),
-            theme: if self.app.settings.theme == Theme::Dark { &theme::DARK } else { &theme::LIGHT },
-            strings: &strings,
-            pointer: &self.pointer,
-            focus: self.app.focus(),
-            clip: size.to_rect(),
-            frame: Frame::default(),
-        };
-        views::show(&mut ui, &mut self.app);
-        if self.hovered_since.is_some_and(|since| since.elapsed() >= TOOLTIP_DELAY) {
-            views::tooltip(&mut ui);
-        }
-        self.frame = ui.frame;
-        (self.pointer.drag, self.pointer.wheel) = (None, None);
-    }
-
-    fn refresh(&mut self, ctx: &mut EventCtx) {
-        self.pass(ctx.text().clone(), ctx.size(), None);
-    }
-
-    /// True if the screen may change.
-    fn read_mail(&mut self, ctx: &mut EventCtx) -> bool {
-        let mut is_news = false;
+    fn read_mail(&mut self) {
         for mail in self.shared.take_mail() {
             match mail {
-                Mail::Update(update) => match *update {
-                    Update::TabsKept(result) => {
-                        is_news |= self.app.tabs_kept(result);
-                        continue;
-                    }
-                    update => self.app.update(update),
-                },
-                Mail::Proposal { client, title, sql } => self.app.propose(client, title, &sql),
-                Mail::Shown(prompt) => {
-                    self.host.send(PersonEvent::Shown { prompt });
-                    self.arming = Some((ctx.request_timer(ARMING_DELAY + ARMING_MARGIN), prompt));
-                }
+                Mail::Update(update) => self.workspace.update(*update),
+                Mail::Proposal(proposal) => self.workspace.propose(proposal),
+                Mail::Painted => {}
             }
-            is_news = true;
         }
-        is_news
+    }
+
+    /// Before any event, so that text stays in order with the keys and clicks around it.
+    fn take_typed(&mut self) {
+        self.follow_focus();
+        match self.input_method.take() {
+            Some((committed, preedit)) => self.workspace.compose(&committed, preedit),
+            None => self.workspace.keep_composing(),
+        }
+    }
+
+    /// What was begun for one text must not end up in another, least of all in the approval dialog.
+    fn follow_focus(&mut self) {
+        if self.typing_in.as_ref() != self.workspace.focus() {
+            self.typing_in = self.workspace.focus().cloned();
+            self.input_method.abandon();
+            self.workspace.abandon_composing();
+        }
     }
 
     /// Raises the window without taking the keyboard. It stays up until the person turns to it, because a window
@@ -151,29 +130,31 @@ impl Shell {
     }
 
     fn carry_out(&mut self, ctx: &mut EventCtx) {
-        self.shared.publish(&self.app);
-        for effect in std::mem::take(&mut self.app.effects) {
+        self.shared.publish(self.workspace.on_show());
+        for effect in std::mem::take(&mut self.workspace.effects) {
             match effect {
                 Effect::Job(job) => (self.work)(job),
                 Effect::Person(event) => self.host.send(event),
                 Effect::PlaySample => self.host.play_sample_agent(),
-                Effect::Copy(text) => SystemClipboard.put(&text),
-                Effect::ChooseToOpen => ctx.submit_command(SHOW_OPEN_PANEL.with(FileDialogOptions::new())),
-                Effect::ChooseToSave(name) => {
+                Effect::ChooseFile(None) => ctx.submit_command(SHOW_OPEN_PANEL.with(FileDialogOptions::new())),
+                Effect::ChooseFile(Some(name)) => {
                     ctx.submit_command(SHOW_SAVE_PANEL.with(FileDialogOptions::new().default_name(name)));
                 }
+                Effect::Later(delay, message) => self.timers.push((ctx.request_timer(delay), message)),
                 Effect::Raise(on_top) => self.keep_on_top(ctx, on_top),
                 Effect::Quit => ctx.submit_command(QUIT_APP),
             }
         }
-        let title = self.app.title();
+        let title = self.workspace.title();
         if title != self.title {
             ctx.window().set_title(&title);
             self.title = title;
         }
-        let tooltip_due = self.hovered_since.is_some_and(|since| since.elapsed() < TOOLTIP_DELAY);
-        if self.tick.is_none() && (tooltip_due || self.app.wants_tick()) {
+        if self.tick.is_none() && self.workspace.wants_tick() {
             self.tick = Some(ctx.request_timer(TICK));
+        }
+        if self.workspace.wants_paint() {
+            ctx.request_paint();
         }
     }
 }
@@ -183,59 +164,52 @@ impl Widget<()> for Shell {
         if matches!(event, Event::KeyDown(_) | Event::MouseDown(_)) {
             self.keep_on_top(ctx, false);
         }
+        if matches!(event, Event::MouseDown(_)) {
+            self.input_method.finish();
+        }
+        self.take_typed();
         match event {
             Event::WindowConnected => {
-                gtk::accept_our_arguments();
+                platform::accept_our_arguments();
+                self.input_method.attach(waker(ctx.get_external_handle()));
+                self.screen_reader.attach(waker(ctx.get_external_handle()));
                 ctx.request_focus();
-                self.read_mail(ctx);
+                self.read_mail();
             }
             Event::WindowCloseRequested => {
                 ctx.set_handled();
-                self.app.act(Action::Quit);
+                self.workspace.quit();
             }
             Event::Command(command) if command.is(MAIL) => {
-                if !self.read_mail(ctx) {
-                    return self.carry_out(ctx);
-                }
+                self.read_mail();
+                self.screen_reader.serve(&mut self.workspace);
             }
             Event::Command(command) => {
-                let Some(file) = command.get(OPEN_FILE).or(command.get(SAVE_FILE_AS)) else { return };
-                self.app.file_chosen(file.path().to_owned());
+                if let Some(file) = command.get(OPEN_FILE).or(command.get(SAVE_FILE_AS)) {
+                    self.workspace.file_chosen(file.path().to_owned());
+                }
+            }
+            Event::Timer(token) if self.tick.take_if(|tick| tick == token).is_some() => {
+                self.workspace.tick(Instant::now());
             }
             Event::Timer(token) => {
-                if self.tick.take_if(|tick| tick == token).is_some() {
-                    // A needless frame would make the next key wait for the one after it.
-                    if !self.app.tick() && self.hovered_since.is_none() {
-                        return self.carry_out(ctx);
-                    }
-                } else if let Some((_, prompt)) = self.arming.take_if(|(arming, _)| arming == token) {
-                    self.app.arm(prompt);
-                }
+                let due = self.timers.extract_if(.., |(timer, _)| timer == token).next();
+                due.into_iter().for_each(|(_, message)| self.workspace.send(message));
             }
             Event::KeyDown(key) => {
                 ctx.set_handled();
-                let Some(chord) = keyboard::chord(key, &mut self.dead_keys) else { return };
-                if matches!(chord.key, Key::Tab | Key::F(6)) || self.app.overlay().is_some() {
-                    self.refresh(ctx);
-                }
-                (self.pointer.keyboard, self.hovered_since) = (true, None);
-                self.app.key(&chord, &self.frame.focus_order, &mut SystemClipboard);
+                keyboard::chord(key, platform::is_layout_latin()).inspect(|chord| self.workspace.key(chord));
             }
-            Event::MouseDown(mouse) if mouse.button.is_left() => self.press(ctx, mouse),
-            Event::MouseUp(mouse) if mouse.button.is_left() => self.release(ctx, mouse),
-            Event::MouseMove(mouse) if self.moved(ctx, mouse) => {}
-            Event::Wheel(mouse) => self.wheel(mouse),
-            _ => return,
+            _ => mouse::pass(ctx, event, &mut self.workspace),
         }
         self.carry_out(ctx);
-        ctx.request_paint();
     }
 
     fn lifecycle(&mut self, ctx: &mut LifeCycleCtx, event: &LifeCycle, _: &(), _: &Env) {
         match event {
             LifeCycle::BuildFocusChain => ctx.register_for_focus(),
             LifeCycle::HotChanged(false) => {
-                (self.pointer.hovered, self.hovered_since) = (None, None);
+                self.workspace.mouse_moved(None, false);
                 ctx.request_paint();
             }
             _ => {}
@@ -244,18 +218,20 @@ impl Widget<()> for Shell {
 
     fn update(&mut self, _: &mut UpdateCtx, _: &(), _: &(), _: &Env) {}
 
-    fn layout(&mut self, _: &mut LayoutCtx, constraints: &BoxConstraints, _: &(), _: &Env) -> Size {
+    fn layout(&mut self, ctx: &mut LayoutCtx, constraints: &BoxConstraints, _: &(), _: &Env) -> Size {
+        self.workspace.resize(ctx.text().clone(), constraints.max());
         constraints.max()
     }
 
     fn paint(&mut self, ctx: &mut PaintCtx, _: &(), _: &Env) {
-        let (text, size) = (ctx.text().clone(), ctx.size());
-        self.pass(text.clone(), size, Some(ctx.render_ctx));
-        if self.app.recover_focus(&self.frame.focus_order) || self.frame.unsettled {
-            self.pass(text, size, Some(ctx.render_ctx));
-        }
-        if let Some(prompt) = self.app.approvals.current.as_mut().and_then(|approval| approval.newly_shown()) {
-            self.shared.post(Mail::Shown(prompt));
+        self.workspace.frame();
+        self.follow_focus();
+        self.workspace.paint(ctx.render_ctx);
+        let (caret, scale) = (self.workspace.last_frame().caret, ctx.scale().x());
+        self.input_method.follow(caret.map(|caret| (caret.rect.scale_from_origin(scale), caret.is_secret)));
+        self.screen_reader.show(&self.workspace, scale);
+        if !self.workspace.effects.is_empty() {
+            self.shared.post(Mail::Painted);
         }
     }
 }

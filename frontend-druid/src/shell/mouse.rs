@@ -1,73 +1,38 @@
-//! From the mouse to actions, by way of the rectangles that the views left in the frame.
+//! From the toolkit's mouse events to the workspace's.
 
-use std::time::Instant;
+use druid::{Cursor, Event, EventCtx};
 
-use druid::{Cursor, EventCtx, MouseEvent};
-
-use super::Shell;
-use crate::app::{Action, Area, Handle};
-use crate::paint::Drag;
+use crate::widgets::Role;
+use crate::workspace::{Press, Workspace};
 
 /// druid reports a notch of the wheel as 120 points; this makes it three rows.
 const WHEEL_SCALE: f64 = 0.65;
 
-impl Shell {
-    fn action_at(&self, mouse: &MouseEvent) -> Option<Action> {
-        self.frame.hit_at(mouse.pos).map(|hit| hit.action)
-    }
-
-    pub(super) fn press(&mut self, ctx: &mut EventCtx, mouse: &MouseEvent) {
-        self.refresh(ctx);
-        ctx.set_active(true);
-        (self.pointer.pressed, self.pressed_at) = (self.action_at(mouse), mouse.pos);
-        (self.pointer.keyboard, self.hovered_since) = (false, None);
-        let clicks = mouse.count.max(1);
-        self.pointer.drag = Some(Drag { at: mouse.pos, from: mouse.pos, clicks, extend: mouse.mods.shift() });
-        self.refresh(ctx);
-        if let Some(action) = self.pointer.pressed {
-            self.app.press(action, clicks);
+pub(super) fn pass(ctx: &mut EventCtx, event: &Event, workspace: &mut Workspace) {
+    match event {
+        Event::MouseDown(mouse) if mouse.button.is_left() || mouse.button.is_right() => {
+            let is_for_menu = mouse.button.is_right();
+            ctx.set_active(!is_for_menu);
+            workspace.press(Press {
+                at: mouse.pos,
+                clicks: mouse.count.max(1),
+                extend: mouse.mods.shift(),
+                is_for_menu,
+            });
         }
-    }
-
-    /// A click counts only if it ends on what it began on. An answer's action names its prompt, so a click that
-    /// began on one prompt never answers the next.
-    pub(super) fn release(&mut self, ctx: &mut EventCtx, mouse: &MouseEvent) {
-        self.refresh(ctx);
-        ctx.set_active(false);
-        if let Some(action) = self.pointer.pressed.take().filter(|pressed| Some(*pressed) == self.action_at(mouse)) {
-            self.app.act(action);
+        Event::MouseUp(mouse) if mouse.button.is_left() => {
+            ctx.set_active(false);
+            workspace.release(mouse.pos);
         }
-    }
-
-    /// Says whether anything must be painted anew.
-    pub(super) fn moved(&mut self, ctx: &mut EventCtx, mouse: &MouseEvent) -> bool {
-        if self.pointer.pressed.is_some() && mouse.buttons.has_left() {
-            // A trembling hand must not undo what a double click selected.
-            if mouse.pos.distance(self.pressed_at) > 2.0 {
-                self.pointer.drag = Some(Drag { at: mouse.pos, from: self.pressed_at, clicks: 0, extend: true });
-                self.refresh(ctx);
-            }
-            return true;
+        Event::MouseMove(mouse) => {
+            ctx.set_cursor(match workspace.mouse_moved(Some(mouse.pos), mouse.buttons.has_left()) {
+                role if role.takes_text() => &Cursor::IBeam,
+                Role::ColumnEdge => &Cursor::ResizeLeftRight,
+                Role::RowEdge => &Cursor::ResizeUpDown,
+                _ => &Cursor::Arrow,
+            })
         }
-        let hovered = self.action_at(mouse);
-        ctx.set_cursor(match hovered {
-            Some(Action::Focus(Area::Editor | Area::Field(_))) => &Cursor::IBeam,
-            Some(Action::Drag(Handle::Sidebar | Handle::Column(_))) => &Cursor::ResizeLeftRight,
-            Some(Action::Drag(Handle::Results)) => &Cursor::ResizeUpDown,
-            _ => &Cursor::Arrow,
-        });
-        let changed = std::mem::replace(&mut self.pointer.hovered, hovered) != hovered;
-        if changed {
-            self.hovered_since = self.frame.hit_at(mouse.pos).and_then(|hit| hit.tip.as_ref()).map(|_| Instant::now());
-        }
-        changed
-    }
-
-    /// The next pass applies it. Notches that come faster than frames add up.
-    pub(super) fn wheel(&mut self, mouse: &MouseEvent) {
-        let over = self.frame.scrollers.iter().rev().find(|(rect, _)| rect.contains(mouse.pos));
-        let pending = self.pointer.wheel.map(|(_, by)| by).unwrap_or_default();
-        self.pointer.wheel = over.map(|(_, area)| (*area, pending + mouse.wheel_delta * WHEEL_SCALE));
-        self.hovered_since = None;
+        Event::Wheel(mouse) => workspace.wheel(mouse.pos, mouse.wheel_delta * WHEEL_SCALE),
+        _ => {}
     }
 }

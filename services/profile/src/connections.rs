@@ -16,6 +16,9 @@ pub struct SavedConnection {
     pub environment: Environment,
     #[serde(default)]
     pub read_only: bool,
+    /// Agents never learn of it.
+    #[serde(default)]
+    pub closed_to_agents: bool,
 }
 
 fn environment<'de, D: Deserializer<'de>>(input: D) -> Result<Environment, D::Error> {
@@ -23,7 +26,7 @@ fn environment<'de, D: Deserializer<'de>>(input: D) -> Result<Environment, D::Er
 }
 
 impl SavedConnection {
-    fn is_named(&self, name: &str) -> bool {
+    pub fn is_named(&self, name: &str) -> bool {
         self.name.trim().to_lowercase() == name.trim().to_lowercase()
     }
 

@@ -21,7 +21,7 @@ pub use history::{History, HistoryEntry};
 pub use secrets::NoKeyring;
 pub use settings::{Language, Settings, Theme};
 pub use store::{Error, replace_file};
-pub use tabs::{SavedTab, SavedTabs, TabKeeper};
+pub use tabs::{Home, SavedTab, SavedTabs, TabKeeper, TabKind};
 
 /// A directory that holds all of one person's state.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -20,6 +20,9 @@ pub struct Settings {
     /// Fetching pauses each time a result has grown by this much.
     pub result_memory_mib: u64,
     pub font_size: u8,
+    pub sidebar_width: u16,
+    /// The editor's part of the height that it shares with the results.
+    pub editor_percent: u8,
     pub theme: Theme,
     pub language: Language,
 }
@@ -34,6 +37,8 @@ impl Default for Settings {
             listen: true,
             result_memory_mib: 256,
             font_size: 13,
+            sidebar_width: 248,
+            editor_percent: 42,
             theme: Theme::Light,
             language: Language::System,
         }
@@ -79,6 +84,8 @@ impl Settings {
             ("row_limit", self.row_limit, (0, 1_000_000_000_000)),
             ("result_memory_mib", self.result_memory_mib, (1, 65_536)),
             ("font_size", self.font_size.into(), (9, 28)),
+            ("sidebar_width", self.sidebar_width.into(), (200, 4_000)),
+            ("editor_percent", self.editor_percent.into(), (10, 80)),
         ]
     }
 }

@@ -3,8 +3,8 @@
 use ide99_core::guard::{Trustable, Trusted};
 use serde::{Deserialize, Serialize};
 
+use crate::Profile;
 use crate::store::{Document, Error};
-use crate::{Profile, SavedConnection};
 
 /// Filed by address, so that a name given to another server brings no trust along.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -26,15 +26,16 @@ impl Document for Trust {
 }
 
 impl Profile {
-    pub fn trusted(&self, saved: &SavedConnection) -> Result<Trusted, Error> {
-        let own = self.load::<Trust>()?.functions.into_iter().filter(|entry| entry.connection == saved.connection);
+    /// `address` is a connection string without passwords.
+    pub fn trusted(&self, address: &str) -> Result<Trusted, Error> {
+        let own = self.load::<Trust>()?.functions.into_iter().filter(|entry| entry.connection == address);
         Ok(Trusted::new(own.map(|entry| Trustable { signature: entry.function, digest: entry.sha256 }).collect()))
     }
 
     /// Stores the difference alone, which leaves what another window has stored.
-    pub fn change_trust(&self, saved: &SavedConnection, before: &Trusted, after: &Trusted) -> Result<(), Error> {
+    pub fn change_trust(&self, address: &str, before: &Trusted, after: &Trusted) -> Result<(), Error> {
         let entry = |function: &Trustable| Entry {
-            connection: saved.connection.clone(),
+            connection: address.to_owned(),
             function: function.signature.clone(),
             sha256: function.digest.clone(),
         };

@@ -41,7 +41,8 @@ fn tabs_of_format_1_open_whole_and_are_written_as_format_2() {
     fs::write(dir.path().join("tabs.json"), old.to_string()).unwrap();
     for _ in 0..2 {
         let (mut keeper, saved) = open(dir.path());
-        assert_eq!((saved.tabs.len(), saved.active, saved.connection.as_deref()), (3, 1, Some("Shop")));
+        assert_eq!((saved.tabs.len(), saved.active, &*saved.open[0].name), (3, 1, "Shop"));
+        assert!(saved.tabs.iter().all(|tab| tab.home.as_ref() == saved.open.first()));
         for (tab, old) in saved.tabs.iter().zip(old["tabs"].as_array().unwrap()) {
             let mut read = json!(tab);
             read["text"] = tab.text.to_string().into();
@@ -118,7 +119,7 @@ fn what_is_damaged_is_reported_and_set_aside_for_new_work() {
         let (mut keeper, saved, problems) = TabKeeper::open(&Profile::at(dir.path()));
         assert!(matches!(problems[..], [Error::Damaged { .. }]) && saved.tabs.len() == left, "{problems:?}");
         let tab = SavedTab { text: "я\0".into(), caret: 1, ..SavedTab::default() };
-        keeper.keep(&SavedTabs { tabs: vec![tab], active: 7, connection: None }).unwrap();
+        keeper.keep(&SavedTabs { tabs: vec![tab], active: 7, open: Vec::new() }).unwrap();
         drop(keeper);
         let read = open(dir.path()).1;
         assert_eq!((read.active, read.tabs[0].caret, texts(&read)), (0, 0, vec!["я\0".to_owned()]));

@@ -6,6 +6,8 @@
 mod export;
 mod file_watch;
 mod link;
+mod links;
+mod login;
 mod notify;
 mod outbox;
 mod progress;
@@ -28,8 +30,10 @@ pub use ide99_postgres::console::{
 };
 pub use ide99_postgres::reports::{Backend, Evidence, Indicator, Status, Unchecked, plan};
 pub use progress::Stop;
-pub use protocol::{Health, Job, LinkState, Purpose, RunEvent, SessionJob, StoreJob, TabId, Update};
-pub use service::{Start, Startup, Workbench};
+pub use protocol::{
+    Health, Job, LinkJob, LinkState, LinkUpdate, Opening, Purpose, RunEvent, SessionJob, StoreJob, TabId, Update,
+};
+pub use service::{IDLE_TIME, Start, Startup, Workbench};
 pub use sql_file::SqlFile;
 pub use table::Table;
 

@@ -1,57 +1,186 @@
-//! The connection in use: its sessions, its catalog, and the search for its password.
+//! One open connection: its tabs' sessions and its catalog.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use ide99_core::{ConnectionId, ErrorCode, Failure, Target};
-use ide99_postgres::console::Browser;
-use ide99_postgres::{ConnectionSpec, Connector};
-use ide99_profile::{Profile, SavedConnection};
+use ide99_host::Host;
+use ide99_postgres::Connector;
+use ide99_postgres::console::{Browser, Console, Memory};
+use ide99_profile::Profile;
 use tokio::sync::Notify;
-use tokio::sync::mpsc::UnboundedSender;
-use tokio::task::JoinSet;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::task::{JoinSet, spawn_blocking};
 
-use crate::outbox::Outbox;
-use crate::{Health, LinkState, Relation, SessionJob, TabId, Update};
+use crate::outbox::{LinkOutbox, Outbox};
+use crate::session::Session;
+use crate::{Health, LinkJob, LinkState, LinkUpdate, Opening, SessionJob, StoreJob, TabId, login, trust};
 
-/// Dropping it silences what is still loading, and cancels what its sessions run.
-pub(crate) struct Link {
-    pub target: Target,
-    pub connector: Connector,
-    pub sessions: HashMap<TabId, UnboundedSender<SessionJob>>,
+/// What all connections share.
+#[derive(Clone)]
+pub(crate) struct Surroundings {
+    pub profile: Profile,
+    pub host: Host,
     pub outbox: Outbox,
+    pub store: Sender<StoreJob>,
+    /// Fetching pauses each time a result has grown by this many bytes.
+    pub memory: usize,
+    pub idle_time: Duration,
+}
+
+/// Dropping it ends what is still loading, and cancels what its sessions run.
+pub(crate) struct Link {
+    pub opening: Opening,
+    pub outbox: LinkOutbox,
+    target: Target,
+    connector: Connector,
+    has_logged_in: Arc<OnceLock<()>>,
+    sessions: HashMap<TabId, UnboundedSender<SessionJob>>,
+    /// What each tab has set up. It passes to the link that takes this one's place at the same address.
+    memories: HashMap<TabId, Memory>,
     browser: Browser,
     cancels: Arc<Notify>,
     tasks: JoinSet<()>,
 }
 
 impl Link {
-    pub(crate) fn new(id: ConnectionId, saved: &SavedConnection, connector: Connector, outbox: &Outbox) -> Self {
-        let (browser, mut tasks) = (Browser::new(connector.clone()), JoinSet::new());
-        let idle = browser.clone();
-        tasks.spawn(async move { idle.make_way().await });
-        Self {
-            target: Target { id, name: saved.name.clone(), environment: saved.environment, read_only: saved.read_only },
-            browser,
+    /// `retry` gets the opening with the keyring's password, if the server wants one.
+    pub(crate) fn open(
+        id: ConnectionId,
+        opening: Opening,
+        old: Option<Self>,
+        around: &Surroundings,
+        retry: impl FnOnce(Opening) + Send + 'static,
+    ) -> Result<Self, String> {
+        let (spec, saved) = (login::spec(&opening)?, &opening.saved);
+        let (address, connector) = (spec.without_password(), Connector::new(spec));
+        let mut link = Self {
+            target: Target {
+                id,
+                name: opening.name.clone(),
+                environment: saved.environment,
+                read_only: saved.read_only,
+            },
+            outbox: around.outbox.of(id),
+            browser: Browser::new(connector.clone()),
             connector,
+            has_logged_in: Arc::default(),
             sessions: HashMap::new(),
-            outbox: outbox.branch(),
+            memories: old.filter(|old| old.leads_to(&opening)).map(|old| old.memories).unwrap_or_default(),
             cancels: Arc::default(),
-            tasks,
+            tasks: JoinSet::new(),
+            opening,
+        };
+        if link.opening.saved.closed_to_agents {
+            around.host.close(id);
+        } else {
+            around.host.open(link.target.clone(), link.connector.clone());
+            link.spawn(trust::keep(&around.host, around.profile.clone(), (id, address), around.outbox.clone()));
+        }
+        let idle = link.browser.clone();
+        link.spawn(async move { idle.make_way().await });
+        link.log_in(around.profile.clone(), retry);
+        Ok(link)
+    }
+
+    pub(crate) fn leads_to(&self, other: &Opening) -> bool {
+        self.opening.saved.connection == other.saved.connection && self.opening.database == other.database
+    }
+
+    pub(crate) fn proven_password(&self) -> Option<String> {
+        self.has_logged_in.get().and(self.opening.password.clone())
+    }
+
+    fn log_in(&mut self, profile: Profile, retry: impl FnOnce(Opening) + Send + 'static) {
+        let (connector, opening, has_logged_in) =
+            (self.connector.clone(), self.opening.clone(), self.has_logged_in.clone());
+        let logging_in = self.cancellable(async move {
+            let state = login::probe(&connector).await;
+            if let Some(stored) = login::stored_password(&profile, &opening, &state).await {
+                retry(Opening { password: Some(stored), remember: false, ..opening });
+                return Ok(None);
+            }
+            if let LinkState::Connected(_) = state {
+                has_logged_in.get_or_init(|| ());
+                // Without a keyring the person is simply asked again next time.
+                if let Opening { saved, password: Some(password), remember: true, .. } = opening {
+                    spawn_blocking(move || profile.save_password(&saved, &password));
+                }
+            }
+            Ok(Some(state))
+        });
+        let outbox = self.outbox.clone();
+        self.spawn(async move {
+            let state = logging_in.await.unwrap_or_else(|failure| Some(LinkState::Failed(failure.message)));
+            state.into_iter().for_each(|state| outbox.send(LinkUpdate::State(state)));
+        });
+    }
+
+    pub(crate) fn handle(&mut self, job: LinkJob, around: &Surroundings, sessions: &mut JoinSet<()>) {
+        match job {
+            LinkJob::CancelLoading => self.cancels.notify_waiters(),
+            LinkJob::Session(tab, job) => drop(self.session(tab, around, sessions).send(job)),
+            LinkJob::CloseSession(tab) => drop((self.sessions.remove(&tab), self.memories.remove(&tab))),
+            LinkJob::Catalog => {
+                self.load(|browser| async move { browser.schemas().await }, LinkUpdate::Schemas);
+                self.load(|browser| async move { browser.completions().await.map(Arc::new) }, LinkUpdate::Completions);
+            }
+            LinkJob::OtherDatabases => {
+                self.load(|browser| async move { browser.other_databases().await }, LinkUpdate::OtherDatabases);
+            }
+            LinkJob::Relations(schema) => {
+                let name = schema.clone();
+                self.load(|it| async move { it.relations(&name).await }, |found| LinkUpdate::Relations(schema, found));
+            }
+            LinkJob::Members(relation) => {
+                let (schema, name) = (relation.schema.clone(), relation.name.clone());
+                self.load(
+                    |it| async move { Ok((it.columns(&schema, &name).await?, it.indexes(&schema, &name).await?)) },
+                    |members| LinkUpdate::Members(relation, members),
+                );
+            }
+            LinkJob::Ddl(relation) => {
+                let (schema, name) = (relation.schema.clone(), relation.name.clone());
+                self.load(
+                    |browser| async move { Ok(browser.describe(&schema, &name).await?.ddl) },
+                    |ddl| LinkUpdate::Ddl(relation, ddl),
+                );
+            }
+            LinkJob::Health => self.load(
+                |it| async move { Ok(Health { indicators: it.health().await?, backends: it.activity().await? }.into()) },
+                LinkUpdate::Health,
+            ),
         }
     }
 
-    pub(crate) fn spawn(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+    fn session(&mut self, tab: TabId, around: &Surroundings, tasks: &mut JoinSet<()>) -> &UnboundedSender<SessionJob> {
+        self.sessions.entry(tab).or_insert_with(|| {
+            let (sender, jobs) = unbounded_channel();
+            let session = Session {
+                tab,
+                jobs,
+                target: self.target.clone(),
+                console: Console::new(self.connector.clone(), self.memories.entry(tab).or_default().clone()),
+                outbox: self.outbox.clone(),
+                store: around.store.clone(),
+                memory: around.memory,
+                idle_time: around.idle_time,
+                is_cancelled: false,
+            };
+            tasks.spawn(session.serve());
+            sender
+        })
+    }
+
+    fn spawn(&mut self, task: impl Future<Output = ()> + Send + 'static) {
         while self.tasks.try_join_next().is_some() {}
         self.tasks.spawn(task);
     }
 
-    pub(crate) fn cancel_loading(&mut self) {
-        self.cancels.notify_waiters();
-    }
-
     /// The work, which ends early if loading is cancelled from now on.
-    pub(crate) fn cancellable<T, F: Future<Output = Result<T, Failure>>>(
+    fn cancellable<T, F: Future<Output = Result<T, Failure>>>(
         &self,
         work: F,
     ) -> impl Future<Output = Result<T, Failure>> + use<T, F> {
@@ -67,7 +196,7 @@ impl Link {
     fn load<T: 'static, F: Future<Output = Result<T, Failure>> + Send + 'static>(
         &mut self,
         load: impl FnOnce(Browser) -> F,
-        report: impl FnOnce(Result<T, Failure>) -> Update + Send + 'static,
+        report: impl FnOnce(Result<T, Failure>) -> LinkUpdate + Send + 'static,
     ) {
         let (loading, outbox) = (self.cancellable(load(self.browser.clone())), self.outbox.clone());
         self.spawn(async move {
@@ -75,65 +204,4 @@ impl Link {
             outbox.send(update);
         });
     }
-
-    pub(crate) fn catalog(&mut self) {
-        self.load(|browser| async move { browser.schemas().await }, Update::Schemas);
-        self.load(|browser| async move { browser.completions().await }, |found| Update::Completions(found.ok()));
-    }
-
-    pub(crate) fn relations(&mut self, schema: String) {
-        let name = schema.clone();
-        self.load(|browser| async move { browser.relations(&name).await }, |found| Update::Relations(schema, found));
-    }
-
-    pub(crate) fn members(&mut self, relation: Relation) {
-        let Relation { schema, name, .. } = relation.clone();
-        self.load(
-            |browser| async move { Ok((browser.columns(&schema, &name).await?, browser.indexes(&schema, &name).await?)) },
-            |members| Update::Members(relation, members),
-        );
-    }
-
-    pub(crate) fn ddl(&mut self, relation: Relation) {
-        let Relation { schema, name, .. } = relation.clone();
-        self.load(
-            |browser| async move { browser.describe(&schema, &name).await },
-            |description| match description {
-                Ok(description) => Update::Ddl(relation, description.ddl),
-                Err(failure) => Update::Problem(failure.message),
-            },
-        );
-    }
-
-    pub(crate) fn health(&mut self) {
-        self.load(
-            |browser| async move { Ok(Health { indicators: browser.health().await?, backends: browser.activity().await? }) },
-            Update::Health,
-        );
-    }
-}
-
-impl Drop for Link {
-    fn drop(&mut self) {
-        self.outbox.mute();
-    }
-}
-
-pub(crate) fn connector(saved: &SavedConnection, password: Option<&str>) -> Result<Connector, String> {
-    let spec = ConnectionSpec::parse(&saved.connection).map_err(|error| error.to_string())?;
-    Ok(Connector::new(password.into_iter().fold(spec, ConnectionSpec::with_password)))
-}
-
-pub(crate) async fn probe(connector: &Connector) -> LinkState {
-    match connector.test().await {
-        Ok(version) => LinkState::Connected(version),
-        Err(error) if error.needs_password() => LinkState::NeedsPassword(error.to_string()),
-        Err(error) => LinkState::Failed(error.to_string()),
-    }
-}
-
-/// Asked only once the server wants a password, since the keyring may put up an unlock dialog.
-pub(crate) async fn stored_password(profile: &Profile, saved: &SavedConnection) -> Option<String> {
-    let (profile, saved) = (profile.clone(), saved.clone());
-    tokio::task::spawn_blocking(move || profile.password(&saved)).await.ok()?.ok()?
 }

@@ -1,29 +1,42 @@
+//! Where updates go.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::Update;
+use ide99_core::ConnectionId;
 
-/// Where updates go.
+use crate::{LinkUpdate, Update};
+
 #[derive(Clone)]
-pub(crate) struct Outbox {
-    deliver: Arc<dyn Fn(Update) + Send + Sync>,
-    muted: Arc<AtomicBool>,
-}
+pub(crate) struct Outbox(Arc<dyn Fn(Update) + Send + Sync>);
 
 impl Outbox {
     pub(crate) fn new(deliver: impl Fn(Update) + Send + Sync + 'static) -> Self {
-        Self { deliver: Arc::new(deliver), muted: Arc::default() }
+        Self(Arc::new(deliver))
     }
 
     pub(crate) fn send(&self, update: Update) {
-        if !self.muted.load(Ordering::Relaxed) {
-            (self.deliver)(update);
-        }
+        (self.0)(update);
     }
 
-    /// An outbox that can be muted, with its copies, apart from this one.
-    pub(crate) fn branch(&self) -> Self {
-        Self { deliver: self.deliver.clone(), muted: Arc::default() }
+    pub(crate) fn of(&self, connection: ConnectionId) -> LinkOutbox {
+        LinkOutbox { outbox: self.clone(), connection, muted: Arc::default() }
+    }
+}
+
+/// Marks each update with its connection. Muting it mutes its copies.
+#[derive(Clone)]
+pub(crate) struct LinkOutbox {
+    outbox: Outbox,
+    connection: ConnectionId,
+    muted: Arc<AtomicBool>,
+}
+
+impl LinkOutbox {
+    pub(crate) fn send(&self, update: LinkUpdate) {
+        if !self.muted.load(Ordering::Relaxed) {
+            self.outbox.send(Update::On(self.connection, update));
+        }
     }
 
     pub(crate) fn mute(&self) {

@@ -20,14 +20,26 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TabId(pub u64);
 
+/// A connection to open.
+#[derive(Clone, Default)]
+pub struct Opening {
+    /// What the person and agents call it.
+    pub name: String,
+    pub saved: SavedConnection,
+    /// Another database of the same server.
+    pub database: Option<String>,
+    pub password: Option<String>,
+    /// Puts the password in the keyring once it has worked.
+    pub remember: bool,
+}
+
 pub enum Job {
-    /// Closes every session and ends every grant. `remember` puts the password in the keyring.
-    Connect {
-        saved: SavedConnection,
-        password: Option<String>,
-        remember: bool,
-    },
-    Disconnect,
+    /// If the id is open already, its sessions are closed and its grants end first.
+    Open(ConnectionId, Opening),
+    Close(ConnectionId),
+    /// The connection of the active tab.
+    Activate(Option<ConnectionId>),
+    On(ConnectionId, LinkJob),
     Test {
         saved: SavedConnection,
         password: Option<String>,
@@ -35,16 +47,6 @@ pub enum Job {
     CancelTest,
     /// Lists the services and the `.pgpass` entries.
     FindLogins,
-    /// Gives up connecting, and whatever is being read from the catalog.
-    CancelLoading,
-    Session(TabId, SessionJob),
-    CloseSession(TabId),
-    /// The schemas and the names to complete.
-    Catalog,
-    Relations(String),
-    Members(Relation),
-    Ddl(Relation),
-    Health,
     Sort {
         tab: TabId,
         statement: usize,
@@ -71,6 +73,21 @@ pub enum Job {
         body: String,
     },
     Store(StoreJob),
+}
+
+/// Work on one connection.
+pub enum LinkJob {
+    /// Gives up connecting, and whatever is being read from the catalog.
+    CancelLoading,
+    Session(TabId, SessionJob),
+    CloseSession(TabId),
+    /// The schemas and the names to complete.
+    Catalog,
+    OtherDatabases,
+    Relations(String),
+    Members(Relation),
+    Ddl(Relation),
+    Health,
 }
 
 pub enum SessionJob {
@@ -120,22 +137,15 @@ pub enum Update {
     /// Each MCP client's name, and the configuration that connects it to this window.
     ClientSnippets(Vec<(String, String)>),
     StartingDemo,
-    DemoFailed(String),
-    /// All that follows, up to the next of these, is about this connection.
-    Switched(Option<(ConnectionId, SavedConnection)>),
-    Link(LinkState),
+    /// The demo's connection, or why there is none. It takes the place of `Started`.
+    Demo(Result<SavedConnection, String>),
+    /// The profile has been read. With the connections of the command line.
+    Started(Vec<SavedConnection>),
+    On(ConnectionId, LinkUpdate),
     Tested(Result<String, String>),
     /// Each with its name, and why a file was passed over.
     Logins(Vec<(String, ConnectionSpec)>, Vec<String>),
     NoKeyring,
-    Run(TabId, RunEvent),
-    Schemas(Result<Vec<String>, Failure>),
-    /// `None` if they could not be read; the old ones still serve.
-    Completions(Option<Completions>),
-    Relations(String, Result<Vec<Relation>, Failure>),
-    Members(Relation, Result<(Vec<RelationColumn>, Vec<Index>), Failure>),
-    Ddl(Relation, String),
-    Health(Result<Health, Failure>),
     Sorted {
         tab: TabId,
         statement: usize,
@@ -150,6 +160,7 @@ pub enum Update {
     TabsKept(Result<(), String>),
     History(Arc<History>),
     Connections(Vec<SavedConnection>),
+    /// Comes before the new list of `Connections`.
     ConnectionSaved(Result<(), String>),
     Opened(SqlFile, String),
     Saved {
@@ -166,6 +177,19 @@ pub enum Update {
     Problem(String),
     /// The process was told to end.
     Terminated,
+}
+
+/// The answer to a [`LinkJob`].
+pub enum LinkUpdate {
+    State(LinkState),
+    Run(TabId, RunEvent),
+    Schemas(Result<Vec<String>, Failure>),
+    Completions(Result<Arc<Completions>, Failure>),
+    OtherDatabases(Result<Vec<String>, Failure>),
+    Relations(String, Result<Vec<Relation>, Failure>),
+    Members(Relation, Result<(Vec<RelationColumn>, Vec<Index>), Failure>),
+    Ddl(Relation, Result<String, Failure>),
+    Health(Result<Arc<Health>, Failure>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -193,7 +217,7 @@ pub enum RunEvent {
     Done(String, Done),
     /// With the bytes of the script that the server points at, or else the statement's.
     Failed(Range<usize>, Failure),
-    Plan(Box<Plan>),
+    Plan(Arc<Plan>),
     Ended {
         transaction: Transaction,
         elapsed: Duration,

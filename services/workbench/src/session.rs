@@ -12,9 +12,9 @@ use ide99_profile::HistoryEntry;
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
-use crate::outbox::Outbox;
+use crate::outbox::LinkOutbox;
 use crate::progress::Progress;
-use crate::{Done, Purpose, RunEvent, SessionJob, StoreJob, TabId, Table, Transaction, Update, plan};
+use crate::{Done, LinkUpdate, Purpose, RunEvent, SessionJob, StoreJob, TabId, Table, Transaction, plan};
 
 /// How often the window hears of new rows.
 const REFRESH: Duration = Duration::from_millis(50);
@@ -26,10 +26,11 @@ pub(crate) struct Session {
     pub target: Target,
     pub console: Console,
     pub jobs: UnboundedReceiver<SessionJob>,
-    pub outbox: Outbox,
+    pub outbox: LinkOutbox,
     pub store: Sender<StoreJob>,
     /// Fetching pauses each time a result has grown by this many bytes.
     pub memory: usize,
+    pub idle_time: Duration,
     /// The person has cancelled this run. A statement may still have outrun that.
     pub is_cancelled: bool,
 }
@@ -63,7 +64,7 @@ impl Session {
     async fn next_job(&mut self) -> Option<SessionJob> {
         tokio::select! {
             job = self.jobs.recv() => job,
-            () = self.console.make_way() => None,
+            never = self.console.make_way(self.idle_time) => match never {},
         }
     }
 
@@ -73,7 +74,7 @@ impl Session {
     }
 
     fn tell(&self, event: RunEvent) {
-        self.outbox.send(Update::Run(self.tab, event));
+        self.outbox.send(LinkUpdate::Run(self.tab, event));
     }
 
     /// Stops at the first failure. Returns the last statement's row count.
@@ -90,7 +91,7 @@ impl Session {
             let fault = |failure: Failure| (pointed_at(script, span.clone(), prefix, &failure), failure);
             if purpose != Purpose::Execute {
                 let plan = self.explain(permit, purpose).await.map_err(fault)?;
-                self.tell(RunEvent::Plan(Box::new(plan)));
+                self.tell(RunEvent::Plan(plan.into()));
                 continue;
             }
             let input = if let PartKind::Copy(rows) = kind { &script[rows] } else { "" };
@@ -204,7 +205,7 @@ impl Session {
             return Err(Failure::new(ErrorCode::Cancelled, "Cancelled. Nothing ran."));
         }
         let Self { console, jobs, outbox, tab, memory, .. } = self;
-        let tell = |event| outbox.send(Update::Run(*tab, event));
+        let tell = |event| outbox.send(LinkUpdate::Run(*tab, event));
         let show = |table: &Option<Table>| {
             number.zip(table.clone()).map(|(number, table)| tell(RunEvent::Rows(number, table)))
         };

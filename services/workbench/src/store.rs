@@ -19,19 +19,19 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// Reports what the window opens with, and returns the name of the connection that was last in use.
-    pub(crate) fn open(profile: Profile, outbox: Outbox) -> (Self, Option<String>) {
-        let (tabs, saved, problems) = TabKeeper::open(&profile);
+    /// Reports what the window opens with.
+    pub(crate) fn open(profile: Profile, outbox: Outbox) -> Self {
+        let (tabs, mut saved, problems) = TabKeeper::open(&profile);
         let mut store = Self { profile, outbox, tabs, files: FileWatch::default() };
         store.list_connections();
         problems.into_iter().for_each(|problem| store.report(Err(problem)));
         if store.tabs.is_second() {
             store.outbox.send(Update::SecondWindow);
+            saved.open.clear();
         }
-        let connection = saved.connection.clone().filter(|_| !store.tabs.is_second());
         store.files.follow(&saved);
         store.outbox.send(Update::Tabs(saved));
-        (store, connection)
+        store
     }
 
     fn next_job(&mut self, jobs: &Receiver<StoreJob>) -> Option<StoreJob> {
@@ -95,14 +95,15 @@ impl Store {
 
     fn save_connection(&self, replaces: Option<SavedConnection>, saved: SavedConnection, password: Option<String>) {
         let result = self.profile.save_connection(replaces.as_ref().map(|old| &*old.name), saved.clone());
-        if result.is_ok() {
+        let is_saved = result.is_ok();
+        self.outbox.send(Update::ConnectionSaved(result.map_err(|error| error.to_string())));
+        if is_saved {
             self.list_connections();
             replaces.iter().for_each(|old| self.forget_unused_password(old));
             if password.is_some_and(|password| self.profile.save_password(&saved, &password).is_err()) {
                 self.outbox.send(Update::NoKeyring);
             }
         }
-        self.outbox.send(Update::ConnectionSaved(result.map_err(|error| error.to_string())));
     }
 
     /// Passwords are filed by address, which another saved connection may share.
@@ -113,7 +114,9 @@ impl Store {
     }
 
     fn list_connections(&self) {
-        self.outbox.send(Update::Connections(self.checked(self.profile.connections()).unwrap_or_default()));
+        if let Some(connections) = self.checked(self.profile.connections()) {
+            self.outbox.send(Update::Connections(connections));
+        }
     }
 
     fn checked<T>(&self, result: Result<T, impl Display>) -> Option<T> {

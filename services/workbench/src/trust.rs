@@ -2,8 +2,8 @@
 
 use ide99_core::guard::Trusted;
 use ide99_core::{ConnectionId, PersonEvent};
-use ide99_host::Host;
-use ide99_profile::{Profile, SavedConnection};
+use ide99_host::{Host, Snapshot};
+use ide99_profile::Profile;
 use tokio::task::spawn_blocking;
 
 use crate::Update;
@@ -13,27 +13,29 @@ use crate::outbox::Outbox;
 pub(crate) fn keep(
     host: &Host,
     profile: Profile,
-    (connection, saved): (ConnectionId, SavedConnection),
+    (connection, address): (ConnectionId, String),
     outbox: Outbox,
 ) -> impl Future<Output = ()> + use<> {
     let complain = move |error: ide99_profile::Error| outbox.send(Update::Problem(error.to_string()));
-    let stored = profile.trusted(&saved).map_err(&complain).unwrap_or_default();
-    host.send(PersonEvent::TrustRestored { connection, functions: stored });
+    let mut seen = profile.trusted(&address).map_err(&complain).unwrap_or_default();
+    host.send(PersonEvent::TrustRestored { connection, functions: seen.clone() });
     let mut snapshots = host.snapshots();
+    // The host lists every connection that it has open, and none once it has quit.
+    let own = move |snapshot: &Snapshot| -> Option<Trusted> {
+        snapshot.trusted.iter().find(|(id, _)| *id == connection).map(|(_, own)| own.clone())
+    };
     async move {
-        let mut seen = Trusted::default();
-        loop {
-            let now = snapshots.borrow_and_update().trusted.iter().find(|(id, _)| *id == connection).cloned();
-            if let Some((_, now)) = now.filter(|(_, now)| *now != seen) {
-                let (before, profile, saved) =
-                    (std::mem::replace(&mut seen, now.clone()), profile.clone(), saved.clone());
-                let change = move || match profile.trusted(&saved) {
-                    Ok(stored) if stored == now => Ok(()),
-                    _ => profile.change_trust(&saved, &before, &now),
-                };
+        // Until then the snapshot may be of the address that this id had before.
+        let mut is_followed = snapshots.wait_for(|snapshot| own(snapshot).as_ref() == Some(&seen)).await.is_ok();
+        while is_followed {
+            let now = own(&snapshots.borrow_and_update());
+            if let Some(now) = now.filter(|now| *now != seen) {
+                let (before, profile, address) =
+                    (std::mem::replace(&mut seen, now.clone()), profile.clone(), address.clone());
+                let change = move || profile.change_trust(&address, &before, &now);
                 spawn_blocking(change).await.ok().and_then(Result::err).map(&complain);
             }
-            let Ok(()) = snapshots.changed().await else { return };
+            is_followed = snapshots.changed().await.is_ok();
         }
     }
 }

@@ -53,7 +53,7 @@ impl TabKeeper {
         self.shelf.number > 1
     }
 
-    fn restore(&mut self, Index { tabs, active, connection }: Index, problems: &mut Vec<Error>) -> SavedTabs {
+    fn restore(&mut self, Index { tabs, active, open, .. }: Index, problems: &mut Vec<Error>) -> SavedTabs {
         self.shelf.sweep(&tabs.iter().filter_map(|entry| entry.journal).collect::<Vec<_>>());
         let read = |(id, entry)| {
             let (tab, journal) = self.shelf.read(entry, problems);
@@ -61,7 +61,7 @@ impl TabKeeper {
             SavedTab { id, ..tab }
         };
         let tabs: Vec<_> = (FIRST_RESTORED_ID..).zip(tabs).map(read).collect();
-        SavedTabs { active: active.min(tabs.len().saturating_sub(1)), tabs, connection }
+        SavedTabs { active: active.min(tabs.len().saturating_sub(1)), tabs, open }
     }
 
     fn adopt(&mut self, left: Shelf, tabs: &mut Vec<SavedTab>, problems: &mut Vec<Error>) {
@@ -99,7 +99,7 @@ impl TabKeeper {
     }
 
     fn write(&self, saved: &SavedTabs, next: &mut Journals) -> Result<(), Error> {
-        let mut index = Index { tabs: Vec::new(), active: saved.active, connection: saved.connection.clone() };
+        let mut index = Index { active: saved.active, open: saved.open.clone(), ..Index::default() };
         for tab in &saved.tabs {
             let text = (tab.text.len_bytes() <= MOST_IN_INDEX).then(|| String::from(&tab.text));
             let journal = text.is_none().then(|| self.journal(tab, next)).transpose();

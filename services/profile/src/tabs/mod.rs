@@ -18,8 +18,32 @@ pub struct SavedTabs {
     pub tabs: Vec<SavedTab>,
     /// An index into `tabs`.
     pub active: usize,
-    /// The name of the saved connection that was in use.
-    pub connection: Option<String>,
+    /// The connections that were open.
+    pub open: Vec<Home>,
+}
+
+/// The connection that a tab belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Home {
+    pub name: String,
+    /// Another database of the same server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub database: Option<String>,
+    /// For one that is not saved, its connection string without passwords. A name alone may mean two servers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+}
+
+/// Where a tab's text came from, other than a file or an agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TabKind {
+    #[default]
+    Query,
+    Rows,
+    Ddl,
+    Fix,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +53,8 @@ pub struct SavedTab {
     #[serde(skip)]
     pub id: u64,
     pub title: String,
+    pub home: Option<Home>,
+    pub kind: TabKind,
     /// Exactly as typed, so that nothing is lost.
     #[serde(skip)]
     pub text: Rope,
@@ -49,13 +75,26 @@ pub struct SavedTab {
     pub agent: Option<String>,
 }
 
-/// `tabs.json`. Format 1 is the same with every text in its entry, and no digests.
+/// `tabs.json`. Format 1 has every text in its entry, and one `connection` for all tabs.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Index {
     tabs: Vec<Entry>,
     active: usize,
+    open: Vec<Home>,
+    #[serde(skip_serializing)]
     connection: Option<String>,
+}
+
+impl Index {
+    fn upgraded(mut self) -> Self {
+        if let Some(name) = self.connection.take() {
+            let home = Home { name, ..Home::default() };
+            self.tabs.iter_mut().for_each(|entry| entry.tab.home = Some(home.clone()));
+            self.open = vec![home];
+        }
+        self
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,6 +116,8 @@ impl Document for Index {
 impl Profile {
     /// The name of the saved connection that the window last used.
     pub fn last_connection(&self) -> Option<String> {
-        self.load::<Index>().ok()?.connection
+        let Index { mut tabs, active, open, .. } = self.load::<Index>().ok()?.upgraded();
+        let homes = tabs.get_mut(active).and_then(|entry| entry.tab.home.take()).into_iter().chain(open);
+        homes.map(|home| home.name).find(|name| self.connection(name).is_ok_and(|saved| saved.is_some()))
     }
 }

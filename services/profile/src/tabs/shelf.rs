@@ -47,7 +47,7 @@ impl Shelf {
     }
 
     pub(super) fn load(&self) -> Result<Index, Error> {
-        self.profile.load_from(&self.index_name())
+        self.profile.load_from(&self.index_name()).map(Index::upgraded)
     }
 
     pub(super) fn save(&self, index: &Index) -> Result<(), Error> {

@@ -1,14 +1,16 @@
 //! The workbench as the window drives it, on real PostgreSQL.
 
+mod connections;
 mod scripts;
 mod silence;
+mod store;
 
 use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use ide99_cluster::Cluster;
-use ide99_core::{Config, Failure, Presence};
+use ide99_core::{Config, ConnectionId, Failure, Presence};
 use ide99_host::{Host, HostOptions};
 use ide99_profile::{Profile, SavedConnection, Settings};
 
@@ -17,17 +19,22 @@ use crate::*;
 static SERVER: LazyLock<Cluster> = LazyLock::new(|| {
     Cluster::builder()
         .tcp()
-        .file("pg_hba.conf", "local all all trust\nhost all all 127.0.0.1/32 trust")
+        .file(
+            "pg_hba.conf",
+            "local all all trust\nhost all guarded 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 trust",
+        )
         .start()
         .unwrap()
 });
+const LINK: ConnectionId = ConnectionId(1);
 const TAB: TabId = TabId(1);
 
 struct Bench {
     workbench: Workbench,
     updates: Receiver<Update>,
     saved: SavedConnection,
-    _profile: tempfile::TempDir,
+    host: Host,
+    profile: tempfile::TempDir,
 }
 
 #[derive(Default)]
@@ -45,20 +52,34 @@ fn database(name: &str, setup: &str) -> String {
 }
 
 impl Bench {
-    fn on(connection: String) -> Self {
-        let dir = tempfile::tempdir().unwrap();
-        let (profile, saved) = (Profile::at(dir.path()), SavedConnection { connection, ..SavedConnection::default() });
+    fn start_in(dir: tempfile::TempDir, idle_time: Duration) -> Self {
+        let profile = Profile::at(dir.path());
         let options =
             HostOptions { config: Config::new(Presence::Window), audit_log: profile.audit_log_path(), desk: None };
-        let (socket, settings) = (profile.socket_path(), Settings { listen: false, ..Settings::default() });
-        let startup =
-            Startup { profile, settings, socket, start: Start::Connection(saved.clone()), client_snippets: Vec::new() };
-        let (deliver, updates) = channel();
-        let workbench =
-            Workbench::start(startup, Host::start(options).unwrap(), move |it| drop(deliver.send(it))).unwrap();
-        let bench = Self { workbench, updates, saved, _profile: dir };
-        assert!(matches!(bench.link(), LinkState::Connected(_)));
-        bench
+        let (socket, settings, start) = (profile.socket_path(), Settings::default(), Start::Connections(Vec::new()));
+        let startup = Startup { profile, settings, socket, start, client_snippets: Vec::new(), idle_time };
+        let ((deliver, updates), host) = (channel(), Host::start(options).unwrap());
+        let workbench = Workbench::start(startup, host.clone(), move |it| drop(deliver.send(it))).unwrap();
+        Self { workbench, updates, saved: SavedConnection::default(), host, profile: dir }
+    }
+
+    fn new() -> Self {
+        Self::start_in(tempfile::tempdir().unwrap(), IDLE_TIME)
+    }
+
+    fn on(connection: String) -> Self {
+        Self::new().connected_to(connection)
+    }
+
+    fn connected_to(mut self, connection: String) -> Self {
+        self.saved = SavedConnection { name: "first".into(), connection, ..SavedConnection::default() };
+        self.reconnect();
+        assert!(matches!(self.link(), LinkState::Connected(_)));
+        self
+    }
+
+    fn ask(&self, job: LinkJob) {
+        self.send(Job::On(LINK, job));
     }
 
     fn send(&self, job: Job) {
@@ -74,25 +95,29 @@ impl Bench {
     }
 
     fn link(&self) -> LinkState {
-        self.wait(|update| if let Update::Link(state) = update { Some(state) } else { None })
+        self.wait(|update| if let Update::On(_, LinkUpdate::State(state)) = update { Some(state) } else { None })
     }
 
     fn reconnect(&self) {
-        self.send(Job::Connect { saved: self.saved.clone(), password: None, remember: false });
+        self.send(Job::Open(
+            LINK,
+            Opening { name: self.saved.name.clone(), saved: self.saved.clone(), ..Opening::default() },
+        ));
     }
 
     fn start(&self, tab: TabId, sql: &str, purpose: Purpose) {
-        self.send(Job::Session(tab, SessionJob::Run(sql.to_owned(), purpose)));
+        self.ask(LinkJob::Session(tab, SessionJob::Run(sql.to_owned(), purpose)));
     }
 
     fn finish(&self) -> Ran {
         let mut ran = Ran::default();
         ran.transaction = self.wait(|update| {
+            let Update::On(_, update) = update else { return None };
             match update {
-                Update::Run(_, RunEvent::Rows(_, table)) => ran.table = table,
-                Update::Run(_, RunEvent::Stopped(stop)) => ran.stop = Some(stop),
-                Update::Run(_, RunEvent::Failed(_, failure)) => ran.failure = Some(failure),
-                Update::Run(_, RunEvent::Ended { transaction, .. }) => return Some(transaction),
+                LinkUpdate::Run(_, RunEvent::Rows(_, table)) => ran.table = table,
+                LinkUpdate::Run(_, RunEvent::Stopped(stop)) => ran.stop = Some(stop),
+                LinkUpdate::Run(_, RunEvent::Failed(_, failure)) => ran.failure = Some(failure),
+                LinkUpdate::Run(_, RunEvent::Ended { transaction, .. }) => return Some(transaction),
                 _ => {}
             }
             None

@@ -62,7 +62,7 @@ fn connecting_again_keeps_what_a_tab_has_set_and_disconnecting_forgets_it() {
     bench.run("SET search_path = mine");
     bench.reconnect();
     assert_eq!(bench.value("SHOW search_path"), "mine");
-    bench.send(Job::Disconnect);
+    bench.send(Job::Close(LINK));
     bench.reconnect();
     assert_eq!(bench.value("SHOW search_path"), r#""$user", public"#);
 }
@@ -72,8 +72,10 @@ fn a_role_with_one_connection_has_the_tree_and_two_tabs() {
     database("single", "CREATE ROLE single LOGIN CONNECTION LIMIT 1");
     let bench = Bench::on(SERVER.url_as("single", "single"));
     for tab in [1, 2, 1] {
-        bench.send(Job::Relations("public".into()));
-        bench.wait(|update| if let Update::Relations(_, found) = update { Some(found) } else { None }).unwrap();
+        bench.ask(LinkJob::Relations("public".into()));
+        bench
+            .wait(|update| if let Update::On(_, LinkUpdate::Relations(_, found)) = update { Some(found) } else { None })
+            .unwrap();
         bench.start(TabId(tab), "SELECT 1", Purpose::Execute);
         assert_eq!(bench.finish().failure, None);
     }

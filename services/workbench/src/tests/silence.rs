@@ -33,7 +33,7 @@ fn a_run_can_be_cancelled_at_each_stage_and_the_tab_works_afterwards() {
                 while relay.is_waiting_to_silence() {
                     std::thread::sleep(Duration::from_millis(10));
                 }
-                bench.send(Job::Session(TAB, SessionJob::Cancel));
+                bench.ask(LinkJob::Session(TAB, SessionJob::Cancel));
                 let ran = bench.finish();
                 assert_eq!((ran.failure.unwrap().code, ran.transaction), (code, Transaction::Idle), "{silent_at}");
                 assert_eq!(bench.value("SELECT count(*) FROM t"), "0", "{silent_at}");
@@ -48,22 +48,31 @@ fn loading_and_connecting_can_be_cancelled_and_quitting_does_not_wait() {
     bench.run("BEGIN");
     relay.lose_all(true);
     let t = Relation { schema: "public".into(), name: "t".into(), kind: RelationKind::Table, estimated_rows: None };
-    for job in [Job::Catalog, Job::Relations("public".into()), Job::Members(t.clone()), Job::Ddl(t), Job::Health] {
-        bench.send(job);
-        bench.send(Job::CancelLoading);
+    for job in [
+        LinkJob::Catalog,
+        LinkJob::Relations("public".into()),
+        LinkJob::Members(t.clone()),
+        LinkJob::Ddl(t),
+        LinkJob::Health,
+    ] {
+        bench.ask(job);
+        bench.ask(LinkJob::CancelLoading);
         let message = bench.wait(|update| match update {
-            Update::Schemas(Err(failure))
-            | Update::Relations(_, Err(failure))
-            | Update::Members(_, Err(failure))
-            | Update::Health(Err(failure)) => Some(failure.message),
-            Update::Problem(message) => Some(message),
+            Update::On(
+                _,
+                LinkUpdate::Schemas(Err(failure))
+                | LinkUpdate::Relations(_, Err(failure))
+                | LinkUpdate::Members(_, Err(failure))
+                | LinkUpdate::Ddl(_, Err(failure))
+                | LinkUpdate::Health(Err(failure)),
+            ) => Some(failure.message),
             _ => None,
         });
         assert_eq!(message, "Cancelled.");
     }
     bench.start(TAB, "SELECT 1", Purpose::Execute);
     bench.reconnect();
-    bench.send(Job::CancelLoading);
+    bench.ask(LinkJob::CancelLoading);
     assert_eq!(bench.link(), LinkState::Failed("Cancelled.".into()));
     let impatient =
         SavedConnection { connection: format!("{}?connect_timeout=1", bench.saved.connection), ..Default::default() };

@@ -16,6 +16,9 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 const SCHEMAS: &str = "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_(toast|temp_)'
     ORDER BY nspname IN ('pg_catalog', 'information_schema'), nspname";
+const OTHER_DATABASES: &str = "SELECT datname FROM pg_database
+    WHERE datallowconn AND NOT datistemplate AND datname <> current_database() AND has_database_privilege(oid, 'CONNECT')
+    ORDER BY datname";
 const RELATIONS: &str = "SELECT n.nspname, c.relname, c.relkind, CASE WHEN c.reltuples > 0 THEN c.reltuples::int8 END
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE n.nspname = $1::name AND c.relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY c.relname";
@@ -106,6 +109,11 @@ impl Browser {
     /// The system's own come last.
     pub async fn schemas(&self) -> Result<Vec<String>, Failure> {
         self.list((SCHEMAS, &[]), |row| text(row, 0)).await
+    }
+
+    /// Those that this role may connect to.
+    pub async fn other_databases(&self) -> Result<Vec<String>, Failure> {
+        self.list((OTHER_DATABASES, &[]), |row| text(row, 0)).await
     }
 
     pub async fn relations(&self, schema: &str) -> Result<Vec<Relation>, Failure> {

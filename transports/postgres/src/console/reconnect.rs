@@ -1,5 +1,8 @@
 //! Replacing a lost session without changing what the next statement means.
 
+use std::convert::Infallible;
+use std::time::Duration;
+
 use ide99_core::person::{PersonPermit, Residue};
 use ide99_core::{ErrorCode, Failure, sql};
 use tokio::sync::mpsc::Sender;
@@ -51,17 +54,22 @@ impl Console {
         Ok(session)
     }
 
-    /// Gives the idle connection up when a CONNECTION LIMIT refuses another of ours, if a new one can be made the same.
-    /// It never returns.
-    pub async fn make_way(&mut self) {
+    /// Gives the idle connection up after `idle_time` if it holds nothing, and when a CONNECTION LIMIT refuses another
+    /// of ours if a new one can be made the same. It never returns.
+    pub async fn make_way(&mut self, idle_time: Duration) -> Infallible {
         let mut crowded = self.connector.crowded();
-        while crowded.changed().await.is_ok() {
+        loop {
+            let is_needed = tokio::select! {
+                Ok(()) = crowded.changed() => true,
+                () = tokio::time::sleep(idle_time), if self.session.is_some() => false,
+                else => std::future::pending().await,
+            };
             let mut state = self.memory.state();
-            if self.transaction == Transaction::Idle && state.can_be_made_again() && self.session.take().is_some() {
+            let can_go = state.can_be_made_again() && (is_needed || state.settings.is_empty());
+            if self.transaction == Transaction::Idle && can_go && self.session.take().is_some() {
                 state.was_connected = false;
             }
         }
-        std::future::pending().await
     }
 
     /// Repeats the settings, and lists them.

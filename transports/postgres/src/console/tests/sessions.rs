@@ -170,7 +170,7 @@ async fn the_tree_and_the_editor_take_turns_on_one_connection_unless_a_session_w
     tokio::join!(person.run("SET work_mem = '5MB'"), browser.make_way()).0.unwrap();
     let schemas = async |person: &mut Person| {
         tokio::select! {
-            () = person.console.make_way() => unreachable!(),
+            never = person.console.make_way(Duration::from_secs(600)) => match never {},
             schemas = browser.schemas() => schemas,
         }
     };

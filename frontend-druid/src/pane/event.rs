@@ -1,0 +1,104 @@
+//! What panes tell one another, by way of the workspace.
+
+use std::sync::Arc;
+
+use ide99_core::ConnectionId;
+use ide99_profile::TabKind;
+use ide99_workbench::{Purpose, TabId, Update};
+
+use super::model::Screen;
+use crate::keys::Chord;
+use crate::widgets::{Id, Item, Rect};
+
+/// Every pane hears each. The model has changed already.
+pub(crate) enum Event {
+    Update(Update),
+    /// There is a new snapshot of what agents do.
+    Agents,
+    /// The screen has been chosen, perhaps again.
+    Shown,
+    /// The active tab is another, or has another connection.
+    Activated,
+    /// The person has turned to this connection, and needs a tab on it.
+    Visit(ConnectionId),
+    /// It has been opened or closed, and nothing that was known of it holds.
+    Reset(ConnectionId),
+    OpenTab(NewTab),
+    /// The tab has been closed, or has left its connection.
+    TabCleared(TabId),
+    Started {
+        tab: TabId,
+        connection: ConnectionId,
+        sql: Arc<str>,
+        purpose: Purpose,
+    },
+    SampleStarted,
+    /// A key has gone to a text.
+    Typed(Chord),
+    Ask(Question),
+    /// The question with this answer is asked no longer.
+    Withdraw(Id),
+    Pick(Picking),
+    /// A problem stays until it is dismissed.
+    Say {
+        text: String,
+        is_problem: bool,
+    },
+    /// Nothing that runs stands in the way of quitting.
+    Quitting,
+}
+
+/// Messages that any pane may put on a button.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Intent {
+    Show(Screen),
+    NewConnection,
+    /// Opens it unless it is open, and turns to it.
+    Visit(ConnectionId),
+    /// The same for another database of its server.
+    VisitDatabase(ConnectionId, String),
+    /// Opens it afresh.
+    Connect(ConnectionId),
+    Disconnect(ConnectionId),
+    /// Offers the active tab another connection.
+    MoveTab,
+    Run(Purpose),
+}
+
+#[derive(Default)]
+pub(crate) struct NewTab {
+    pub connection: Option<ConnectionId>,
+    pub title: Option<String>,
+    pub sql: String,
+    pub kind: TabKind,
+    /// The client whose text this is.
+    pub agent: Option<String>,
+    /// What the person is typing must not land in an agent's text.
+    pub in_background: bool,
+}
+
+/// The focus starts on Cancel, so that a stray Enter says no.
+#[derive(Clone)]
+pub(crate) struct Question {
+    pub title: String,
+    pub text: String,
+    pub sql: Option<String>,
+    /// The message that names the button, and what it sends.
+    pub yes: (&'static str, Id),
+    pub other: Option<(&'static str, Id)>,
+    pub no: Option<Id>,
+}
+
+impl Question {
+    pub(crate) fn new(title: String, text: String, yes: (&'static str, Id)) -> Self {
+        Self { title, text, sql: None, yes, other: None, no: None }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Picking {
+    /// Beside that rectangle.
+    Menu(Rect, Vec<Item>),
+    /// With a field to search in, and its hint.
+    Search(String, Vec<Item>),
+}

@@ -1,0 +1,91 @@
+//! What the editor holds.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ide99_core::ConnectionId;
+use ide99_workbench::{Completions, TabId};
+
+use super::complete::Suggestion;
+use super::tab::Tab;
+use crate::pane::Model;
+use crate::widgets::editing::Buffer;
+use crate::widgets::{List, Rect, Scroll};
+
+pub(super) struct Popup {
+    /// What a suggestion would replace.
+    pub range: Range<usize>,
+    pub suggestions: Vec<Suggestion>,
+    pub list: List,
+    /// The person asked for the list or moved in it. Until then Enter starts a new line, as they expect.
+    pub is_engaged: bool,
+    /// The cell where the word starts, as of the last frame.
+    pub anchor: Rect,
+}
+
+#[derive(Default)]
+pub(super) struct Find {
+    pub is_open: bool,
+    pub is_replacing: bool,
+    pub needle: Buffer,
+    pub replacement: Buffer,
+    pub found: Vec<Range<usize>>,
+    /// The tab, revision and needle that `found` is for.
+    pub found_for: (TabId, u64, String),
+}
+
+/// The tabs as they were sent to the profile.
+pub(super) struct Contents {
+    pub signature: u64,
+    pub revisions: Vec<(TabId, u64)>,
+}
+
+#[derive(Default)]
+pub(super) struct Keeping {
+    /// What the profile holds; `None` until the tabs have been read from it.
+    pub kept: Option<Contents>,
+    /// One save at a time, so that a slow disk builds no queue.
+    pub sent: Option<Contents>,
+    pub failed: Option<(String, Instant)>,
+    pub quitting_since: Option<Instant>,
+}
+
+#[derive(Default)]
+pub(crate) struct Editor {
+    /// Never empty.
+    pub(super) tabs: Vec<Tab>,
+    pub(super) active: usize,
+    /// Gives tabs their ids and their times of use.
+    pub(super) counter: u64,
+    pub(super) strip: Scroll,
+    pub(super) find: Find,
+    pub(super) popup: Option<Popup>,
+    pub(super) completions: HashMap<ConnectionId, Arc<Completions>>,
+    pub(super) keeping: Keeping,
+}
+
+impl Editor {
+    pub(crate) fn new(model: &Model) -> Self {
+        let title = model.strings.with("tab-query", &[("n", "1")]);
+        let first = Tab { id: model.tab, title, used: 1, safe_revision: Some(0), ..Tab::default() };
+        Self { tabs: vec![first], counter: 1, ..Self::default() }
+    }
+
+    pub(super) fn tab(&self) -> &Tab {
+        &self.tabs[self.active]
+    }
+
+    pub(super) fn tab_mut(&mut self) -> &mut Tab {
+        &mut self.tabs[self.active]
+    }
+
+    pub(super) fn index_of(&self, id: TabId) -> Option<usize> {
+        self.tabs.iter().position(|tab| tab.id == id)
+    }
+
+    pub(super) fn with_id(&mut self, id: TabId) -> Option<&mut Tab> {
+        self.tabs.iter_mut().find(|tab| tab.id == id)
+    }
+}

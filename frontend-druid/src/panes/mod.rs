@@ -1,0 +1,32 @@
+//! The panes. Each is one folder with its own state, messages, view and commands, and a new one is added here alone.
+
+mod agents;
+mod approval;
+mod connections;
+mod editor;
+mod health;
+mod history;
+mod picker;
+mod question;
+mod results;
+mod toast;
+mod tree;
+
+use crate::pane::{Model, Pane};
+
+/// Earlier ones get a slot and a shared shortcut first. Later ones lie on top.
+pub(crate) fn all(model: &Model) -> Vec<Box<dyn Pane>> {
+    vec![
+        Box::<toast::Toast>::default(),
+        Box::new(editor::Editor::new(model)),
+        Box::<results::Results>::default(),
+        Box::<history::History>::default(),
+        Box::<health::Health>::default(),
+        Box::<agents::Agents>::default(),
+        Box::<connections::Connections>::default(),
+        Box::<tree::Tree>::default(),
+        Box::<picker::Picker>::default(),
+        Box::<question::Questions>::default(),
+        Box::<approval::Approvals>::default(),
+    ]
+}

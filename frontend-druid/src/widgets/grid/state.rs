@@ -1,0 +1,193 @@
+//! A grid's columns, selection and keys.
+
+use std::ops::Range;
+
+use crate::keys::{Chord, Key};
+use crate::widgets::editing::cells;
+use crate::widgets::scroll::Scroll;
+
+/// Columns are sized by this many rows.
+const SAMPLED_ROWS: usize = 100;
+const WIDEST_CELLS: usize = 44;
+const NARROWEST: f64 = 44.0;
+
+/// What a grid shows.
+pub(crate) trait Sheet {
+    /// Rows, then columns.
+    fn size(&self) -> (usize, usize);
+    /// A name, and a detail to put after it.
+    fn heading(&self, column: usize) -> (&str, &str);
+    fn is_numeric(&self, column: usize) -> bool;
+    /// `None` is NULL.
+    fn cell(&self, row: usize, column: usize) -> Option<&str>;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cell {
+    pub row: usize,
+    pub column: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Grid<S> {
+    pub sheet: S,
+    /// In display points; empty until the first frame.
+    pub widths: Vec<f64>,
+    pub scroll: Scroll,
+    pub cursor: Cell,
+    anchor: Cell,
+    /// The column, and whether it is descending.
+    pub sort: Option<(usize, bool)>,
+    pub page: usize,
+}
+
+impl<S: Sheet> Grid<S> {
+    /// Takes the same result with more rows, in the order of arrival.
+    pub(crate) fn grow(&mut self, sheet: S) {
+        if self.sheet.size().0 == 0 {
+            self.widths.clear();
+        }
+        (self.sheet, self.sort) = (sheet, None);
+    }
+
+    /// How many character cells the column's first values need.
+    pub(crate) fn natural_cells(&self, column: usize) -> usize {
+        let width = |row| self.sheet.cell(row, column).map_or(4, |text| cells::width(text.chars().take(WIDEST_CELLS)));
+        (0..self.sheet.size().0.min(SAMPLED_ROWS)).map(width).max().unwrap_or(0)
+    }
+
+    pub(crate) fn resize(&mut self, column: usize, width: f64) {
+        self.widths[column] = width.max(NARROWEST).round();
+    }
+
+    pub(crate) fn column_span(&self, column: usize) -> Range<f64> {
+        let start = self.widths.iter().take(column).sum();
+        start..start + self.widths.get(column).unwrap_or(&0.0)
+    }
+
+    pub(crate) fn column_at(&self, mut x: f64) -> usize {
+        let passed = |width: &&f64| {
+            x -= **width;
+            x >= 0.0
+        };
+        self.widths.iter().take_while(passed).count()
+    }
+
+    /// Ascending, then descending, then as fetched.
+    pub(crate) fn cycle_sort(&mut self, column: usize) {
+        self.sort = match self.sort {
+            Some((sorted, descending)) if sorted == column => (!descending).then_some((column, true)),
+            _ => Some((column, false)),
+        };
+    }
+
+    pub(crate) fn select(&mut self, row: usize, column: usize, extend: bool) {
+        self.cursor = Cell {
+            row: row.min(self.sheet.size().0.saturating_sub(1)),
+            column: column.min(self.sheet.size().1.saturating_sub(1)),
+        };
+        if !extend {
+            self.anchor = self.cursor;
+        }
+    }
+
+    /// Whole rows, from `row` or, extending, from where the selection began.
+    pub(crate) fn select_rows(&mut self, row: usize, extend: bool) {
+        self.select(row, 0, extend);
+        self.anchor.column = self.sheet.size().1.saturating_sub(1);
+    }
+
+    /// Rows, then columns.
+    pub(crate) fn selection(&self) -> (Range<usize>, Range<usize>) {
+        let span = |a: usize, b: usize, count: usize| a.min(b)..(a.max(b) + 1).min(count);
+        (
+            span(self.anchor.row, self.cursor.row, self.sheet.size().0),
+            span(self.anchor.column, self.cursor.column, self.sheet.size().1),
+        )
+    }
+
+    /// Moves or grows the selection, and says whether the key was for that.
+    pub(crate) fn key(&mut self, chord: &Chord) -> bool {
+        let Cell { row, column } = self.cursor;
+        let (row, column) = match (chord.key, chord.command) {
+            (Key::Up, false) => (row.saturating_sub(1), column),
+            (Key::Down, false) => (row + 1, column),
+            (Key::Left, false) => (row, column.saturating_sub(1)),
+            (Key::Right, false) => (row, column + 1),
+            (Key::PageUp, false) => (row.saturating_sub(self.page), column),
+            (Key::PageDown, false) => (row + self.page, column),
+            (Key::Home, false) | (Key::Left, true) => (row, 0),
+            (Key::End, false) | (Key::Right, true) => (row, usize::MAX),
+            (Key::Home | Key::Up, true) => (0, column),
+            (Key::End | Key::Down, true) => (usize::MAX, column),
+            (Key::Char('a'), true) => {
+                self.select(usize::MAX, usize::MAX, false);
+                self.select(0, 0, true);
+                return true;
+            }
+            _ => return false,
+        };
+        self.select(row, column, chord.shift);
+        self.scroll.follow = true;
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default)]
+    struct Rows(usize);
+
+    impl Sheet for Rows {
+        fn size(&self) -> (usize, usize) {
+            (self.0, 3)
+        }
+
+        fn heading(&self, _: usize) -> (&str, &str) {
+            ("a", "text")
+        }
+
+        fn is_numeric(&self, _: usize) -> bool {
+            false
+        }
+
+        fn cell(&self, _: usize, column: usize) -> Option<&str> {
+            [Some("日本"), None, Some("")][column]
+        }
+    }
+
+    fn grid(rows: usize) -> Grid<Rows> {
+        Grid { sheet: Rows(rows), widths: vec![50.0, 100.0, 50.0], ..Grid::default() }
+    }
+
+    fn selected(rows: usize, keys: &[&str]) -> (Range<usize>, Range<usize>) {
+        let mut grid = grid(rows);
+        keys.iter().for_each(|key| assert!(grid.key(&Chord::parse(key))));
+        grid.selection()
+    }
+
+    #[test]
+    fn the_selection_grows_with_shift_and_stays_inside_the_rows() {
+        assert_eq!(selected(5, &["down", "right", "shift+down", "shift+end"]), (1..3, 1..3));
+        assert_eq!(selected(5, &["ctrl+end", "down", "shift+up"]), (3..5, 0..1));
+        assert_eq!(selected(5, &["ctrl+a"]), (0..5, 0..3));
+        assert_eq!(selected(0, &["down", "ctrl+a"]).0, 0..0);
+    }
+
+    #[test]
+    fn columns_are_measured_and_found() {
+        let grid = grid(1);
+        assert_eq!([0, 1, 2].map(|column| grid.natural_cells(column)), [4, 4, 0]);
+        assert_eq!([-5.0, 49.0, 50.0, 160.0].map(|x| grid.column_at(x)), [0, 0, 1, 2]);
+        assert_eq!(grid.column_span(1), 50.0..150.0);
+    }
+
+    #[test]
+    fn the_third_click_on_a_header_restores_the_fetched_order() {
+        let mut grid = grid(1);
+        let sorts = [1, 1, 1, 2].map(|column| (grid.cycle_sort(column), grid.sort).1);
+        assert_eq!(sorts, [Some((1, false)), Some((1, true)), None, Some((2, false))]);
+    }
+}

@@ -1,0 +1,82 @@
+//! Labels and paragraphs.
+
+use ide99_core::clip;
+use piet_common::kurbo::{Rect, Size};
+use piet_common::{Color, TextLayout};
+
+use super::cut::Cut;
+use super::fonts::Layout;
+use super::node::{Node, Role, Shape};
+use super::theme::{Font, ICON};
+use super::ui::Ui;
+
+impl Ui<'_> {
+    pub(crate) fn width(&mut self, text: &str, font: Font) -> f64 {
+        self.fonts.layout(text, font, self.theme.text, None).map_or(0.0, |layout| layout.size().width.ceil())
+    }
+
+    /// One line at the left of `rect`, cut with an ellipsis if it does not fit. Returns its width.
+    pub(crate) fn label(&mut self, rect: Rect, text: &str, font: Font, color: Color) -> f64 {
+        // No glyph is narrower than this, so the rest could not be seen.
+        let most = (rect.width() / 2.5).max(0.0) as usize + 2;
+        let text = text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end]);
+        let Some(mut layout) = self.fonts.layout(text, font, color, None) else { return 0.0 };
+        let mut kept = text.chars().count();
+        while layout.size().width > rect.width() + 1.0 && kept > 0 {
+            kept = ((kept as f64 * rect.width() / layout.size().width) as usize).saturating_sub(1);
+            layout = self.fonts.layout(&clip(text, kept), font, color, None).unwrap_or(layout);
+        }
+        let width = layout.size().width.ceil();
+        self.line_of_text(Rect { x0: rect.x0.round(), ..rect }, layout, font).role = Role::Label;
+        width
+    }
+
+    /// Placed by baseline: a fallback font would change the height, and with it the middle.
+    pub(super) fn line_of_text(&mut self, row: Rect, layout: Layout, font: Font) -> &mut Node {
+        let baseline = layout.line_metric(0).map_or(0.0, |line| line.baseline);
+        let origin = (row.x0, (row.center().y + baseline_drop(font)).round() - baseline);
+        self.shape(Rect::from_origin_size(origin, layout.size()), Shape::Text(layout))
+    }
+
+    /// A label that takes its width, and `gap`, from the left of `row`.
+    pub(crate) fn label_left(&mut self, row: &mut Rect, text: &str, font: Font, color: Color, gap: f64) {
+        if row.width() > ICON {
+            let width = self.label(*row, text, font, color);
+            row.cut_left(width + gap);
+        }
+    }
+
+    /// A label that takes its width, and `gap`, from the right of `row`.
+    pub(crate) fn label_right(&mut self, row: &mut Rect, text: &str, font: Font, color: Color, gap: f64) {
+        let width = self.width(text, font);
+        self.label(row.cut_right(width), text, font, color);
+        row.cut_right(gap);
+    }
+
+    pub(crate) fn label_centered(&mut self, rect: Rect, text: &str, font: Font, color: Color) {
+        let spare = (rect.width() - self.width(text, font)).max(0.0);
+        self.label(Rect { x0: rect.x0 + spare / 2.0, ..rect }, text, font, color);
+    }
+
+    pub(crate) fn paragraph_size(&mut self, text: &str, font: Font, width: f64) -> Size {
+        let layout = self.fonts.layout(text, font, self.theme.text, Some(width.max(ICON)));
+        layout.map_or(Size::ZERO, |layout| layout.size().ceil())
+    }
+
+    /// Wrapped text that takes its height from the top of `column`.
+    pub(crate) fn paragraph(&mut self, column: &mut Rect, text: &str, font: Font, color: Color) {
+        let Some(layout) = self.fonts.layout(text, font, color, Some(column.width().max(ICON))) else { return };
+        let rect = column.cut_top(layout.size().height.ceil());
+        self.shape(rect.with_origin(rect.origin().round()), Shape::Text(layout)).role = Role::Label;
+    }
+}
+
+/// How far below the middle of a line its baseline is.
+fn baseline_drop(font: Font) -> f64 {
+    match font {
+        Font::Null | Font::Tiny | Font::Small | Font::Caption => 4.0,
+        Font::Body | Font::Strong => 4.6,
+        Font::Title => 6.0,
+        Font::Code(size) => f64::from(size) * 0.35,
+    }
+}

@@ -1,0 +1,43 @@
+//! What each tab's session is doing, as the jobs that go out and the answers that come back tell it.
+
+use std::time::Instant;
+
+use ide99_core::ConnectionId;
+use ide99_workbench::{Job, LinkJob, LinkUpdate, RunEvent, SessionJob};
+
+use super::state::Workspace;
+use crate::pane::Phase;
+
+impl Workspace {
+    pub(super) fn note_job(&mut self, job: &Job) {
+        let sessions = &mut self.model.sessions;
+        match job {
+            Job::Open(id, _) | Job::Close(id) => sessions.retain(|_, session| session.connection != Some(*id)),
+            Job::On(_, LinkJob::CloseSession(tab)) => _ = sessions.remove(tab),
+            Job::On(id, LinkJob::Session(tab, SessionJob::Run(..))) => {
+                let session = sessions.entry(*tab).or_default();
+                (session.connection, session.phase) = (Some(*id), Phase::Running(Instant::now()));
+            }
+            Job::On(_, LinkJob::Session(tab, SessionJob::Confirm | SessionJob::FetchMore)) => {
+                sessions.get_mut(tab).into_iter().for_each(|session| session.phase = Phase::Running(Instant::now()));
+            }
+            _ => {}
+        }
+    }
+
+    /// False for the answer of a session that its tab no longer has.
+    pub(super) fn note_update(&mut self, id: ConnectionId, update: &LinkUpdate) -> bool {
+        let LinkUpdate::Run(tab, event) = update else { return true };
+        let session = self.model.sessions.get_mut(tab);
+        let Some(session) = session.filter(|it| it.connection == Some(id) && it.phase != Phase::Idle) else {
+            return false;
+        };
+        match event {
+            RunEvent::Confirm { .. } => session.phase = Phase::Asking,
+            RunEvent::Paused => session.phase = Phase::Paused,
+            RunEvent::Ended { transaction, .. } => (session.phase, session.transaction) = (Phase::Idle, *transaction),
+            _ => {}
+        }
+        true
+    }
+}
