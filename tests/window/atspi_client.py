@@ -13,9 +13,13 @@ gi.require_version("Atspi", "2.0")
 from gi.repository import Atspi  # noqa: E402
 
 
+def children(node: Atspi.Accessible) -> Iterator[Atspi.Accessible]:
+    return filter(None, map(node.get_child_at_index, range(node.get_child_count())))
+
+
 def walk(node: Atspi.Accessible) -> Iterator[Atspi.Accessible]:
     yield node
-    for child in filter(None, node):
+    for child in children(node):
         yield from walk(child)
 
 
@@ -34,7 +38,7 @@ def describe(node: Atspi.Accessible) -> dict[str, object]:
 
 
 def main() -> None:
-    applications = [it for it in Atspi.get_desktop(0) if it and it.get_toolkit_name() == "AccessKit"]
+    applications = [it for it in children(Atspi.get_desktop(0)) if it.get_toolkit_name() == "AccessKit"]
     nodes = [node for application in applications for node in walk(application)]
     described = [describe(node) for node in nodes]
     for node in [node for node in nodes if [node.get_name()] == sys.argv[1:]]:

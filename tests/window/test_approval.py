@@ -161,7 +161,7 @@ def test_without_a_log_agents_are_refused_and_the_person_works_on(desktop, profi
     (profile / "mcp-audit.log").mkdir()
     with Ide(desktop, profile, database.url) as ide, Agent(ide) as agent:
         assert agent.call("schema_list")["error"] == "audit_unavailable"
-        until("the red banner", lambda: desktop.pixel((1270, 50)).startswith("f8e"))
+        until("the red banner", lambda: desktop.pixel((1270, 50)).startswith("f6e"))
         ide.write(RESTOCK)
         desktop.key("ctrl+Return")
         until("the person's write", lambda: database.sql(STOCK) == "1")

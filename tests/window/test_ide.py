@@ -131,7 +131,7 @@ def test_fetching_pauses_at_the_memory_limit_and_goes_on_when_asked(desktop, pro
         agent.answered("read-only", "connection_current")
         ide.write(sql := "SELECT repeat('x', 1000) FROM generate_series(1, 1700)")
         desktop.key("ctrl+Return")
-        until("the yellow bar", lambda: desktop.pixel((900, 736)).startswith("f3e"))
+        until("the yellow bar", lambda: desktop.pixel((900, 736)).startswith("f0e"))
         paused = agent.call("result_last_get")
         assert not paused["fetch_complete"] and 0 < paused["rows_fetched"] < 1700
         desktop.key("ctrl+m")
@@ -234,7 +234,7 @@ def test_the_agents_screen_opens_logged_sql_copies_a_configuration_and_revokes(r
 def test_closing_the_window_asks_before_it_rolls_back_a_transaction(ide, desktop, database):
     ide.write(f"BEGIN; {RESTOCK}")
     desktop.key("ctrl+shift+Return")
-    until("the Commit button", lambda: desktop.pixel((1000, 53)) == "ffffff")
+    until("the transaction's bar", lambda: desktop.pixel((900, 358)).startswith("f0e"))
     desktop.key("alt+F4")
     until("the question", lambda: is_dimmed(desktop))
     desktop.key("shift+Tab", "Return")

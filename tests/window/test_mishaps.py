@@ -11,7 +11,7 @@ from desktop import PATIENCE, Desktop, Point, until
 from ide import BINARY, Ide
 from test_ide import choose_file, is_dimmed
 
-CONTINUE: Point = (350, 457)
+CONTINUE: Point = (350, 356)
 HEALTH_CANCEL: Point = (718, 490)
 IMPORT_BUTTON: Point = (801, 263)
 
@@ -21,7 +21,7 @@ def holds(desktop: Desktop, text: str) -> None:
 
 
 def has_stopped(desktop: Desktop) -> bool:
-    return desktop.pixel((1200, 430)).startswith("f3e")
+    return any(desktop.pixel((1275, y)).startswith("f0e") for y in (330, 374))
 
 
 def open_file(ide: Ide, path: Path) -> None:

@@ -21,6 +21,7 @@ impl AccessibleTree {
         let frame = workspace.last_frame();
         let mut root = accesskit::Node::new(accesskit::Role::Window);
         root.set_label(workspace.title());
+        frame.nodes.first().inspect(|background| root.set_bounds(bounds(background)));
         root.set_transform(Affine::scale(scale));
         let mut nodes = Nodes { all: vec![(ROOT, root)], taken: HashSet::from([ROOT]), twins: HashMap::new() };
         // From a node's place in the frame to its place in `nodes`.
@@ -120,7 +121,7 @@ fn describe(frame: &Frame, index: usize) -> Option<accesskit::Node> {
         return None;
     }
     let mut described = accesskit::Node::new(role(node.role)?);
-    described.set_bounds(accesskit::Rect::new(node.rect.x0, node.rect.y0, node.rect.x1, node.rect.y1));
+    described.set_bounds(bounds(node));
     let labels = || frame.inside(index).filter(|inner| inner.role == Role::Label).map(Node::text).collect::<Vec<_>>();
     match node.text() {
         text if node.role == Role::Label => described.set_value(text),
@@ -139,6 +140,10 @@ fn describe(frame: &Frame, index: usize) -> Option<accesskit::Node> {
         _ => {}
     }
     Some(described)
+}
+
+fn bounds(Node { rect, .. }: &Node) -> accesskit::Rect {
+    accesskit::Rect::new(rect.x0, rect.y0, rect.x1, rect.y1)
 }
 
 fn role(role: Role) -> Option<accesskit::Role> {
