@@ -24,7 +24,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
         server.args(["serve", "--read-only", &cluster.url(DEMO_DATABASE)]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = server.spawn()?;
         let (input, output) = server.stdout.take().zip(server.stdin.take()).context("the server has no pipes")?;
-        ide99_mcp::play_sample(input, output, |line| match line {
+        ide99_mcp::play_sample(input, output, None, |line| match line {
             SampleLine::Call { tool, arguments } => println!("\n→ {tool} {arguments}"),
             SampleLine::Answer { text, .. } => println!("← {}", visible(&clip(&text, 900))),
         })

@@ -178,4 +178,5 @@ def test_the_demos_sample_agent_meets_all_three_tiers(desktop, profile):
         until("the drop to be refused", lambda: desktop.key("Escape") or len(decisions(ide)) == 5)
         tiers = [(line["tier"], line["decision"]) for line in ide.log() if line["event"] == "decision"]
         assert tiers == [("read", "allow")] * 3 + [("write", "allow"), ("dangerous", "deny")]
+        assert all(line["arguments"]["connection"] == line["connection"] for line in ide.log() if "arguments" in line)
     assert ide.process.returncode == 0

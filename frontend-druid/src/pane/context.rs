@@ -16,7 +16,8 @@ use crate::widgets::{Id, Identity, Menu};
 pub(crate) enum Effect {
     Job(Job),
     Person(PersonEvent),
-    PlaySample,
+    /// On the connection of that name.
+    PlaySample(String),
     /// To save, with the name to suggest; else to open.
     ChooseFile(Option<String>),
     /// Sends the message after that time.

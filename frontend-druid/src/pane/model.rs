@@ -8,7 +8,7 @@ use ide99_host::Snapshot;
 use ide99_profile::Settings;
 use ide99_workbench::{TabId, Transaction};
 
-use super::connections::{Connections, Link};
+use super::connections::{Connections, Link, Origin};
 use crate::strings::Strings;
 use crate::widgets::Icon;
 
@@ -79,6 +79,11 @@ impl Model {
 
     pub(crate) fn has_live_work_on(&self, connection: ConnectionId) -> bool {
         self.sessions.values().any(|session| session.connection == Some(connection) && session.has_live_work())
+    }
+
+    /// The demo's shop, while it is the active connection.
+    pub(crate) fn demo(&self) -> Option<&Link> {
+        self.open_link().filter(|link| link.origin == Origin::Demo && link.database.is_none())
     }
 
     pub(crate) fn shows_editor(&self) -> bool {

@@ -135,7 +135,7 @@ impl Shell {
             match effect {
                 Effect::Job(job) => (self.work)(job),
                 Effect::Person(event) => self.host.send(event),
-                Effect::PlaySample => self.host.play_sample_agent(),
+                Effect::PlaySample(connection) => self.host.play_sample_agent(connection),
                 Effect::ChooseFile(None) => ctx.submit_command(SHOW_OPEN_PANEL.with(FileDialogOptions::new())),
                 Effect::ChooseFile(Some(name)) => {
                     ctx.submit_command(SHOW_SAVE_PANEL.with(FileDialogOptions::new().default_name(name)));

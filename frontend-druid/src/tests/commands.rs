@@ -112,7 +112,7 @@ fn a_screen_reader_runs_no_sql_by_any_button_menu_or_question() {
         rig.assist_everywhere();
         let acts = |effect: &Effect| {
             matches!(effect, Effect::Job(Job::On(_, LinkJob::Session(_, SessionJob::Run(..) | SessionJob::Confirm))))
-                || matches!(effect, Effect::Job(Job::Listen(_)) | Effect::Quit | Effect::PlaySample)
+                || matches!(effect, Effect::Job(Job::Listen(_)) | Effect::Quit | Effect::PlaySample(_))
         };
         assert!(!rig.workspace.effects.iter().any(acts), "after {opener:?}");
     }

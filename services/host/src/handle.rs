@@ -106,8 +106,8 @@ impl Host {
         ended.recv().ok()
     }
 
-    /// Starts the sample agent, as an ordinary client of the address that we listen on.
-    pub fn play_sample_agent(&self) {
+    /// Starts the sample agent on that connection, as an ordinary client of the address that we listen on.
+    pub fn play_sample_agent(&self, connection: String) {
         let Snapshot { listening: Some(address), sample_running: false, .. } = self.snapshots.borrow().clone() else {
             return;
         };
@@ -117,7 +117,7 @@ impl Host {
             let report = |line| host.command(Command::Sample(line));
             let played = async {
                 let (input, output) = ide99_mcp::connect(&address).await?;
-                ide99_mcp::play_sample(input, output, report).await
+                ide99_mcp::play_sample(input, output, Some(&connection), report).await
             };
             if let Err(error) = played.await {
                 report(SampleLine::Answer { failed: true, text: error.to_string() });

@@ -26,10 +26,12 @@ fn script() -> [(&'static str, Value); 5] {
     ]
 }
 
-/// Plays the script over the stream, reporting each call and its answer.
+/// Plays the script over the stream, reporting each call and its answer. Each call names `connection`, so that a click
+/// on another tab never sends the rest of the script to a real database.
 pub async fn play_sample(
     input: impl AsyncRead + Unpin,
     mut output: impl AsyncWrite + Unpin,
+    connection: Option<&str>,
     mut report: impl FnMut(SampleLine),
 ) -> io::Result<()> {
     let mut replies = BufReader::new(input).lines();
@@ -46,8 +48,9 @@ pub async fn play_sample(
     request("", "initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}))
         .await?;
     request("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n", "tools/list", json!({})).await?;
-    for (tool, arguments) in script() {
+    for (tool, mut arguments) in script() {
         report(SampleLine::Call { tool: tool.to_owned(), arguments: arguments.to_string() });
+        connection.inspect(|&name| arguments["connection"] = json!(name));
         loop {
             let result = request("", "tools/call", json!({"name": tool, "arguments": arguments})).await?;
             let text = result["content"][0]["text"].as_str().unwrap_or_default().to_owned();

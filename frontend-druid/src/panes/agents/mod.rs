@@ -24,8 +24,13 @@ impl Pane for Agents {
         ]
     }
 
-    fn allows(&self, message: &Id, Model { agents, .. }: &Model) -> bool {
-        !message.is(Message::RevokeAll) || !agents.clients.is_empty() || !agents.running.is_empty()
+    fn allows(&self, message: &Id, model: &Model) -> bool {
+        let agents = &model.agents;
+        match message.get() {
+            Some(Message::RevokeAll) => !agents.clients.is_empty() || !agents.running.is_empty(),
+            Some(Message::PlaySample) => model.demo().is_some(),
+            _ => true,
+        }
     }
 
     fn send(&mut self, message: &Id, cx: &mut Context) {
@@ -47,9 +52,10 @@ impl Pane for Agents {
                 cx.say(cx.with("agents-copied", &[("client", name)]));
             }
             Some(Message::PlaySample) => {
+                let Some(demo) = cx.model.demo() else { return };
                 cx.send(Intent::Show(EDITOR));
                 cx.tell(Event::SampleStarted);
-                cx.effect(Effect::PlaySample);
+                cx.effect(Effect::PlaySample(demo.name.clone()));
             }
             Some(Message::OpenCall(row)) => {
                 let Some(record) = self.log.shown(*row) else { return };

@@ -6,8 +6,8 @@ use ide99_host::Client;
 
 use super::state::{Agents, Message, Part, SCREEN};
 use crate::colouring::sql_line;
+use crate::pane::Model;
 use crate::pane::looks::{screen_header, tone_of};
-use crate::pane::{Model, Origin};
 use crate::widgets::theme::{BAR, CONTROL, DATA, Font, L, M, ROW, S, Tone, XL};
 use crate::widgets::{Button, Cut, Field, Icon, Look, Node, Rect, Role, Trigger, Ui, Vec2};
 
@@ -125,7 +125,7 @@ impl Agents {
 }
 
 pub(super) fn sample_button(ui: &mut Ui, row: &mut Rect, model: &Model) {
-    if model.open_link().is_some_and(|link| link.origin == Origin::Demo && link.database.is_none()) {
+    if model.demo().is_some() {
         let ready = model.agents.listening.is_some() && !model.agents.sample_running;
         ui.button_right(row, Button::new(ui.tr("sample-try"), Message::PlaySample).icon(Icon::AGENT).enabled(ready));
     }
