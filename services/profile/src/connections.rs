@@ -17,7 +17,7 @@ pub struct SavedConnection {
     #[serde(default)]
     pub read_only: bool,
     /// Agents never learn of it.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub closed_to_agents: bool,
 }
 
