@@ -248,3 +248,12 @@ fn an_edited_connection_keeps_its_tabs_and_opens_afresh_once_its_transaction_is_
     assert_eq!(kept(&mut rig).tabs[0].home.as_ref().unwrap().name, "renamed");
     rig.assert_shows(&["Autocommit"]);
 }
+
+#[test]
+fn long_names_that_differ_only_at_their_end_are_told_apart_everywhere() {
+    let server = "application@database.cluster-abcdefghijkl.eu-west-1.example.com:5432";
+    let mut rig = Rig::on(&[&format!("{server}/one"), &format!("{server}/two")]);
+    let text = rig.text();
+    let cut: Vec<_> = text.lines().filter(|line| line.starts_with("applicat")).collect();
+    assert!(cut.len() >= 8 && cut.iter().all(|name| name.contains("/one") || name.contains("/two")), "{text}");
+}

@@ -82,7 +82,7 @@ pub(crate) struct Node {
     pub clip: Rect,
     pub id: Option<Id>,
     pub trigger: Trigger,
-    /// Its name, where the labels inside it do not give one.
+    /// Its name, where the labels inside it do not give one. For a label that is cut, the whole text.
     pub label: String,
     /// A text's contents; for the editor, the lines in view. A password has none.
     pub value: Option<String>,

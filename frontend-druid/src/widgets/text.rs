@@ -1,5 +1,7 @@
 //! Labels and paragraphs.
 
+use std::borrow::Cow;
+
 use ide99_core::clip;
 use piet_common::kurbo::{Rect, Size};
 use piet_common::{Color, TextLayout};
@@ -10,6 +12,19 @@ use super::node::{Node, Role, Shape};
 use super::theme::{Font, ICON};
 use super::ui::Ui;
 
+/// How many characters a screen reader gets of a label that is cut.
+const MOST_SPOKEN: usize = 500;
+
+/// For names that may differ only at their end, as two databases of one server do.
+pub(crate) fn clip_middle(text: &str, most: usize) -> Cow<'_, str> {
+    let count = text.chars().count();
+    if count <= most {
+        return text.into();
+    }
+    let (start, end) = (text.chars().take(most / 2), text.chars().skip(count - most.div_ceil(2)));
+    start.chain(['…']).chain(end).collect()
+}
+
 impl Ui<'_> {
     pub(crate) fn width(&mut self, text: &str, font: Font) -> f64 {
         self.fonts.layout(text, font, self.theme.text, None).map_or(0.0, |layout| layout.size().width.ceil())
@@ -17,17 +32,36 @@ impl Ui<'_> {
 
     /// One line at the left of `rect`, cut with an ellipsis if it does not fit. Returns its width.
     pub(crate) fn label(&mut self, rect: Rect, text: &str, font: Font, color: Color) -> f64 {
+        self.fitted(rect, text, (font, color), clip)
+    }
+
+    /// As a label, but cut in the middle.
+    pub(crate) fn name(&mut self, rect: Rect, text: &str, font: Font, color: Color) -> f64 {
+        self.fitted(rect, text, (font, color), clip_middle)
+    }
+
+    fn fitted(
+        &mut self,
+        rect: Rect,
+        text: &str,
+        (font, color): (Font, Color),
+        cut: fn(&str, usize) -> Cow<str>,
+    ) -> f64 {
         // No glyph is narrower than this, so the rest could not be seen.
-        let most = (rect.width() / 2.5).max(0.0) as usize + 2;
-        let text = text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end]);
-        let Some(mut layout) = self.fonts.layout(text, font, color, None) else { return 0.0 };
-        let mut kept = text.chars().count();
+        let mut kept = text.chars().take((rect.width() / 2.5).max(0.0) as usize + 2).count();
+        let mut shown = cut(text, kept);
+        let Some(mut layout) = self.fonts.layout(&shown, font, color, None) else { return 0.0 };
         while layout.size().width > rect.width() + 1.0 && kept > 0 {
             kept = ((kept as f64 * rect.width() / layout.size().width) as usize).saturating_sub(1);
-            layout = self.fonts.layout(&clip(text, kept), font, color, None).unwrap_or(layout);
+            shown = cut(text, kept);
+            layout = self.fonts.layout(&shown, font, color, None).unwrap_or(layout);
         }
         let width = layout.size().width.ceil();
-        self.line_of_text(Rect { x0: rect.x0.round(), ..rect }, layout, font).role = Role::Label;
+        let node = self.line_of_text(Rect { x0: rect.x0.round(), ..rect }, layout, font);
+        node.role = Role::Label;
+        if shown != text {
+            node.label = clip(text, MOST_SPOKEN).into_owned();
+        }
         width
     }
 

@@ -1,13 +1,13 @@
 //! The bars above and below everything else, which say what the active tab is connected to.
 
-use ide99_core::{Environment, clip};
+use ide99_core::Environment;
 use ide99_workbench::Transaction;
 
 use super::message::Message;
 use crate::pane::looks::{environment_badge, environment_name};
 use crate::pane::{Intent, Link, Model, Origin, Status};
 use crate::widgets::theme::{Font, L, M, S, Tone, XS};
-use crate::widgets::{Button, Color, Cut, Icon, Look, Rect, Ui};
+use crate::widgets::{Button, Color, Cut, Icon, Look, Rect, Ui, clip_middle};
 
 /// Returns the room that is left.
 pub(super) fn top(ui: &mut Ui, rect: Rect, side_width: f64, model: &Model) -> Rect {
@@ -44,7 +44,7 @@ fn connection_name(ui: &mut Ui, mut row: Rect, link: &Link, ink: Color) {
     let (saved, is_known) = (&link.saved, link.origin != Origin::Missing);
     let environment = environment_name(ui.strings, saved.environment).to_uppercase();
     let after = ui.width(&environment, Font::Caption) + if saved.read_only { 52.0 } else { 32.0 };
-    let width = ui.label(Rect { x1: row.x1 - after, ..row }, &link.name, Font::Strong, ink);
+    let width = ui.name(Rect { x1: row.x1 - after, ..row }, &link.name, Font::Strong, ink);
     row.cut_left(width + S);
     if saved.environment == Environment::Prod {
         let badge = row.cut_left(ui.width(&environment, Font::Caption) + M).middle(18.0);
@@ -107,7 +107,7 @@ pub(super) fn status(ui: &mut Ui, rect: Rect, model: &Model, panes: impl FnOnce(
     };
     ui.dot(row.cut_left(L), color);
     row.cut_left(XS);
-    ui.label_left(&mut row, &format!("{} · {state}", clip(&link.name, 24)), Font::Small, theme.muted, L);
+    ui.label_left(&mut row, &format!("{} · {state}", clip_middle(&link.name, 24)), Font::Small, theme.muted, L);
     if link.saved.read_only {
         ui.label_left(&mut row, &ui.tr("form-read-only"), Font::Small, theme.muted, L);
     }

@@ -9,7 +9,7 @@ use crate::colouring::sql_line;
 use crate::pane::Model;
 use crate::pane::looks::{screen_header, tone_of};
 use crate::widgets::theme::{BAR, CONTROL, DATA, Font, L, M, ROW, S, Tone, XL};
-use crate::widgets::{Button, Cut, Field, Icon, Look, Node, Rect, Role, Trigger, Ui, Vec2};
+use crate::widgets::{Button, Cut, Field, Icon, Look, Node, Rect, Role, Trigger, Ui, Vec2, clip_middle};
 
 impl Agents {
     /// Troubles that last, said on every screen for as long as they do.
@@ -137,7 +137,7 @@ pub(super) fn running_write(ui: &mut Ui, row: &mut Rect, model: &Model) {
     let stop = Button::new(ui.tr("agents-stop-write"), Message::Tell(PersonEvent::Stopped { call: write.call }));
     ui.button_right(row, stop.icon(Icon::STOP).look(Look::Quiet).enabled(write.can_stop));
     let sql = sql::summary(write.request.sql().unwrap_or_default());
-    let values = [("sql", &*visible(&clip(&sql, 32)).into_owned()), ("name", &clip(&write.target.name, 16))];
+    let values = [("sql", &*visible(&clip(&sql, 32)).into_owned()), ("name", &clip_middle(&write.target.name, 16))];
     ui.label_right(row, &ui.strings.with("agents-running", &values), Font::Small, ui.theme.warning, L);
 }
 
@@ -163,7 +163,7 @@ fn client_row(ui: &mut Ui, mut rect: Rect, client: &Client) {
         };
         ui.badge_left(&mut line, &ui.tr(id), tone);
         ui.icon_left(&mut line, Icon::DATABASE, theme.ink(tone_of(target.environment)));
-        ui.label(line, &target.name, Font::Body, theme.text);
+        ui.name(line, &target.name, Font::Body, theme.text);
     }
 }
 
@@ -185,7 +185,7 @@ fn log_row(ui: &mut Ui, mut row: Rect, record: &Record) {
     };
     ui.badge_left(&mut row.cut_left(100.0), &ui.tr(state), tone);
     for name in [&record.client_name, &record.connection] {
-        ui.label(row.cut_left(92.0), name.as_deref().unwrap_or_default(), Font::Small, theme.text);
+        ui.name(row.cut_left(92.0), name.as_deref().unwrap_or_default(), Font::Small, theme.text);
         row.cut_left(S);
     }
     let ink = match record.tier.as_deref() {

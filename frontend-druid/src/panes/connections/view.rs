@@ -90,7 +90,7 @@ fn line(ui: &mut Ui, mut row: Rect, link: &Link, model: &Model) {
     row.cut_left(if link.database.is_some() { L } else { 2.0 });
     ui.icon_left(&mut row, Icon::DATABASE, theme.ink(tone));
     let ink = if tone == Tone::Danger { theme.danger } else { theme.text };
-    ui.label(row, &link.name, if is_active { Font::Strong } else { Font::Body }, ink);
+    ui.name(row, &link.name, if is_active { Font::Strong } else { Font::Body }, ink);
 }
 
 fn logins(ui: &mut Ui, column: &mut Rect, Import { logins, list }: &mut Import) {

@@ -59,7 +59,8 @@ fn line(ui: &mut Ui, mut rect: Rect, row: &Row, index: usize, model: &Model) {
             let Some(link) = model.connections.get(row.connection) else { return };
             let colour = theme.ink(tone_of(link.saved.environment));
             ui.icon_left(&mut rect, Icon::DATABASE, colour);
-            return ui.label_left(&mut rect, &link.name, Font::Strong, colour, 0.0);
+            ui.name(rect, &link.name, Font::Strong, colour);
+            return;
         }
         Entry::Schema(name) => (Icon::FOLDER, theme.muted, name, String::new()),
         Entry::OtherDatabases => (Icon::FOLDER, theme.faint, &ui.tr("sidebar-databases"), String::new()),

@@ -122,10 +122,12 @@ fn describe(frame: &Frame, index: usize) -> Option<accesskit::Node> {
     }
     let mut described = accesskit::Node::new(role(node.role)?);
     described.set_bounds(bounds(node));
-    let labels = || frame.inside(index).filter(|inner| inner.role == Role::Label).map(Node::text).collect::<Vec<_>>();
-    match node.text() {
+    let labels = || frame.inside(index).filter(|inner| inner.role == Role::Label).map(spoken);
+    match spoken(node) {
         text if node.role == Role::Label => described.set_value(text),
-        "" if is_named_by_labels(node.role) => described.set_label(labels().join(" ")),
+        "" if is_named_by_labels(node.role) => {
+            described.set_label(labels().filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" "))
+        }
         text => described.set_label(text),
     }
     node.tip.iter().for_each(|tip| described.set_description(tip.as_str()));
@@ -140,6 +142,10 @@ fn describe(frame: &Frame, index: usize) -> Option<accesskit::Node> {
         _ => {}
     }
     Some(described)
+}
+
+fn spoken(node: &Node) -> &str {
+    if node.label.is_empty() { node.text() } else { &node.label }
 }
 
 fn bounds(Node { rect, .. }: &Node) -> accesskit::Rect {

@@ -10,6 +10,31 @@ pub(super) fn fact(ui: &mut Ui, column: &mut Rect, icon: Icon, tone: Tone, text:
     let mut beside = *column;
     ui.icon(beside.cut_left(ICON).cut_top(ICON), icon, ui.theme.ink(tone));
     beside.cut_left(S);
-    ui.paragraph(&mut beside, &visible(text), Font::Body, ui.theme.text);
+    ui.paragraph(&mut beside, &visible_sentence(text), Font::Body, ui.theme.text);
     column.y0 = beside.y0 + XS;
+}
+
+/// As `visible`, but for the no-break spaces that we put between a Russian number's groups of digits.
+pub(super) fn visible_sentence(text: &str) -> String {
+    let mut shown = String::new();
+    for (index, part) in text.split('\u{a0}').enumerate() {
+        let is_group =
+            shown.ends_with(|c: char| c.is_ascii_digit()) && part.bytes().take_while(u8::is_ascii_digit).count() == 3;
+        if index > 0 {
+            shown += &if is_group { "\u{a0}".into() } else { visible("\u{a0}") };
+        }
+        shown += &visible(part);
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_no_break_space_is_spelled_out_except_inside_a_number() {
+        assert_eq!(visible_sentence("1\u{a0}204\u{a0}573 строки"), "1\u{a0}204\u{a0}573 строки");
+        assert_eq!(visible_sentence("a\u{a0}123, t1\u{a0}2\u{a0}"), "a<U+00A0>123, t1<U+00A0>2<U+00A0>");
+    }
 }

@@ -7,9 +7,10 @@ use ide99_core::impact::{Backend, LockImpact, Loss, StatementImpact};
 use ide99_core::sql::{Blocks, Safer, TableWork};
 use ide99_core::{Dialog, Tier, visible};
 
-use super::fact::fact;
+use super::fact::{fact, visible_sentence};
 use super::{diff, rows, summary};
 use crate::colouring::sql_line;
+use crate::phrases;
 use crate::widgets::theme::{DATA, Font, ROW, S, Tone, XS};
 use crate::widgets::{Cut, Icon, Rect, Ui};
 
@@ -23,7 +24,7 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
             column,
             Icon::WARNING,
             Tone::Danger,
-            &ui.strings.with("fact-dangerous", &[("reason", &crate::phrases::reasons(ui.strings, dangerous, "; "))]),
+            &ui.strings.with("fact-dangerous", &[("reason", &phrases::reasons(ui.strings, dangerous, "; "))]),
         );
     }
     for escape in &dialog.lasting {
@@ -66,7 +67,7 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
     if !others.is_empty() {
         ui.heading(column, "fact-why");
         for reason in others {
-            ui.paragraph(column, &visible(&crate::phrases::reason(ui.strings, reason)), Font::Small, ui.theme.muted);
+            ui.paragraph(column, &visible_sentence(&phrases::reason(ui.strings, reason)), Font::Small, ui.theme.muted);
             column.cut_top(2.0);
         }
     }

@@ -9,13 +9,13 @@ mod summary;
 use std::time::Duration;
 
 use ide99_core::bound::{Blind, Danger};
-use ide99_core::{Answer, Dialog, Environment, Tier, clip, visible};
+use ide99_core::{Answer, Dialog, Environment, Tier, visible};
 
 use super::message::{ANSWERS, Input, Message, Part, TRUST};
 use super::state::Approval;
 use crate::pane::looks::environment_badge;
 use crate::widgets::theme::{CONTROL, DATA, Font, L, M, RADIUS, ROW, S, Tone, XL, XS};
-use crate::widgets::{Button, Color, Cut, Field, Icon, Look, Node, Rect, Role, Ui, line_height};
+use crate::widgets::{Button, Color, Cut, Field, Icon, Look, Node, Rect, Role, Ui, clip_middle, line_height};
 
 const WIDTH: f64 = 860.0;
 /// It leaves room for a scrollbar, so that the lines break the same with one and without.
@@ -106,7 +106,7 @@ fn header(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
     ui.label_left(&mut top, &ui.tr(title), Font::Title, ui.theme.text, S);
     ui.label_left(&mut head, dialog.request.tool(), DATA, ui.theme.text, L);
     ui.icon_left(&mut head, Icon::DATABASE, ui.theme.muted);
-    ui.label_left(&mut head, &clip(&dialog.target.name, 48), Font::Strong, ui.theme.text, S);
+    ui.label_left(&mut head, &clip_middle(&dialog.target.name, 48), Font::Strong, ui.theme.text, S);
     environment_badge(ui, &mut head, dialog.target.environment);
     if dialog.rolls_back {
         ui.badge_left(&mut head, &ui.tr("approval-rolls-back"), Tone::Neutral);
@@ -119,7 +119,7 @@ fn warnings(ui: &mut Ui, body: &mut Rect, dialog: &Dialog) {
         ui.notice(body, &ui.tr("approval-not-waiting"), Tone::Accent);
     }
     if let Some(earlier) = &dialog.moved_from {
-        let [from, to] = [earlier, &dialog.target].map(|target| clip(&target.name, 48));
+        let [from, to] = [earlier, &dialog.target].map(|target| clip_middle(&target.name, 48));
         ui.notice(body, &ui.strings.with("approval-moved", &[("from", &from), ("to", &to)]), Tone::Warning);
     }
     if dialog.is_exception {

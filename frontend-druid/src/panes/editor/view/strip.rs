@@ -1,6 +1,5 @@
 //! The strip of tabs, with the buttons that run.
 
-use ide99_core::clip;
 use ide99_profile::TabKind;
 use ide99_workbench::{Purpose, Transaction};
 
@@ -10,7 +9,7 @@ use crate::panes::editor::message::{Message, TAB_MENU};
 use crate::panes::editor::state::Editor;
 use crate::panes::editor::tab::Tab;
 use crate::widgets::theme::{BAR, CONTROL, Font, ICON, M, S, XS};
-use crate::widgets::{Button, Cut, Icon, Look, Node, Rect, Role, Ui};
+use crate::widgets::{Button, Cut, Icon, Look, Node, Rect, Role, Ui, clip_middle};
 
 const NAME_CHARS: usize = 16;
 
@@ -27,7 +26,8 @@ impl Editor {
         // Colour alone does not tell two connections of one environment apart.
         let is_mixed = self.tabs.iter().any(|tab| tab.connection != self.tabs[0].connection);
         let link = |tab: &Tab| tab.connection.and_then(|id| model.connections.get(id));
-        let name = |tab: &Tab| link(tab).filter(|_| is_mixed).map(|link| clip(&link.name, NAME_CHARS).into_owned());
+        let name =
+            |tab: &Tab| link(tab).filter(|_| is_mixed).map(|link| clip_middle(&link.name, NAME_CHARS).into_owned());
         let mut width = |tab: &Tab| {
             let name = name(tab).map_or(0.0, |name| ui.width(&name, Font::Caption) + S);
             ui.width(&tab.title, Font::Body).clamp(40.0, 170.0) + name + 66.0
@@ -36,6 +36,7 @@ impl Editor {
         let total: f64 = widths.iter().sum();
         let is_crowded = total > row.width() - BAR;
         let pane = row.cut_left(if is_crowded { row.width() - BAR - CONTROL } else { total });
+        self.strip.follow |= self.strip.x.view != pane.width();
         (self.strip.x.content, self.strip.x.view) = (total, pane.width());
         ui.take_wheel(pane, Strip, &mut self.strip);
         if std::mem::take(&mut self.strip.follow) {
