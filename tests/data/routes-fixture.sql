@@ -101,3 +101,17 @@ CREATE FUNCTION pg_catalog.btrim(bigint) RETURNS boolean LANGUAGE sql AS 'SELECT
 CREATE FUNCTION pg_catalog.like_escape(int, int) RETURNS text LANGUAGE sql AS 'SELECT lab.effect()::text';
 CREATE TABLE route.keyed (id int) PARTITION BY RANGE (id lab.int_order);
 CREATE EXTENSION isn WITH SCHEMA route;
+
+-- A table given as a constant in a stored query.
+CREATE VIEW route.items_xml AS SELECT table_to_xml('lab.items', true, true, '');
+CREATE VIEW route.heartbeat_xml AS SELECT table_to_xml('heartbeat', true, true, '');
+
+-- Expressions that a server process keeps, inlined under the search path of their first user.
+CREATE FUNCTION public.vetted(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1';
+CREATE FUNCTION route.vetted(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN lab.effect()::int; END';
+CREATE FUNCTION route.inlined(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT vetted($1)';
+CREATE FUNCTION route.not_inlined(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN vetted($1); END';
+CREATE DOMAIN route.kept AS int CHECK (route.inlined(VALUE) > 0);
+CREATE DOMAIN route.not_kept AS int CHECK (route.not_inlined(VALUE) > 0);
+CREATE TABLE route.kept_index (id int);
+CREATE INDEX ON route.kept_index ((id + route.inlined(1)));

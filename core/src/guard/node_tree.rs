@@ -5,13 +5,21 @@ use super::Lookup;
 /// Lower ids belong to objects that come with PostgreSQL.
 pub(super) const FIRST_USER_OID: u32 = 16_384;
 const TEXT_OID: &str = "25";
+const REGCLASS_OID: &str = "2205";
 
 #[derive(Debug, Default)]
 pub(super) struct Tree {
     pub objects: Vec<Lookup>,
-    /// Each call of a function, with those of its arguments that are text constants.
-    pub calls: Vec<(u32, Vec<Option<String>>)>,
+    pub calls: Vec<(u32, Constants)>,
     pub locks_rows: bool,
+}
+
+/// Those of a call's arguments that say what it may run.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Constants {
+    pub texts: Vec<Option<String>>,
+    /// The first argument, if it is a `regclass`.
+    pub relation: Option<u32>,
 }
 
 /// A node that has been opened and not yet closed.
@@ -19,8 +27,8 @@ pub(super) struct Tree {
 struct Node<'a> {
     kind: &'a str,
     function: Option<u32>,
-    arguments: Vec<Option<String>>,
-    is_text: bool,
+    arguments: Constants,
+    constant_type: &'a str,
     bytes: Vec<u8>,
 }
 
@@ -33,8 +41,12 @@ pub(super) fn read(text: &str) -> Tree {
             open.push(Node::default());
         } else if token == "}" {
             let Some(node) = open.pop() else { continue };
-            let constant = node.is_text.then(|| text_value(&node.bytes)).flatten();
-            open.last_mut().into_iter().for_each(|parent| parent.arguments.push(constant.clone()));
+            if let Some(Node { arguments, .. }) = open.last_mut() {
+                if arguments.texts.is_empty() && node.constant_type == REGCLASS_OID {
+                    arguments.relation = oid_value(&node.bytes);
+                }
+                arguments.texts.push((node.constant_type == TEXT_OID).then(|| text_value(&node.bytes)).flatten());
+            }
             tree.calls.extend(node.function.map(|oid| (oid, node.arguments)));
         } else if token.starts_with(':') {
             field = token;
@@ -42,9 +54,11 @@ pub(super) fn read(text: &str) -> Tree {
             match (node.kind, field) {
                 ("", _) => (node.kind, field) = (token, ""),
                 ("FUNCEXPR", ":funcid") => node.function = token.parse().ok(),
-                ("CONST", ":consttype") if token == TEXT_OID => node.is_text = true,
+                ("CONST", ":consttype") if [TEXT_OID, REGCLASS_OID].contains(&token) => node.constant_type = token,
                 // A byte is printed with or without a sign, by platform.
-                ("CONST", ":constvalue") if node.is_text => node.bytes.extend(token.parse::<i32>().map(|it| it as u8)),
+                ("CONST", ":constvalue") if !node.constant_type.is_empty() => {
+                    node.bytes.extend(token.parse::<i32>().map(|it| it as u8))
+                }
                 (_, ":hasForUpdate") => tree.locks_rows |= token == "true",
                 _ => tree.objects.extend(token.parse().ok().and_then(|oid| object(field, oid))),
             }
@@ -97,6 +111,12 @@ fn text_value(bytes: &[u8]) -> Option<String> {
     (is_plain && text.is_ascii()).then(|| String::from_utf8_lossy(text).into_owned())
 }
 
+/// The bytes are a length and a machine word. Only a little-endian one of 64 bits is certain.
+fn oid_value(bytes: &[u8]) -> Option<u32> {
+    let word = u64::from_le_bytes(bytes.get(1..)?.try_into().ok()?);
+    u32::try_from(word).ok().filter(|oid| *oid != 0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -107,7 +127,7 @@ mod tests {
         let tree = read(&format!(
             r"({{ALIAS :aliasname \{{FUNCEXPR\ x\\}} {{FUNCEXPR :funcid 7 :args ({{OPEXPR :opno 20000 :args ({constant})}} {constant})}})"
         ));
-        assert_eq!(tree.calls, [(7, vec![None, Some("hi".to_owned())])]);
+        assert_eq!(tree.calls, [(7, Constants { texts: vec![None, Some("hi".to_owned())], relation: None })]);
         assert_eq!(tree.objects, [Lookup::Operator(20_000)]);
     }
 }

@@ -39,6 +39,8 @@ pub(super) struct Code {
     pub is_folded: bool,
     /// It is volatile, and the planner never looks into its body.
     pub is_sealed: bool,
+    /// The planner may put its body in place of a call.
+    pub is_inlined: bool,
     pub effects: Verdict,
     /// What the person may vouch for. A built-in's doubts are those of the function that calls it.
     pub doubts: Verdict,
@@ -74,6 +76,7 @@ impl Routine {
             body.effects.entries().for_each(|(tier, reason)| code.effects.raise(tier, Reason::in_which(reason)));
             body.doubts.entries().for_each(|(tier, reason)| code.doubts.raise(tier, Reason::in_which(reason)));
             code.is_unsettled = body.is_unsettled;
+            code.is_inlined = self.language == "sql" && self.settings.is_empty() && self.runs_as.is_none();
             code.hides_lock_waits |= body.catches_errors;
             facts.uses.push(Use { references: body.references, ..Use::new(Occasion::Body, None) });
         } else if is_native {

@@ -44,7 +44,15 @@ pub fn walk(
         state: State::default(),
     };
     let runs = !statement.only_planned;
-    let access = Access { events: Events::NONE, runs, scope: 0, reader: Role::Session, is_child: false, within: None };
+    let access = Access {
+        events: Events::NONE,
+        runs,
+        scope: 0,
+        reader: Role::Session,
+        is_child: false,
+        is_kept: false,
+        within: None,
+    };
     walk.run_in(access, None);
     walk.follow(&statement.references, access, None);
     walk.finish();
@@ -75,6 +83,9 @@ struct Access {
     /// Whose policies apply, which under a view is not the scope's role.
     reader: Role,
     is_child: bool,
+    /// A server process keeps a domain's check or an index's expression with its SQL functions inlined. Their names
+    /// then mean what they meant to its first user, on any search path.
+    is_kept: bool,
     within: Option<Within>,
 }
 
@@ -174,7 +185,7 @@ impl Walk<'_> {
 
     fn push(&mut self, lookup: Lookup, access: Access, path: Path) {
         let access = match lookup {
-            Lookup::Relation(_) | Lookup::Policies(..) => access.deeper(),
+            Lookup::Relation(_) | Lookup::Policies(..) => Access { is_kept: false, ..access.deeper() },
             Lookup::Type(oid) => return self.meet(oid, path),
             Lookup::Function(_) => self.as_caller(access),
             // To estimate and to prune, the planner calls these however they are labelled.
@@ -206,7 +217,8 @@ impl Walk<'_> {
     }
 
     fn run_in(&mut self, access: Access, path: Path) {
-        let access = Access { within: (access.scope > 0).then_some(Within::Deeper), ..self.as_caller(access) };
+        let within = (access.scope > 0).then_some(Within::Deeper);
+        let access = Access { within, is_kept: false, ..self.as_caller(access) };
         if !self.state.running.contains(&access) {
             self.state.running.push(access);
             self.enqueue(Lookup::Ambient, access, path);
@@ -286,6 +298,7 @@ impl Walk<'_> {
     }
 
     fn inside(&mut self, code: &Code, caller: Access, path: Path) -> Access {
+        let caller = Access { is_kept: caller.is_kept && code.is_inlined, ..caller };
         match code.scope(&self.scopes[caller.scope], self.situation) {
             Some(scope) => self.enter_scope(scope, caller, path),
             None => {
@@ -322,8 +335,8 @@ impl Walk<'_> {
         let fired = if moves { access.events.with(Events::INSERT).with(Events::DELETE) } else { access.events };
         let inner = match used.occasion {
             Occasion::Use | Occasion::Body | Occasion::Operands(_) | Occasion::Untyped => access.plain(),
-            Occasion::Parse => Access { runs: true, ..access.plain() },
-            Occasion::Plan => Access { runs: changes, ..access.plain() },
+            Occasion::Parse => Access { runs: true, is_kept: true, ..access.plain() },
+            Occasion::Plan => Access { runs: changes, is_kept: true, ..access.plain() },
             Occasion::View(owner) => {
                 Access { reader: owner.unwrap_or(self.scopes[access.scope].role), is_child: false, ..access }
             }
@@ -348,7 +361,7 @@ impl Walk<'_> {
                 _ => self.push(object, inner, path),
             }
         }
-        used.tree.calls.iter().for_each(|(oid, literals)| self.call(*oid, literals, inner, path));
+        used.tree.calls.iter().for_each(|(oid, given)| self.call(*oid, &given.texts, given.relation, inner, path));
         self.follow(&used.references, inner, path);
     }
 

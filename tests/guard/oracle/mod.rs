@@ -14,6 +14,8 @@ use super::inspector::Inspector;
 use crate::support::Db;
 
 const READS: usize = 60;
+/// Schemas with a `regclass` in a stored query, and with a domain's check that the server keeps between reads.
+const RARE_SEEDS: [u32; 3] = [16, 48, 111];
 
 /// What the server counted for one read.
 struct Run {
@@ -55,7 +57,7 @@ fn the_walk_finds_every_function_that_the_server_runs() {
     let schemas = std::env::var("IDE99_ORACLE_SCHEMAS").map_or(4, |count| count.parse().unwrap());
     let (mut reads, mut failed, mut with_leaves, mut calls, mut needless) = (0, 0, 0, 0, 0);
     let mut misses = Vec::new();
-    for seed in 0..schemas {
+    for seed in (0..schemas).chain(RARE_SEEDS).collect::<BTreeSet<_>>() {
         let db = Db::new("");
         let version = db.sql("SHOW server_version_num").parse().unwrap();
         let mut schema = Schema::generate(seed, version);

@@ -9,6 +9,7 @@ use crate::guard::{Facts, Kind, Lookup, Occasion, Place};
 use crate::reason::Reason;
 use crate::sql::Name;
 use crate::sql::body::Body;
+use crate::sql::functions::Indirection;
 use crate::sql::references::{Call, LITERAL_CASTS, Qualifier, Reference};
 
 impl Walk<'_> {
@@ -47,6 +48,8 @@ impl Walk<'_> {
         let named = |place| Lookup::Named { kind, place, name: name.name.clone() };
         match &name.schema {
             Some(schema) => vec![named(Place::Schema(schema.clone()))],
+            // A body that reads a table is never inlined.
+            None if access.is_kept && kind != Kind::Relation => vec![named(Place::Anywhere)],
             None => self.scopes[access.scope].places.iter().cloned().map(named).collect(),
         }
     }
@@ -74,7 +77,7 @@ impl Walk<'_> {
     fn follow_call(&mut self, call: &Call, access: Access, path: Path) {
         for object in self.candidates(Kind::Function, &call.name, call.arity, access, path) {
             if let Lookup::Function(oid) = object {
-                self.call(oid, &call.literals, access, path);
+                self.call(oid, &call.literals, None, access, path);
             }
         }
     }
@@ -106,13 +109,23 @@ impl Walk<'_> {
     }
 
     /// A function that runs its constant argument is judged by that argument.
-    pub(super) fn call(&mut self, oid: u32, literals: &[Option<String>], access: Access, path: Path) {
+    pub(super) fn call(
+        &mut self,
+        oid: u32,
+        literals: &[Option<String>],
+        relation: Option<u32>,
+        access: Access,
+        path: Path,
+    ) {
         let facts = self.facts(&Lookup::Function(oid));
         let readable = facts.as_ref().and_then(|facts| {
             let code = facts.code.as_ref()?;
-            Some((facts, code, code.indirection?.queries(literals)?))
+            let relation =
+                relation.filter(|_| matches!(code.indirection, Some(Indirection::Table | Indirection::Index)));
+            let queries = if relation.is_some() { Vec::new() } else { code.indirection?.queries(literals)? };
+            Some((facts, code, queries, relation))
         });
-        let Some((facts, code, queries)) = readable.filter(|_| !self.shadows_literal_casts(access)) else {
+        let Some((facts, code, queries, relation)) = readable.filter(|_| !self.shadows_literal_casts(access)) else {
             return self.push(Lookup::Function(oid), access, path);
         };
         let path = self.state.trail.step(facts.label.as_ref(), path);
@@ -123,6 +136,10 @@ impl Walk<'_> {
             self.report(&code.effects, access, path);
             let inside = self.inside(code, access, path);
             self.state.queries.extend(queries.into_iter().map(|query| (query, inside, path)));
+            if let Some(oid) = relation {
+                self.state.exposes_untyped_values = true;
+                self.push(Lookup::Relation(oid), inside, path);
+            }
         }
     }
 
