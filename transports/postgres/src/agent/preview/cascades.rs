@@ -14,7 +14,8 @@ use crate::agent::catalog::array;
 const MAX_EFFECTS: usize = 100;
 
 /// The keys that act when rows of the tables `$1` are deleted, if `$2` is NULL, or else updated in the columns `$2`.
-/// A partition's copy of a key is covered by the key itself. `conenforced` came with PostgreSQL 18.
+/// A partition's copy of a key is covered by the key itself. `conenforced` came with PostgreSQL 18, and the catalogs'
+/// primary keys, which would shorten the GROUP BY, with 14.
 const KEYS: &str = "
     SELECT k.oid, k.conrelid::oid, CASE WHEN $2::name[] IS NULL THEN k.confdeltype ELSE k.confupdtype END,
            CASE WHEN p.relkind = 'p' THEN '' ELSE 'ONLY ' END || k.confrelid::regclass,
@@ -26,7 +27,8 @@ const KEYS: &str = "
       AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.confrelid = ANY ($1))
       AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false'
       AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = k.oid AND tgrelid = k.confrelid AND tgenabled IN ('D', 'R'))
-    GROUP BY k.oid, p.relkind HAVING $2 IS NULL OR bool_or(pa.attname = ANY ($2))
+    GROUP BY k.oid, k.conname, k.conrelid, k.confrelid, k.confdeltype, k.confupdtype, p.relkind
+    HAVING $2 IS NULL OR bool_or(pa.attname = ANY ($2))
     ORDER BY k.conrelid::regclass::text, k.conname";
 
 /// Something that happens to rows of one table. The first is the statement's own change.
