@@ -144,9 +144,11 @@ fn a_roles_own_limits_are_kept() {
          CREATE FUNCTION slow() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(20); RETURN 1; END'",
     );
     let mut agent = Agent::serve(&db.cluster.url_as("brief", &db.name));
-    let limit = json!({"sql": "SHOW statement_timeout", "timeout_ms": 1_000});
-    assert_eq!(agent.call("db_query_readonly", limit)["rows"], json!([["1s"]]));
-    assert_eq!(agent.value("SHOW statement_timeout"), "1500ms");
+    // A read that starts over, as when another test changes a role, gets what is left of its time.
+    let within = |range: &str| format!("SELECT current_setting('statement_timeout')::interval BETWEEN {range}");
+    let limit = json!({"sql": within("'1ms' AND '1s'"), "timeout_ms": 1_000});
+    assert_eq!(agent.call("db_query_readonly", limit)["rows"], json!([["t"]]));
+    assert_eq!(agent.query(&within("'1001ms' AND '1500ms'"))["rows"], json!([["t"]]));
     let [read, advice] =
         ["db_query_readonly", "index_advise"].map(|tool| agent.start(tool, json!({"sql": "SELECT slow()"})));
     assert_contains(agent.finish(read), "statement_timeout is 1500 ms");
@@ -187,7 +189,9 @@ fn behind_pgbouncer_other_programs_keep_their_prepared_statements() {
 
 #[test]
 fn slow_queries_lists_none_of_our_own_statements() {
-    let db = Db::shop();
+    // On a shared server, other tests' statements would push these out.
+    let cluster = Cluster::builder().start().unwrap();
+    let db = Db::on(&cluster, ide99_cluster::SHOP);
     db.sql(
         r"SELECT format('SELECT %s(0, %s, 0)', p.oid::regproc, d.oid) FROM pg_proc p, pg_database d
         WHERE proname = 'pg_stat_statements_reset' AND datname = current_database() \gexec",

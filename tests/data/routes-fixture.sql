@@ -109,9 +109,11 @@ CREATE VIEW route.heartbeat_xml AS SELECT table_to_xml('heartbeat', true, true, 
 -- Expressions that a server process keeps, inlined under the search path of their first user.
 CREATE FUNCTION public.vetted(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1';
 CREATE FUNCTION route.vetted(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN lab.effect()::int; END';
-CREATE FUNCTION route.inlined(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT vetted($1)';
+CREATE FUNCTION route.inlined(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1';
 CREATE FUNCTION route.not_inlined(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN vetted($1); END';
 CREATE DOMAIN route.kept AS int CHECK (route.inlined(VALUE) > 0);
 CREATE DOMAIN route.not_kept AS int CHECK (route.not_inlined(VALUE) > 0);
 CREATE TABLE route.kept_index (id int);
 CREATE INDEX ON route.kept_index ((id + route.inlined(1)));
+-- Only now, as PostgreSQL 17 and later build an index with no search path.
+CREATE OR REPLACE FUNCTION route.inlined(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT vetted($1)';

@@ -19,6 +19,13 @@ const HARMFUL_F: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plp
 const HARMLESS: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
     CREATE OR REPLACE VIEW v AS SELECT 1 AS x";
 
+fn last_effect(db: &Db) -> String {
+    // Before PostgreSQL 15 a new database gets a first value once the statistics collector hears of it.
+    let query = "SELECT coalesce(stats_reset::text, CASE WHEN :SERVER_VERSION_NUM >= 150000 THEN 'never' END)
+        FROM pg_stat_database WHERE datname = current_database()";
+    eventually("the database's statistics", || Some(db.sql(query)).filter(|value| !value.is_empty()))
+}
+
 /// The read's answer, when `change` holds a lock that it needs and then commits.
 fn behind(db: &Db, agent: &mut Agent, change: &str, sql: &str) -> Value {
     tool_behind(db, agent, change, "db_query_readonly", sql)
@@ -38,8 +45,7 @@ fn tool_behind(db: &Db, agent: &mut Agent, change: &str, tool: &str, sql: &str) 
 fn a_read_that_waited_never_runs_what_changed_meanwhile() {
     let db = Db::new(SCHEMA);
     db.sql(&format!("ALTER DATABASE {} SET default_transaction_isolation = 'repeatable read'", db.name));
-    let last_effect = || db.sql("SELECT stats_reset FROM pg_stat_database WHERE datname = current_database()");
-    let (mut agent, before) = (Agent::serve(&db.url()), last_effect());
+    let (mut agent, before) = (Agent::serve(&db.url()), last_effect(&db));
     let with_f = |lock: &str| format!("{lock}; {HARMFUL_F}");
     for (change, sql) in [
         ("CREATE OR REPLACE VIEW v AS SELECT effect() AS x".to_owned(), "TABLE v"),
@@ -60,14 +66,13 @@ fn a_read_that_waited_never_runs_what_changed_meanwhile() {
             db.sql(HARMLESS);
         }
     }
-    assert_eq!(last_effect(), before);
+    assert_eq!(last_effect(&db), before);
 }
 
 #[test]
 fn a_plan_that_waited_never_folds_what_changed_meanwhile() {
     let db = Db::new(SCHEMA);
-    let last_effect = || db.sql("SELECT stats_reset FROM pg_stat_database WHERE datname = current_database()");
-    let (mut agent, before) = (Agent::serve(&db.url()), last_effect());
+    let (mut agent, before) = (Agent::serve(&db.url()), last_effect(&db));
     let folded = HARMFUL_F.replace("LANGUAGE", "IMMUTABLE LANGUAGE");
     for tool in ["db_explain", "db_explain_analyze", "index_advise"] {
         for (lock, sql) in [("t", "SELECT FROM t WHERE id = f()"), ("part_1", "SELECT FROM parts WHERE id + 0 = f()")] {
@@ -78,7 +83,7 @@ fn a_plan_that_waited_never_folds_what_changed_meanwhile() {
             assert_eq!(result.get("error"), None, "{tool}, {sql}");
         }
     }
-    assert_eq!(last_effect(), before);
+    assert_eq!(last_effect(&db), before);
 }
 
 #[test]

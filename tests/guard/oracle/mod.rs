@@ -1,6 +1,6 @@
 //! The server as the oracle: whatever it runs for a read, the walk must have found.
 //!
-//! `IDE99_ORACLE_SCHEMAS=300 cargo test --test e2e oracle -- --nocapture` is the long run.
+//! `IDE99_ORACLE_SCHEMAS=600 cargo test --test e2e oracle -- --nocapture` is the long run.
 
 mod schema;
 
