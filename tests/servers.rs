@@ -138,17 +138,18 @@ fn a_role_with_one_connection_works_and_is_told_when_another_has_it() {
 
 #[test]
 fn a_roles_own_limits_are_kept() {
-    let db = Db::new(
+    // Any commit on the server can make a read start over, with what is left of its time.
+    let cluster = Cluster::builder().setting("autovacuum", "off").start().unwrap();
+    let db = Db::on(
+        &cluster,
         "CREATE ROLE brief LOGIN; ALTER ROLE brief SET statement_timeout = '1500ms';
          ALTER ROLE brief SET lock_timeout = '100ms'; ALTER ROLE brief SET default_transaction_read_only = on; CREATE TABLE t (id int);
          CREATE FUNCTION slow() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(20); RETURN 1; END'",
     );
     let mut agent = Agent::serve(&db.cluster.url_as("brief", &db.name));
-    // A read that starts over, as when another test changes a role, gets what is left of its time.
-    let within = |range: &str| format!("SELECT current_setting('statement_timeout')::interval BETWEEN {range}");
-    let limit = json!({"sql": within("'1ms' AND '1s'"), "timeout_ms": 1_000});
-    assert_eq!(agent.call("db_query_readonly", limit)["rows"], json!([["t"]]));
-    assert_eq!(agent.query(&within("'1001ms' AND '1500ms'"))["rows"], json!([["t"]]));
+    let limit = json!({"sql": "SHOW statement_timeout", "timeout_ms": 1_000});
+    assert_eq!(agent.call("db_query_readonly", limit)["rows"], json!([["1s"]]));
+    assert_eq!(agent.value("SHOW statement_timeout"), "1500ms");
     let [read, advice] =
         ["db_query_readonly", "index_advise"].map(|tool| agent.start(tool, json!({"sql": "SELECT slow()"})));
     assert_contains(agent.finish(read), "statement_timeout is 1500 ms");
