@@ -2,6 +2,7 @@ use ide99_cluster::Cluster;
 use ide99_core::Answer;
 use serde_json::{Value, json};
 
+use super::effect::{last_effect, settled_effect};
 use crate::support::{Agent, Db, Ide, assert_contains, eventually};
 
 const TIERS: [&str; 4] = ["read", "write", "dangerous", "refuse"];
@@ -81,23 +82,17 @@ fn calls_that_hide_in_the_catalog_ask_and_their_harmless_twins_do_not() {
     let db = Db::new("");
     let script = concat!(include_str!("../data/lab-fixture.sql"), include_str!("../data/routes-fixture.sql"));
     db.sql(&if is_before_14(&db) { for_version_13(script) } else { script.to_owned() });
-    let last_effect = || db.sql("TABLE lab.last_effect");
-    // PostgreSQL 13 and 14 note an effect a moment later, so the fixture's own must have arrived.
-    db.sql("SELECT pg_stat_reset(); CREATE TABLE marker AS SELECT 1");
-    eventually("the statistics", || {
-        (db.sql("SELECT n_tup_ins FROM pg_stat_user_tables WHERE relname = 'marker'") == "1").then_some(())
-    });
-    let before = last_effect();
+    let before = settled_effect(&db);
 
     check_tiers(
         &db,
         labelled(include_str!("../data/lab-cases.jsonl")),
         exact(include_str!("../data/routes-cases.txt")),
     );
-    assert_eq!(last_effect(), before);
+    assert_eq!(last_effect(&db), before);
 
     db.sql("SELECT lab.effect()");
-    eventually("a real effect showing", || (last_effect() != before).then_some(()));
+    eventually("a real effect showing", || (last_effect(&db) != before).then_some(()));
 }
 
 #[test]

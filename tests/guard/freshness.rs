@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::effect::{last_effect, settled_effect};
 use crate::support::{Agent, Db, Ide, assert_contains, eventually};
 
 /// `effect()` leaves a trace that no rollback undoes.
@@ -18,13 +19,6 @@ const SCHEMA: &str = "
 const HARMFUL_F: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN effect(); END';";
 const HARMLESS: &str = "CREATE OR REPLACE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
     CREATE OR REPLACE VIEW v AS SELECT 1 AS x";
-
-fn last_effect(db: &Db) -> String {
-    // Before PostgreSQL 15 a new database gets a first value once the statistics collector hears of it.
-    let query = "SELECT coalesce(stats_reset::text, CASE WHEN :SERVER_VERSION_NUM >= 150000 THEN 'never' END)
-        FROM pg_stat_database WHERE datname = current_database()";
-    eventually("the database's statistics", || Some(db.sql(query)).filter(|value| !value.is_empty()))
-}
 
 /// The read's answer, when `change` holds a lock that it needs and then commits.
 fn behind(db: &Db, agent: &mut Agent, change: &str, sql: &str) -> Value {
@@ -45,7 +39,7 @@ fn tool_behind(db: &Db, agent: &mut Agent, change: &str, tool: &str, sql: &str) 
 fn a_read_that_waited_never_runs_what_changed_meanwhile() {
     let db = Db::new(SCHEMA);
     db.sql(&format!("ALTER DATABASE {} SET default_transaction_isolation = 'repeatable read'", db.name));
-    let (mut agent, before) = (Agent::serve(&db.url()), last_effect(&db));
+    let (mut agent, before) = (Agent::serve(&db.url()), settled_effect(&db));
     let with_f = |lock: &str| format!("{lock}; {HARMFUL_F}");
     for (change, sql) in [
         ("CREATE OR REPLACE VIEW v AS SELECT effect() AS x".to_owned(), "TABLE v"),
@@ -72,7 +66,7 @@ fn a_read_that_waited_never_runs_what_changed_meanwhile() {
 #[test]
 fn a_plan_that_waited_never_folds_what_changed_meanwhile() {
     let db = Db::new(SCHEMA);
-    let (mut agent, before) = (Agent::serve(&db.url()), last_effect(&db));
+    let (mut agent, before) = (Agent::serve(&db.url()), settled_effect(&db));
     let folded = HARMFUL_F.replace("LANGUAGE", "IMMUTABLE LANGUAGE");
     for tool in ["db_explain", "db_explain_analyze", "index_advise"] {
         for (lock, sql) in [("t", "SELECT FROM t WHERE id = f()"), ("part_1", "SELECT FROM parts WHERE id + 0 = f()")] {

@@ -3,6 +3,7 @@
 mod cases;
 mod check;
 mod coverage;
+mod effect;
 mod escapes;
 mod freshness;
 mod inspector;
