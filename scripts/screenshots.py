@@ -20,7 +20,7 @@ from ide import ROOT, SHOP, Agent, Ide
 Shoot = Callable[[str], None]
 
 # The pictures in docs/images, by theme.
-DOCUMENTED = {"light": {"approval", "editor", "plan", "agents"}, "dark": {"health", "production"}}
+DOCUMENTED = {"light": {"approval", "editor", "plan", "agents", "changes", "undo"}, "dark": {"health", "production"}}
 
 REPORT = """-- Who spends the most?
 SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent,
@@ -128,6 +128,32 @@ def agents(desktop: Desktop, ide: Ide, shoot: Shoot) -> None:
         shoot("agents")
 
 
+def changes(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
+    with Agent(ide, "sample-agent") as agent:
+        for name, sql in [
+            ("approval-restore", "UPDATE products SET price = price * 1.1 WHERE id <= 3"),
+            ("approval-undo", "DELETE FROM customers WHERE id = 7"),
+        ]:
+            call = agent.start("db_query_write", sql=sql)
+            shoot(name)
+            desktop.key("alt+1")
+            call.result(PATIENCE)
+    shoot("notice")
+    desktop.key("Escape", "ctrl+5", "Return")
+    shoot("undo")
+    desktop.key("ctrl+Return")
+    shoot("undone")
+    desktop.key("Escape", "Down", "Down", "Return")
+    shoot("restore")
+    desktop.key("Escape")
+    cluster.sql("\\connect shop\nUPDATE orders SET note = 'paid after all' WHERE note = 'never paid' AND id % 5 = 0")
+    desktop.key("Down")
+    shoot("changes")
+    desktop.key("Return")
+    shoot("conflict")
+    desktop.key("Escape")
+
+
 def health(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
     cluster.sql("\\connect shop\nCREATE INDEX orders_by_customer ON orders (customer_id)")
     change = "UPDATE products SET stock = stock - 1 WHERE id = 7;\n"
@@ -146,7 +172,7 @@ def health(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
 def connections(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
     desktop.key("ctrl+n")
     desktop.paste(f"postgres://postgres:secret@127.0.0.1:{cluster.port}/nowhere")
-    desktop.key(*["Tab"] * 14, "Return")
+    desktop.key(*["Tab"] * 15, "Return")
     shoot("connection")
     desktop.key("Escape")
     desktop.click((120, 122))
@@ -181,6 +207,7 @@ def tour(folder: Path, theme: str, language: str, size: tuple[int, int], wanted:
         with Ide(desktop, Path(profile), "Demo shop") as ide:
             editor(desktop, shoot)
             agents(desktop, ide, shoot)
+            changes(desktop, ide, cluster, shoot)
             health(desktop, cluster, shoot)
             connections(desktop, cluster, shoot)
 

@@ -24,4 +24,5 @@ mod servers;
 mod stalls;
 mod support;
 mod trust;
+mod undo;
 mod writes;

@@ -2,6 +2,7 @@
 
 use crate::bound::{Listing, Share};
 use crate::sql::{LockAdvice, Name, Verb};
+use crate::undo::Recovery;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Impact {
@@ -13,6 +14,8 @@ pub struct Impact {
     pub has_unseen_changes: bool,
     /// The server does not count changes, so no limit can be kept.
     pub counts_are_off: bool,
+    /// How far the call could be taken back, if that is known.
+    pub recovery: Option<Recovery>,
     /// False while more facts may arrive.
     pub complete: bool,
 }

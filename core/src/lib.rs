@@ -19,6 +19,7 @@ pub mod sql;
 mod target;
 mod text;
 pub mod tool;
+pub mod undo;
 mod verdict;
 pub mod wording;
 
@@ -27,9 +28,9 @@ pub use ids::{CallId, ClientId, ConnectionId, PromptId};
 pub use machine::{
     ARMING_DELAY, AgentEvent, Answer, ClientView, Config, ConnectionEvent, DecidedBy, Dialog, Effect, Entry, Event,
     Grant, MAX_CLIENTS, MAX_OPEN_CALLS, Machine, NameToType, Origin, Outcome, PersonEvent, Presence, Record,
-    RunningWrite, Stage, SystemEvent, TrustRecord,
+    RunningWrite, Stage, SystemEvent, TrustRecord, Undo, UndoEffect, UndoEvent, UndoStage,
 };
-pub use permit::{CommitPermit, InspectPermit, Permit};
+pub use permit::{CommitPermit, InspectPermit, Permit, UndoPermit};
 pub use report::Report;
 pub use rows::{Column, Page, RowsWriter};
 pub use target::{Environment, OpenConnection, Target};

@@ -9,6 +9,7 @@ use crate::bound::Bound;
 use crate::guard::{Findings, Trusted};
 use crate::sql::Classification;
 use crate::tool::{Output, Plan, Transaction, Work};
+use crate::undo::ChangeId;
 use crate::{CallId, ClientId, ConnectionId, OpenConnection, Target, Tier};
 
 /// Leave to run one call once. It exists only after the call's audit record does.
@@ -58,6 +59,11 @@ impl Permit {
 
     pub fn client(&self) -> ClientId {
         self.client
+    }
+
+    /// The agent's claim.
+    pub fn client_name(&self) -> &str {
+        &self.client_name
     }
 
     pub fn target(&self) -> &Target {
@@ -135,6 +141,51 @@ impl CommitPermit {
     }
 }
 
+/// Leave to take kept writes back, in one transaction. Only the person's asking leads to one.
+///
+/// ```compile_fail,E0451
+/// fn forge(trial: ide99_core::UndoPermit) -> ide99_core::UndoPermit {
+///     ide99_core::UndoPermit { may_commit: true, ..trial }
+/// }
+/// ```
+#[derive(Debug)]
+pub struct UndoPermit {
+    pub(crate) call: CallId,
+    pub(crate) connection: ConnectionId,
+    pub(crate) changes: Arc<[ChangeId]>,
+    pub(crate) lock_timeout: Duration,
+    pub(crate) silence_limit: Duration,
+    pub(crate) may_commit: bool,
+}
+
+impl UndoPermit {
+    pub fn call(&self) -> CallId {
+        self.call
+    }
+
+    pub fn connection(&self) -> ConnectionId {
+        self.connection
+    }
+
+    /// Newest first.
+    pub fn changes(&self) -> &[ChangeId] {
+        &self.changes
+    }
+
+    pub fn lock_timeout(&self) -> Duration {
+        self.lock_timeout
+    }
+
+    pub fn silence_limit(&self) -> Duration {
+        self.silence_limit
+    }
+
+    /// False for a trial, which is rolled back. Committing still takes a [`CommitPermit`].
+    pub fn may_commit(&self) -> bool {
+        self.may_commit
+    }
+}
+
 /// Leave to look, read-only, at what a call would reach and do. It never runs the call.
 #[derive(Debug)]
 pub struct InspectPermit {
@@ -143,6 +194,7 @@ pub struct InspectPermit {
     pub(crate) plan: Arc<Plan>,
     pub(crate) trusted: Trusted,
     pub(crate) is_asked_about: bool,
+    pub(crate) findings: Arc<Findings>,
 }
 
 impl InspectPermit {
@@ -150,7 +202,8 @@ impl InspectPermit {
     pub fn for_check(statement: &str, classification: Classification) -> Self {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
         let (call, connection) = (CallId(0), ConnectionId::OF_CHECK);
-        Self { call, connection, plan: Arc::new(plan), trusted: Trusted::default(), is_asked_about: false }
+        let (trusted, findings) = Default::default();
+        Self { call, connection, plan: Arc::new(plan), trusted, is_asked_about: false, findings }
     }
 
     /// The same check as it would come out with these functions trusted.
@@ -177,6 +230,11 @@ impl InspectPermit {
 
     pub fn sql(&self) -> &str {
         &self.plan.sql
+    }
+
+    /// What the guard has found so far.
+    pub fn findings(&self) -> &Findings {
+        &self.findings
     }
 
     /// The call would run on a new connection, so its names must be resolved as a new connection would.

@@ -80,6 +80,12 @@ impl Worded for usize {
     }
 }
 
+impl Worded for u64 {
+    fn wording(&self) -> Wording {
+        Wording::Number(self.to_string())
+    }
+}
+
 impl Worded for i64 {
     fn wording(&self) -> Wording {
         Wording::Number(self.to_string())

@@ -524,3 +524,113 @@ log-unknown = Unknown
 sample-try = Try a sample agent
 sample-title = Sample agent
 sample-text = A fixed script that connects like any MCP client. It reads, then asks to update some orders and to drop a table.
+
+## Changes and undo
+
+screen-changes = Changes
+show-changes = Show the changes
+form-undo = Keep changed rows on this computer, for undo
+recovery-undo = Can be undone. Sequence values, notifications and whatever left the database stay.
+recovery-restore = Can be restored, but not undone exactly: { $reason }.
+recovery-script = Cannot be undone: { $reason }. A copy will be kept, as a script that restores it.
+recovery-script-kept = Cannot be undone: { $reason }. A copy is kept, as a script that restores it.
+recovery-lost = Cannot be undone: { $reason }. No copy is kept.
+recovery-unknown = It is not known whether this can be undone.
+recovery-looking = Not known yet whether this can be undone.
+changes-all-connections = All connections
+changes-empty = No writes yet
+changes-empty-text = What agents commit, and your own statements on production, are listed here and can be taken back.
+changes-off = Undo is turned off for this connection.
+changes-unreadable = A kept write cannot be read: { $reason }
+changes-by-person = You
+changes-by-undo = Your undo
+changes-took-back = Took back
+changes-can-undo = Can be undone
+changes-can-restore = Restore only
+changes-has-script = Copy kept
+changes-no-undo = No undo
+changes-undone = Undone
+changes-in-doubt = In doubt
+changes-unknown = Outcome unknown
+changes-rolled-back = Not committed
+changes-tables = Tables
+changes-rows = Rows before and after
+changes-rows-unreadable = The rows cannot be read
+changes-before = before
+changes-after = after
+changes-deleted = deleted
+changes-inserted = inserted
+changes-did-delete = { $rows } deleted
+changes-did-update = { $rows } updated
+changes-did-insert = { $rows } inserted
+changes-page = Rows { $first } to { $last } of { $total }
+changes-next = Next
+changes-previous = Previous
+changes-reveal = Show
+changes-committed = Committed: { $rows } changed.
+changes-committed-for-good = Committed: { $rows } changed. It cannot be undone.
+changes-copy-kept = Committed. A copy of what it took is kept.
+changes-doubt-open = It is not known yet whether this write on “{ $name }” was committed. ide99 asks the server while that connection is open: { $sql }
+changes-doubt-committed = The answer to a write on “{ $name }” was lost. The server says that it was committed: { $sql }
+changes-doubt-rolled-back = The answer to a write on “{ $name }” was lost. The server says that it was not committed: { $sql }
+changes-doubt-unknown = The answer to a write on “{ $name }” was lost, and the server cannot say whether it was committed. Check the data: { $sql }
+changes-copy-script = Copy the undo as SQL
+changes-save-script = Save the undo as a SQL file…
+changes-script-copied = The script is on the clipboard. Nothing ran.
+changes-script-too-long = The script is too long for the clipboard. Save it as a file.
+changes-script-saved = The script was saved as { $path }. Nothing ran.
+changes-delete = Delete what is kept of this write…
+changes-delete-all = Delete all that is kept…
+changes-delete-question =
+    { $n ->
+        [one] Delete what is kept of this write?
+       *[other] Delete what is kept of { $count } writes?
+    }
+changes-delete-text = The kept rows are removed from this computer, and there is no undo without them. The database is not touched.
+undo-last = Undo last write
+undo-selected = Undo the selected write…
+undo-since = Undo everything that this agent did since…
+undo-since-short = Undo this agent's writes from here on…
+undo-offer = Undo…
+undo-restore = Restore…
+undo-nothing = No write is kept for this connection.
+undo-done = Taken back: { $rows } changed.
+undo-restored = Restored: { $rows } changed.
+undo-title =
+    { $n ->
+        [one] Undo this write?
+       *[other] Undo { $count } writes, newest first?
+    }
+undo-title-restore =
+    { $n ->
+        [one] Restore the rows of this write?
+       *[other] Restore the rows of { $count } writes, newest first?
+    }
+undo-title-impossible = This write cannot be undone
+undo-title-refused = The undo did not go through
+undo-writes = What is taken back
+undo-trying = Trying it in a transaction that is rolled back…
+undo-not-exact = This is not an exact undo: { $reason }.
+undo-in-table = In { $table }: { $what }
+undo-will-delete = deletes { $rows }
+undo-will-update = sets { $rows } back
+undo-will-insert = brings { $rows } back
+undo-no-rows = No row needs putting back.
+undo-what-differs = What will differ
+undo-no-difference = The trial showed no difference, but triggers do fire.
+undo-differs = In { $table }, triggers set { $what }
+undo-by-triggers = Triggers also write to { $table }: { $what }
+undo-stays = What the write's triggers did to { $table } stays: { $what }
+undo-what-stays = Sequence values, notifications and whatever has left the database stay as they are.
+undo-choose-restore = Restore, knowing that it is not exact
+undo-run = Undo
+undo-run-restore = Restore
+undo-conflicts = The database has changed since, so nothing was written.
+undo-conflict-changed = The row of { $table } with { $what } has changed:
+undo-conflict-taken = Another row of { $table } now has { $what }
+undo-conflict-gone = The row of { $table } with { $what } is no longer there
+undo-conflict-dependents = It would cascade into { $what } of { $table } that it did not keep
+undo-conflict-skipped = A trigger or another session kept { $what } of { $table } from being put back
+undo-conflict-shape = { $table } is gone, or its name, columns, triggers or rules have changed
+undo-value-kept = was
+undo-value-now = is now

@@ -188,3 +188,27 @@ Evidence-LostSlot = слот { $name } ({ $class }) потерян и удерж
 
 Unchecked-Failed = Не удалось проверить: { $problem }
 Unchecked-InPart = Проверено не полностью.
+
+Obstacle-TurnedOff = для этого подключения отмена выключена
+Obstacle-NoTransaction = команда выполняется не в одной транзакции
+Obstacle-Definitions = команда меняет не только строки
+Obstacle-Destroys = команда удаляет или очищает таблицу либо столбец
+Obstacle-NotAllCopied = то, что команда удаляет из { $table }, нельзя заранее скопировать
+Obstacle-LargeObjects = команда меняет большие объекты
+Obstacle-Unmeasured = изменения невозможно измерить
+Obstacle-TooManyRows = строк больше, чем сохраняется (предел: { $limit })
+Obstacle-TooManyBytes = строки занимают больше, чем сохраняется (предел: { $mib } МиБ)
+Obstacle-TooLargeToSearch = из текста не видно, какие строки меняются, а { $table } слишком велика для поиска
+Obstacle-CannotRead = эта роль не может прочитать { $table } целиком
+Obstacle-CannotWrite = эта роль не вправе вернуть строки в { $table }
+Obstacle-Trigger = триггер { $trigger } на { $table } сработает снова
+Obstacle-WritesMore = записанное триггерами или функциями в другие таблицы останется
+Obstacle-TriggerReachesOutside = триггер, который сработал бы снова, действует вне транзакции
+Obstacle-Rule = правило на { $table } изменило бы отмену
+Obstacle-Incomplete = найденные в { $table } строки не сходятся со счётчиком сервера: так бывает, когда строка записана дважды или скрыта от роли
+Obstacle-OneConnection = прежние строки читаются через второе соединение, а этой роли оно недоступно
+Obstacle-NoEncoding = у базы нет кодировки, поэтому текст может вернуться не таким, как был
+Obstacle-KeepsSnapshot = уровень изоляции скрывает от копии самые новые строки
+Obstacle-Rejected = сервер не принимает прежние строки обратно: { $message }
+Obstacle-NotExact = проба не вернула в { $table } прежние строки
+Obstacle-Failed = строки не удалось сохранить: { $message }

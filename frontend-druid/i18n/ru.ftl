@@ -531,3 +531,113 @@ log-unknown = Неизвестно
 sample-try = Запустить демо-агента
 sample-title = Демо-агент
 sample-text = Готовый сценарий, который подключается как обычный клиент MCP: читает, затем просит изменить заказы и удалить таблицу.
+
+## Изменения и отмена
+
+screen-changes = Изменения
+show-changes = Показать изменения
+form-undo = Хранить изменённые строки на этом компьютере для отмены
+recovery-undo = Можно отменить. Значения последовательностей, уведомления и всё, что покинуло базу, останутся.
+recovery-restore = Можно восстановить, но не отменить в точности: { $reason }.
+recovery-script = Нельзя отменить: { $reason }. Будет сохранена копия в виде скрипта восстановления.
+recovery-script-kept = Нельзя отменить: { $reason }. Сохранена копия в виде скрипта восстановления.
+recovery-lost = Нельзя отменить: { $reason }. Копия не сохраняется.
+recovery-unknown = Неизвестно, можно ли это отменить.
+recovery-looking = Пока неизвестно, можно ли это отменить.
+changes-all-connections = Все подключения
+changes-empty = Изменений пока нет
+changes-empty-text = Здесь появится то, что фиксируют агенты, и ваши команды на продакшене. Всё это можно отменить.
+changes-off = Для этого подключения отмена выключена.
+changes-unreadable = Не удаётся прочитать сохранённое изменение: { $reason }
+changes-by-person = Вы
+changes-by-undo = Ваша отмена
+changes-took-back = Отмена команды
+changes-can-undo = Можно отменить
+changes-can-restore = Восстановимо
+changes-has-script = Есть копия
+changes-no-undo = Без отмены
+changes-undone = Отменено
+changes-in-doubt = Выясняется
+changes-unknown = Исход неизвестен
+changes-rolled-back = Не зафиксировано
+changes-tables = Таблицы
+changes-rows = Строки до и после
+changes-rows-unreadable = Не удаётся прочитать строки
+changes-before = до
+changes-after = после
+changes-deleted = удалена
+changes-inserted = вставлена
+changes-did-delete = удаление ({ $rows })
+changes-did-update = изменение ({ $rows })
+changes-did-insert = вставка ({ $rows })
+changes-page = Строки с { $first } по { $last } из { $total }
+changes-next = Дальше
+changes-previous = Назад
+changes-reveal = Показать
+changes-committed = Зафиксировано. Изменено: { $rows }.
+changes-committed-for-good = Зафиксировано. Изменено: { $rows }. Отменить это нельзя.
+changes-copy-kept = Зафиксировано. Копия удалённого сохранена.
+changes-doubt-open = Пока неизвестно, зафиксировано ли это изменение в «{ $name }». ide99 спрашивает сервер, пока подключение открыто: { $sql }
+changes-doubt-committed = Ответ на изменение в «{ $name }» потерялся. Сервер сообщает, что оно зафиксировано: { $sql }
+changes-doubt-rolled-back = Ответ на изменение в «{ $name }» потерялся. Сервер сообщает, что оно не зафиксировано: { $sql }
+changes-doubt-unknown = Ответ на изменение в «{ $name }» потерялся, и сервер не может сказать, зафиксировано ли оно. Проверьте данные: { $sql }
+changes-copy-script = Скопировать отмену как SQL
+changes-save-script = Сохранить отмену в SQL-файл…
+changes-script-copied = Скрипт в буфере обмена. Ничего не выполнялось.
+changes-script-too-long = Скрипт слишком велик для буфера обмена. Сохраните его в файл.
+changes-script-saved = Скрипт сохранён в { $path }. Ничего не выполнялось.
+changes-delete = Удалить сохранённое об этом изменении…
+changes-delete-all = Удалить всё сохранённое…
+changes-delete-question =
+    { $n ->
+        [1] Удалить сохранённое об этом изменении?
+       *[other] Удалить сохранённое об изменениях ({ $count })?
+    }
+changes-delete-text = Сохранённые строки будут удалены с этого компьютера, а без них отмена невозможна. База данных не затрагивается.
+undo-last = Отменить последнее изменение данных
+undo-selected = Отменить выбранное изменение…
+undo-since = Отменить всё, что этот агент сделал с тех пор…
+undo-since-short = Отменить всё от агента с этого места…
+undo-offer = Отменить…
+undo-restore = Восстановить…
+undo-nothing = Для этого подключения нет сохранённых изменений.
+undo-done = Отменено. Изменено: { $rows }.
+undo-restored = Восстановлено. Изменено: { $rows }.
+undo-title =
+    { $n ->
+        [1] Отменить это изменение?
+       *[other] Отменить изменения ({ $count }), начиная с последнего?
+    }
+undo-title-restore =
+    { $n ->
+        [1] Восстановить строки этого изменения?
+       *[other] Восстановить строки изменений ({ $count }), начиная с последнего?
+    }
+undo-title-impossible = Это изменение нельзя отменить
+undo-title-refused = Отмена не выполнена
+undo-writes = Что отменяется
+undo-trying = Идёт проба в транзакции, которая будет откачена…
+undo-not-exact = Это не точная отмена: { $reason }.
+undo-in-table = В { $table }: { $what }
+undo-will-delete = удаление ({ $rows })
+undo-will-update = возврат прежних значений ({ $rows })
+undo-will-insert = возврат удалённого ({ $rows })
+undo-no-rows = Возвращать нечего.
+undo-what-differs = Что будет отличаться
+undo-no-difference = Проба не показала отличий, но триггеры сработают.
+undo-differs = В { $table } триггеры задают { $what }
+undo-by-triggers = Триггеры также пишут в { $table }: { $what }
+undo-stays = Сделанное триггерами в { $table } останется: { $what }
+undo-what-stays = Значения последовательностей, уведомления и всё, что покинуло базу, останутся как есть.
+undo-choose-restore = Восстановить, хоть и не в точности
+undo-run = Откатить
+undo-run-restore = Восстановить
+undo-conflicts = База данных с тех пор изменилась, поэтому ничего не записано.
+undo-conflict-changed = Строка { $table }, где { $what }, изменилась:
+undo-conflict-taken = В { $table } уже есть другая строка, где { $what }
+undo-conflict-gone = Строки { $table }, где { $what }, больше нет
+undo-conflict-dependents = Каскад затронул бы в { $table } то, что не было сохранено: { $what }
+undo-conflict-skipped = Триггер или другой сеанс помешал вернуть в { $table }: { $what }
+undo-conflict-shape = Таблицы { $table } больше нет, или изменились её имя, столбцы, триггеры или правила
+undo-value-kept = было
+undo-value-now = сейчас

@@ -2,6 +2,7 @@
 
 use ide99_core::clip;
 use ide99_core::reason::{MAX_REASON_CHARS, Reason};
+use ide99_core::undo::Obstacle;
 use ide99_core::wording::{Worded, Wording};
 use ide99_workbench::plan::Finding;
 use ide99_workbench::{Evidence, Unchecked};
@@ -14,6 +15,10 @@ pub(crate) fn reason(strings: &Strings, reason: &Reason) -> String {
 
 pub(crate) fn reasons(strings: &Strings, reasons: &[Reason], separator: &str) -> String {
     reasons.iter().map(|it| reason(strings, it)).collect::<Vec<_>>().join(separator)
+}
+
+pub(crate) fn obstacle(strings: &Strings, obstacle: &Obstacle) -> String {
+    clip(&say(strings, obstacle), MAX_REASON_CHARS).into_owned()
 }
 
 pub(crate) fn finding(strings: &Strings, finding: &Finding) -> String {
@@ -64,7 +69,7 @@ mod tests {
     #[test]
     fn every_form_has_a_russian_one_that_leaves_out_no_field() {
         assert_eq!(FluentResource::try_new(RUSSIAN_PHRASES.to_owned()).err().map(|(_, errors)| errors), None);
-        let of_guard = [Reason::FORMS, Effect::FORMS, Step::FORMS];
+        let of_guard = [Reason::FORMS, Effect::FORMS, Step::FORMS, Obstacle::FORMS];
         let of_reports = [Message::FORMS, Remedy::FORMS, Spill::FORMS, Evidence::FORMS, Unchecked::FORMS];
         let forms = [of_guard.concat(), of_reports.concat()].concat();
         let written =

@@ -1,6 +1,6 @@
 //! Everything that can happen around the core, and when.
 
-use ide99_core::{Answer, Tier};
+use ide99_core::{Answer, Tier, UndoStage};
 
 use crate::{Owed, World};
 
@@ -48,6 +48,29 @@ pub enum Action {
     RecordFails(u64),
     LogFails,
     LogRecovers,
+    /// The person asks for an undo on that connection.
+    AskUndo(u64),
+    Undo(UndoMove),
+}
+
+/// What the person and the adapters do about the undo that was last asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UndoMove {
+    Recorded,
+    RecordFails,
+    Tried(Undid),
+    Confirm { chose_restore: bool },
+    Cancel,
+    Executed(Undid),
+    Finished(Ending),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Undid {
+    Exactly,
+    /// A restore, in which triggers write this many rows.
+    WithTriggers(u64),
+    Conflict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +107,8 @@ pub enum Preview {
     /// Two rows, which take three of another table with them.
     Cascade,
     WholeTable,
+    /// Two rows, and the promise of an undo.
+    Undoable,
     Unknown,
 }
 
@@ -100,6 +125,10 @@ pub enum Did {
     Truncate,
     /// Two rows, and a foreign table is written.
     Foreign,
+    /// Two rows, which were kept for an exact undo, or else only for a restore.
+    Kept {
+        is_exact: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -130,6 +159,7 @@ impl World {
                 Owed::Result { .. } | Owed::Commit => Action::Finished(call, Ending::Success),
             });
         }
+        actions.extend(self.undo_moves().into_iter().map(Action::Undo));
         if self.screen().is_some() {
             actions.extend(self.arming_action());
             let answers = [Answer::AllowOnce, Answer::AllowReadOnlySession, Answer::AllowConfirmEach, Answer::Deny];
@@ -146,7 +176,8 @@ impl World {
         let mut actions = Vec::new();
         for call in self.calls_made().saturating_sub(3) + 1..=self.calls_made() {
             let found = [Found::Replaced, Found::Writes, Found::Unreadable, Found::Forbidden, Found::Error];
-            let previews = [Preview::Rows(2), Preview::Rows(3), Preview::Cascade, Preview::WholeTable];
+            let previews =
+                [Preview::Rows(2), Preview::Rows(3), Preview::Cascade, Preview::WholeTable, Preview::Undoable];
             let excesses = [Did::Rows(3), Did::OtherRows, Did::Children(4), Did::Children(1_001), Did::WholeTable];
             match self.owed().get(&call) {
                 Some(Owed::Inspection) => actions.extend(found.map(|found| Action::Inspected(call, found))),
@@ -155,7 +186,12 @@ impl World {
                     actions.extend(
                         excesses
                             .into_iter()
-                            .chain([Did::Truncate, Did::Foreign])
+                            .chain([
+                                Did::Truncate,
+                                Did::Foreign,
+                                Did::Kept { is_exact: true },
+                                Did::Kept { is_exact: false },
+                            ])
                             .map(|did| Action::Executed(call, did)),
                     );
                     actions.push(Action::Finished(call, Ending::Error));
@@ -174,6 +210,21 @@ impl World {
             actions.extend(screen.row_limit.map(|_| Action::RaiseLimit(3)));
         }
         actions
+    }
+
+    /// Every answer that the adapters owe it, and each of the person's at any time.
+    fn undo_moves(&self) -> Vec<UndoMove> {
+        use UndoMove::{Cancel, Confirm, Executed, Finished, RecordFails, Recorded, Tried};
+        let Some(undo) = self.machine.undo() else { return Vec::new() };
+        let runs = [Undid::Exactly, Undid::WithTriggers(1), Undid::WithTriggers(2)];
+        let owed = match undo.stage {
+            UndoStage::Announcing | UndoStage::Recording => vec![Recorded, RecordFails],
+            UndoStage::Trying => [Undid::Exactly, Undid::WithTriggers(1), Undid::Conflict].map(Tried).into(),
+            UndoStage::Running => runs.map(Executed).into_iter().chain([Finished(Ending::Error)]).collect(),
+            UndoStage::Committing => [Ending::Success, Ending::Error, Ending::Unknown].map(Finished).into(),
+            UndoStage::Asking | UndoStage::Refused(_) => Vec::new(),
+        };
+        owed.into_iter().chain([Confirm { chose_restore: false }, Confirm { chose_restore: true }, Cancel]).collect()
     }
 
     /// What may cut in at any point.

@@ -46,6 +46,10 @@ invariants! {
     SameObjects: "An approved call runs only if a second look finds the objects that the person was asked about.",
     PersonTrusts: "A function is trusted only by a timely answer to a dialog that named it, once that is logged; only \
         for reads on that connection; and only until the person revokes it.",
+    UndoAsPromised: "A write commits only once it can be taken back at least as far as its dialog said, and a dialog that \
+        comes to say less gets a new prompt.",
+    PersonUndoes: "No agent's event starts an undo. It is tried only at the person's asking and after its line in the log; runs \
+        once, when they have confirmed that trial, as a restore if it is one, and that is on disk; and commits only within it.",
     TrueOutcome: "The agent hears of success only after success, and always of a write that took or may have taken effect.",
 }
 

@@ -10,8 +10,8 @@ mod samples;
 mod trace;
 mod world;
 
-pub use action::{Action, Did, Ending, Found, Kind, Preview};
+pub use action::{Action, Did, Ending, Found, Kind, Preview, Undid, UndoMove};
 pub use invariant::{Invariant, Violation};
 pub use monitor::Monitor;
-pub use trace::{Line, Output, Screen, Step};
+pub use trace::{Line, Output, Screen, Step, UndoOutput};
 pub use world::{APPROVAL_WAIT, Owed, World};

@@ -8,10 +8,13 @@ use ide99_core::impact::{Cascade, CascadeAction, Count, Impact, RowImpact, State
 use ide99_core::reason::{Effect, Reason};
 use ide99_core::sql::{Name, Verb};
 use ide99_core::tool::Request;
-use ide99_core::{ConnectionId, Environment, ErrorCode, Failure, Target, Tier};
+use ide99_core::undo::{Effects, Obstacle, Recovery, Refusal};
+use ide99_core::{
+    CallId, ConnectionId, Environment, ErrorCode, Event, Failure, PersonEvent, SystemEvent, Target, Tier, UndoEvent,
+};
 use serde_json::json;
 
-use crate::{Did, Ending, Found, Kind, Preview};
+use crate::{Did, Ending, Found, Kind, Preview, Undid, UndoMove};
 
 const DELETE: &str = "DELETE FROM orders WHERE id < 3";
 
@@ -84,7 +87,7 @@ impl Preview {
     pub fn impact(self) -> Arc<Impact> {
         let count = match self {
             Self::Rows(rows) => Count::Exact(rows),
-            Self::Cascade => Count::Exact(2),
+            Self::Cascade | Self::Undoable => Count::Exact(2),
             Self::WholeTable => Count::Exact(6),
             Self::Unknown => Count::Unknown("too slow".into()),
         };
@@ -114,7 +117,8 @@ impl Preview {
             ..RowImpact::uncounted(Verb::Delete, table("orders"))
         };
         let statements = vec![StatementImpact { rows: Some(rows), ..StatementImpact::default() }];
-        Arc::new(Impact { statements, complete: true, ..Impact::default() })
+        let recovery = (self == Self::Undoable).then_some(Recovery::Undo);
+        Arc::new(Impact { statements, recovery, complete: true, ..Impact::default() })
     }
 }
 
@@ -143,6 +147,8 @@ impl Did {
                 });
             }
             Self::Foreign => changes.unmeasured.push(Blind::Table(table("remote"))),
+            Self::Kept { is_exact: true } => changes.recovery = Some(Recovery::Undo),
+            Self::Kept { is_exact: false } => changes.recovery = Some(Recovery::Restore(Obstacle::WritesMore)),
             Self::Rows(_) | Self::OtherRows | Self::WholeTable => {}
         }
         Arc::new(changes)
@@ -156,6 +162,37 @@ impl Ending {
             Self::Error => Err(Failure::new(ErrorCode::SqlError, "It failed")),
             Self::Unknown => Err(Failure::new(ErrorCode::OutcomeUnknown, "It was cut off")),
         }
+    }
+}
+
+impl UndoMove {
+    pub(crate) fn event(self, call: CallId) -> Event {
+        let refusal = |failure: Failure| Arc::new(Refusal::from(failure));
+        let event = match self {
+            Self::Confirm { chose_restore } => return PersonEvent::UndoConfirmed { call, chose_restore }.into(),
+            Self::Cancel => return PersonEvent::UndoCancelled { call }.into(),
+            Self::Recorded => UndoEvent::Recorded,
+            Self::RecordFails => UndoEvent::RecordFailed,
+            Self::Tried(Undid::Conflict) => {
+                UndoEvent::Tried(Err(refusal(Failure::new(ErrorCode::ImpactChanged, "A conflict"))))
+            }
+            Self::Tried(undid) => UndoEvent::Tried(Ok(undid.effects())),
+            Self::Executed(undid) => UndoEvent::Executed(undid.effects()),
+            Self::Finished(ending) => UndoEvent::Finished(ending.result().map(drop).map_err(refusal)),
+        };
+        SystemEvent::Undo { call, event }.into()
+    }
+}
+
+impl Undid {
+    pub fn effects(self) -> Arc<Effects> {
+        let mut effects = Effects::default();
+        effects.of(&table("orders")).rows.inserted = 2;
+        if let Self::WithTriggers(rows) = self {
+            effects.is_restore = true;
+            effects.of(&table("log")).by_triggers.inserted = rows;
+        }
+        Arc::new(effects)
     }
 }
 

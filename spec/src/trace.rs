@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use ide99_core::guard::{Findings, Trustable, Trusted};
 use ide99_core::tool::{Transaction, Work};
+use ide99_core::undo::{ChangeId, Recovery};
 use ide99_core::{
-    CallId, ClientId, ConnectionId, DecidedBy, Dialog, Effect, Entry, ErrorCode, Event, Outcome, PromptId, Target, Tier,
+    CallId, ClientId, ConnectionId, DecidedBy, Dialog, Effect, Entry, ErrorCode, Event, Outcome, PromptId, Target,
+    Tier, UndoEffect,
 };
 
 /// One event, the effects that it had, and the dialog afterwards.
@@ -31,6 +33,15 @@ pub enum Output {
     Reply { call: CallId, on: Option<ConnectionId>, error: Option<ErrorCode> },
     Relay { call: CallId, of: CallId, on: ConnectionId, error: Option<ErrorCode> },
     TurnAway(ClientId),
+    Undo(CallId, UndoOutput),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UndoOutput {
+    Record(Line),
+    Run { on: ConnectionId, changes: Vec<ChangeId>, may_commit: bool },
+    Commit(ConnectionId),
+    Stop,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +70,7 @@ pub struct Screen {
     pub measured: BTreeMap<String, u64>,
     pub lists_rows: bool,
     pub says_every_row: bool,
+    pub recovery: Option<Recovery>,
     pub rolls_back: bool,
     pub caller_waits: bool,
 }
@@ -74,15 +86,8 @@ impl From<&Effect> for Output {
             }
             Effect::Preview(permit) => Self::Preview { call: permit.call(), on: permit.connection() },
             Effect::Record(record) => {
-                let line = match record.entry {
-                    Entry::Allowed { durable } => Line::Allowed { durable },
-                    Entry::Previewing => Line::Previewing,
-                    Entry::Denied(_) => Line::Denied,
-                    Entry::Joined { call } => Line::Joined(call),
-                    Entry::Ended { outcome, .. } => Line::Ended(outcome),
-                };
                 let on = record.target.as_ref().map(|target| target.id);
-                Self::Record { call: record.call, on, by: record.decided_by, line }
+                Self::Record { call: record.call, on, by: record.decided_by, line: Line::from(&record.entry) }
             }
             Effect::Run(permit) => Self::Run {
                 call: permit.call(),
@@ -105,6 +110,29 @@ impl From<&Effect> for Output {
                 error: result.as_ref().err().map(|failure| failure.code),
             },
             Effect::TurnAway { client, .. } => Self::TurnAway(*client),
+            Effect::Undo(UndoEffect::Record(record)) => {
+                Self::Undo(record.call, UndoOutput::Record(Line::from(&record.entry)))
+            }
+            Effect::Undo(UndoEffect::Try(permit) | UndoEffect::Run(permit)) => {
+                let (on, changes, may_commit) = (permit.connection(), permit.changes().to_vec(), permit.may_commit());
+                Self::Undo(permit.call(), UndoOutput::Run { on, changes, may_commit })
+            }
+            Effect::Undo(UndoEffect::Commit(permit)) => {
+                Self::Undo(permit.call(), UndoOutput::Commit(permit.connection()))
+            }
+            Effect::Undo(UndoEffect::Stop(call)) => Self::Undo(*call, UndoOutput::Stop),
+        }
+    }
+}
+
+impl From<&Entry> for Line {
+    fn from(entry: &Entry) -> Self {
+        match *entry {
+            Entry::Allowed { durable } => Self::Allowed { durable },
+            Entry::Previewing => Self::Previewing,
+            Entry::Denied(_) => Self::Denied,
+            Entry::Joined { call } => Self::Joined(call),
+            Entry::Ended { outcome, .. } => Self::Ended(outcome),
         }
     }
 }
@@ -121,6 +149,7 @@ impl From<Dialog> for Screen {
             measured: measured.map(|change| (change.table.name.clone(), change.rows.total())).collect(),
             lists_rows: changes().any(|rows| rows.listing.is_some()),
             says_every_row: changes().any(|rows| rows.every_row),
+            recovery: dialog.bound.recovery().cloned(),
             rolls_back: dialog.rolls_back,
             prompt: dialog.prompt,
             client: dialog.client,

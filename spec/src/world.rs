@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use ide99_core::undo::ChangeId;
 use ide99_core::{
     ARMING_DELAY, AgentEvent, Answer, CallId, ClientId, Config, ConnectionEvent, ConnectionId, Effect, Event, Machine,
     PersonEvent, Presence, PromptId, SystemEvent, Tier,
 };
 
-use crate::{Action, Line, Output, Screen, Step, samples};
+use crate::{Action, Line, Output, Screen, Step, UndoMove, samples};
 
 pub const APPROVAL_WAIT: Duration = Duration::from_secs(50);
+/// Above the number of any call.
+const UNDOS_FROM: u64 = 1_000_000;
 
 /// The event that an adapter has been asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +42,7 @@ pub struct World {
     /// The client of each call that it may still cancel.
     callers: BTreeMap<u64, u64>,
     calls_made: u64,
+    undos_asked: u64,
     active: Option<u64>,
     log_is_broken: bool,
     screen: Option<Screen>,
@@ -50,7 +54,7 @@ impl World {
     pub fn new(presence: Presence) -> Self {
         let machine = Machine::new(Config { approval_wait: Some(APPROVAL_WAIT), ..Config::new(presence) });
         let (now, owed, callers, calls_made, active, log_is_broken, screen, shown_at) = Default::default();
-        Self { machine, now, owed, callers, calls_made, active, log_is_broken, screen, shown_at }
+        Self { machine, now, owed, callers, calls_made, undos_asked: 0, active, log_is_broken, screen, shown_at }
     }
 
     /// `None` if only time passed.
@@ -89,7 +93,7 @@ impl World {
                 None | Some(Owed::Inspection | Owed::PreviewRecord | Owed::Preview | Owed::TrustRecord) => return,
                 Some(owed) => (call, owed),
             },
-            Output::Trust { given_for: None, .. } => return,
+            Output::Trust { given_for: None, .. } | Output::Undo(..) => return,
             Output::Record { .. } | Output::Reply { .. } | Output::Relay { .. } | Output::TurnAway(_) => return,
         };
         self.owed.insert(call.0, owed);
@@ -111,7 +115,8 @@ impl World {
         {
             self.owed.remove(&call);
         }
-        self.log_is_broken |= matches!(action, Action::RecordFails(_) | Action::LogFails);
+        self.log_is_broken |=
+            matches!(action, Action::RecordFails(_) | Action::LogFails | Action::Undo(UndoMove::RecordFails));
         Some(match action {
             Action::Open(client) => AgentEvent::Opened { client: ClientId(client) }.into(),
             Action::Call(client, kind) => return self.event(Action::CallOn(client, kind, 0)),
@@ -183,6 +188,17 @@ impl World {
                 ConnectionEvent::Activated(self.active.map(ConnectionId)).into()
             }
             Action::Quit => PersonEvent::Quit.into(),
+            Action::AskUndo(connection) => {
+                self.undos_asked += 1;
+                let changes = vec![ChangeId(1), ChangeId(2)];
+                PersonEvent::UndoAsked {
+                    call: CallId(UNDOS_FROM + self.undos_asked),
+                    target: samples::target(connection),
+                    changes,
+                }
+                .into()
+            }
+            Action::Undo(step) => step.event(self.machine.undo().map_or(CallId(UNDOS_FROM), |undo| undo.call)),
         })
     }
 
@@ -205,6 +221,10 @@ impl World {
 
     pub fn calls_made(&self) -> u64 {
         self.calls_made
+    }
+
+    pub fn undos_asked(&self) -> u64 {
+        self.undos_asked
     }
 
     pub fn active(&self) -> Option<u64> {

@@ -1,10 +1,12 @@
 //! The monitor bites: for each invariant, a real trace with one fault put into it.
 
 use ide99_core::{
-    Answer, CallId, ConnectionId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent,
+    Answer, CallId, ConnectionId, DecidedBy, ErrorCode, Event, PersonEvent, Presence, PromptId, SystemEvent, UndoEvent,
 };
 use ide99_spec::Action::{self, *};
-use ide99_spec::{APPROVAL_WAIT, Did, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, World};
+use ide99_spec::{
+    APPROVAL_WAIT, Did, Found, Invariant, Kind, Line, Monitor, Output, Preview, Step, Undid, UndoMove, World,
+};
 
 use crate::{ARM, ONCE, START, TRUST, WRITE};
 
@@ -71,7 +73,7 @@ fn misdirect(output: &mut Output) {
         | Output::Relay { on, .. } => *on = second,
         Output::Record { on, .. } | Output::Reply { on, .. } => *on = Some(second),
         Output::Run { target, .. } => (target.id, target.name) = (second, "db2".into()),
-        Output::Stop(_) | Output::TurnAway(_) => {}
+        Output::Stop(_) | Output::TurnAway(_) | Output::Undo(..) => {}
     }
 }
 
@@ -266,6 +268,41 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
                 (trusted(&[CallOn(1, Kind::Read, 2)]), keep_trusting),
                 (trusted(&[Connect(1), Call(1, Kind::Read)]), keep_trusting),
                 (trusted(&[Call(1, Kind::Write)]), keep_trusting),
+            ]
+        }
+        Invariant::UndoAsPromised => {
+            let kept = [&previewed(Preview::Undoable)[..8], &[Executed(1, Did::Kept { is_exact: true })]].concat();
+            vec![
+                (kept.clone(), |steps| commit_after(steps, Did::Kept { is_exact: false })),
+                (kept, |steps| commit_after(steps, Did::Rows(2))),
+                ([&WRITE[..2], &[Previewed(1, Preview::Undoable), Show]].concat(), |steps| {
+                    steps.last_mut().unwrap().screen.as_mut().unwrap().recovery = None
+                }),
+            ]
+        }
+        Invariant::PersonUndoes => {
+            use UndoMove::{Confirm, Executed, Recorded, Tried};
+            let undid = Undid::WithTriggers(1);
+            let moves = [Recorded, Tried(undid), Confirm { chose_restore: true }, Recorded, Executed(undid)].map(Undo);
+            let restore = || [&[AskUndo(1)][..], &moves].concat();
+            fn replace(steps: &mut [Step], back: usize, action: Action) {
+                let mut world = World::new(Presence::Window);
+                world.apply(AskUndo(1));
+                steps.iter_mut().nth_back(back).unwrap().event = world.event(action).unwrap();
+            }
+            vec![
+                (restore(), |steps| replace(steps, 5, Call(1, Kind::Write))),
+                (restore(), |steps| replace(steps, 5, Tick)),
+                (restore(), |steps| replace(steps, 4, Tick)),
+                (restore(), |steps| replace(steps, 2, Undo(Confirm { chose_restore: false }))),
+                (restore(), |steps| replace(steps, 1, Tick)),
+                (restore(), |steps| repeat_last_output(steps.iter_mut().nth_back(1).unwrap())),
+                (restore(), |steps| {
+                    let Event::System(SystemEvent::Undo { event, .. }) = &mut steps.last_mut().unwrap().event else {
+                        panic!()
+                    };
+                    *event = UndoEvent::Executed(Undid::WithTriggers(2).effects());
+                }),
             ]
         }
         Invariant::TrueOutcome => vec![(write(), |steps| {

@@ -24,7 +24,7 @@ fn choices(world: &World, roll: u8) -> Vec<Action> {
         76..82 => calls(),
         82..92 => world.variations(),
         92 => world.tab_changes(),
-        93 => vec![Action::Activate(1), Action::Activate(2)],
+        93 => vec![Action::Activate(1), Action::Activate(2), Action::AskUndo(1)],
         94..97 => world.disruptions(),
         97 => world.shutdowns().into_iter().filter(|action| *action != Action::Quit).collect(),
         _ => vec![newcomer, Action::Activate(3), Action::Activate(0), Action::Wait(599), Action::Tick],

@@ -1,6 +1,6 @@
 //! Every order of events within small bounds, on the shipped `Machine::step`.
 
-use ide99_core::{Answer, CallId, Presence, Tier};
+use ide99_core::{Answer, CallId, Presence, Tier, UndoStage};
 use ide99_spec::{Action, Kind, Owed, Violation, World};
 use stateright::{Checker, Model, Property};
 
@@ -26,6 +26,8 @@ struct Bounds {
     grants: bool,
     /// How many previews, failures and other unusual answers a run may have.
     variations: u8,
+    /// How many undos the person may ask for.
+    undos: u64,
     /// What must be reachable, so that a core that denies everything fails.
     goals: &'static [Goal],
 }
@@ -67,6 +69,7 @@ impl Model for Bounds {
                 moves.extend(kinds.iter().map(|kind| Move::Ordinary(Action::CallOn(*client, *kind, *name))));
             }
         }
+        moves.extend((world.undos_asked() < self.undos).then_some(Move::Ordinary(Action::AskUndo(self.connection))));
         let matters = |action: &Action| match action {
             // A preview's own line matters only where its facts can follow.
             Action::PreviewRecorded(_) => self.variations > 0,
@@ -136,6 +139,7 @@ const WINDOW: Bounds = Bounds {
     shutdowns: false,
     grants: true,
     variations: 0,
+    undos: 0,
     goals: &[],
 };
 
@@ -253,6 +257,37 @@ fn a_job_and_its_repeat_from_another_client() {
 }
 
 #[test]
+fn an_undo_beside_any_call() {
+    const GOALS: &[Goal] = &[
+        ("a restore and a write commit at once", |_, state| {
+            let undo = world(state).machine.undo().filter(|undo| undo.stage == UndoStage::Committing);
+            undo.is_some_and(|undo| undo.shown.as_ref().unwrap().is_restore) && owes(state, Owed::Commit) == 1
+        }),
+        ("an exact undo commits", |_, state| {
+            let undo = world(state).machine.undo().filter(|undo| undo.stage == UndoStage::Committing);
+            undo.is_some_and(|undo| !undo.shown.as_ref().unwrap().is_restore)
+        }),
+    ];
+    check(Bounds {
+        calls: &[(1, &Kind::ALL)],
+        undos: 1,
+        disruptions: 1,
+        shutdowns: true,
+        grants: false,
+        goals: GOALS,
+        ..WINDOW
+    });
+}
+
+#[test]
+fn two_undos() {
+    const GOALS: &[Goal] = &[("the second commits", |_, state| {
+        world(state).machine.undo().is_some_and(|undo| undo.call.0 % 10 == 2 && undo.stage == UndoStage::Committing)
+    })];
+    check(Bounds { undos: 2, disruptions: 2, shutdowns: true, tab_changes: 1, goals: GOALS, ..WINDOW });
+}
+
+#[test]
 fn a_trusted_function() {
     const GOALS: &[Goal] = &[("a read runs on trust", |_, state| {
         owes(state, READING) > 0 && world(state).machine.trusted().any(|(_, trusted)| !trusted.is_empty())
@@ -264,7 +299,7 @@ fn a_trusted_function() {
 #[test]
 fn a_read_only_connection() {
     let calls: &[(u64, &[Kind])] = &[(1, &[Kind::Read]), (1, &Kind::ALL)];
-    check(Bounds { connection: 3, calls, disruptions: 1, variations: 1, goals: &[READS], ..WINDOW });
+    check(Bounds { connection: 3, undos: 1, calls, disruptions: 1, variations: 1, goals: &[READS], ..WINDOW });
 }
 
 #[test]

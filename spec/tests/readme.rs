@@ -74,7 +74,10 @@ fn describe(output: &Output) -> Option<String> {
         Output::Stop(call) => (call, "stop".to_owned()),
         Output::Reply { call, error: None, .. } => (call, "reply".to_owned()),
         Output::Reply { call, error: Some(code), .. } => (call, format!("reply `{}`", code.as_str())),
-        Output::Record { line: Line::Joined(_), .. } | Output::Relay { .. } | Output::TurnAway(_) => return None,
+        Output::Record { line: Line::Joined(_), .. }
+        | Output::Relay { .. }
+        | Output::TurnAway(_)
+        | Output::Undo(..) => return None,
     };
     (*call == CallId(1)).then_some(words)
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use ide99_core::desk::Desk;
 use ide99_core::impact::Impact;
 use ide99_core::{ARMING_DELAY, Answer, Config, ConnectionId, Dialog, Environment, PersonEvent, Presence, Target};
-use ide99_host::{Host, HostOptions, Snapshot};
-use ide99_postgres::{ConnectionSpec, Connector};
+use ide99_host::{Access, Host, HostOptions, Snapshot};
+use ide99_postgres::{ConnectionSpec, Connector, Keeper};
+use ide99_undo::{Limits, Vault};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -18,6 +19,7 @@ pub(crate) const SHOP: ConnectionId = ConnectionId(1);
 pub(crate) struct Ide {
     pub host: Host,
     pub profile: PathBuf,
+    pub vault: Vault,
     _dir: Option<TempDir>,
 }
 
@@ -43,7 +45,12 @@ impl Ide {
 
     fn start(profile: &Path, socket: &Path, url: &str, config: Config, desk: Option<Arc<dyn Desk>>) -> Self {
         let host = Host::start(HostOptions { config, audit_log: profile.join("mcp-audit.log"), desk }).unwrap();
-        let ide = Self { host, profile: profile.to_owned(), _dir: None };
+        let ide = Self {
+            host,
+            profile: profile.to_owned(),
+            vault: Vault::new(profile.join("undo"), Limits::default()),
+            _dir: None,
+        };
         ide.connect(url, false);
         ide.host.listen(socket).unwrap();
         eventually("listening", || ide.snapshot().listening);
@@ -51,8 +58,16 @@ impl Ide {
     }
 
     pub(crate) fn connect(&self, url: &str, read_only: bool) {
+        self.connect_with(url, read_only, Access { is_open_to_agents: true, keeper: Some(self.keeper()) });
+    }
+
+    pub(crate) fn keeper(&self) -> Keeper {
+        Keeper { vault: self.vault.clone(), address: "shop".to_owned(), connection: "shop".to_owned(), is_on: true }
+    }
+
+    pub(crate) fn connect_with(&self, url: &str, read_only: bool, access: Access) {
         let target = Target { id: SHOP, name: "shop".to_owned(), environment: Environment::Prod, read_only };
-        self.host.open(target, Connector::new(ConnectionSpec::parse(url).unwrap()));
+        self.host.open_with(target, Connector::new(ConnectionSpec::parse(url).unwrap()), access);
         self.activate(Some(SHOP));
     }
 

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::sql::Name;
+use crate::undo::Recovery;
 
 /// A table of up to this many rows may be changed whole without the call becoming dangerous.
 const FEW_ROWS: u64 = 5;
@@ -18,9 +21,11 @@ pub struct Changes {
     pub statements: Vec<StatementChange>,
     pub destroyed: Vec<Destruction>,
     pub unmeasured: Vec<Blind>,
+    /// What is on disk for taking it back. `None` if that was not tried.
+    pub recovery: Option<Recovery>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tally {
     pub inserted: u64,
     pub updated: u64,

@@ -3,6 +3,7 @@
 use super::changes::LARGE_TABLE;
 use super::{Blind, Bound, Changes, Danger, Destroyed, Destruction, Tally, may_mean};
 use crate::sql::Name;
+use crate::undo::Recovery;
 use crate::{ErrorCode, Failure};
 
 const MAX_TABLES_NAMED: usize = 20;
@@ -10,7 +11,7 @@ const MAX_TABLES_NAMED: usize = 20;
 impl Bound {
     /// `Err` is what to tell the agent once the transaction is rolled back.
     pub(crate) fn check(&self, changes: &Changes) -> Result<(), Failure> {
-        let Some(breach) = self.too_many(changes).or_else(|| self.unforeseen(changes)) else { return Ok(()) };
+        let Some(breach) = self.excess(changes).or_else(|| self.not_kept(changes)) else { return Ok(()) };
         let mut failure = Failure::new(ErrorCode::ImpactChanged, breach).and("It was rolled back.");
         if !changes.tables.is_empty() {
             let mut counts: Vec<_> = changes.tables.iter().take(MAX_TABLES_NAMED).map(ToString::to_string).collect();
@@ -19,6 +20,15 @@ impl Bound {
             failure = failure.and(&format!("Measured: {}.", counts.join("; ")));
         }
         Err(failure.and("If that is what you meant, send the identical call again: the person will be shown this."))
+    }
+
+    /// False if these changes will be rolled back whatever is kept of them, so that keeping them would only hold locks.
+    pub fn is_worth_keeping(&self, changes: &Changes) -> bool {
+        self.excess(changes).is_none()
+    }
+
+    fn excess(&self, changes: &Changes) -> Option<String> {
+        self.too_many(changes).or_else(|| self.unforeseen(changes))
     }
 
     fn too_many(&self, changes: &Changes) -> Option<String> {
@@ -72,6 +82,11 @@ impl Bound {
             .or_else(|| sweeps.next())
             .or(blind.cloned().map(Danger::Blind))?;
         Some(format!("The person was not told that {}", danger.reason()))
+    }
+
+    fn not_kept(&self, changes: &Changes) -> Option<String> {
+        let is_kept = Recovery::keeps(self.recovery(), changes.recovery.as_ref());
+        (!is_kept).then(|| "The person was told that this could be taken back, and it turned out otherwise".to_owned())
     }
 
     fn names(&self, table: &Name) -> bool {

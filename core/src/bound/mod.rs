@@ -14,6 +14,7 @@ pub(crate) use shown::Shown;
 
 use crate::reason::Reason;
 use crate::sql::{Name, quote_literal, quote_name};
+use crate::undo::Recovery;
 
 /// What one approval lets its call commit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,6 +36,8 @@ pub struct Bound {
     backfilled: BTreeSet<Name>,
     /// The name is typed for code that may do anything, so only the number of rows is held against it.
     is_open_ended: bool,
+    /// How far the person is told that the call can be taken back. `None` while that is not known.
+    recovery: Option<Recovery>,
 }
 
 /// The rows that were shown for one table.
@@ -140,6 +143,10 @@ impl Bound {
         &self.dangers
     }
 
+    pub fn recovery(&self) -> Option<&Recovery> {
+        self.recovery.as_ref()
+    }
+
     /// The rows to which that statement is bound.
     pub fn listings(&self, statement: usize) -> &[Listing] {
         self.statements.get(&statement).map_or(&[], |bound| &bound.listings)
@@ -155,6 +162,7 @@ impl Bound {
         let is_unchanged = (&self.tables, &self.statements) == (&earlier.tables, &earlier.statements);
         self.row_limit() <= earlier.row_limit()
             && (is_unchanged || earlier.rows_unseen() > 0)
+            && Recovery::keeps(earlier.recovery(), self.recovery())
             && self.given_up.is_subset(&earlier.given_up)
             && self.dangers.iter().all(|danger| earlier.dangers.contains(danger))
     }
@@ -166,6 +174,6 @@ impl Bound {
 }
 
 /// Whether a name from SQL text, which may lack its schema, can mean this table.
-fn may_mean(written: &Name, table: &Name) -> bool {
+pub(crate) fn may_mean(written: &Name, table: &Name) -> bool {
     written.name == table.name && (written.schema.is_none() || written.schema == table.schema)
 }

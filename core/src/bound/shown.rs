@@ -8,6 +8,7 @@ use crate::Tier;
 use crate::guard::{Escape, Findings};
 use crate::impact::{CascadeAction, Count, Impact, RowImpact};
 use crate::sql::{Name, Verb};
+use crate::undo::Recovery;
 
 /// All that the dialog shows about a call's effect.
 pub(crate) struct Shown<'a> {
@@ -30,6 +31,7 @@ impl Shown<'_> {
             chosen: self.chosen_limit,
             given_up: self.endangered.iter().flatten().flat_map(|name| self.resolve(name)).collect(),
             is_open_ended: self.endangered.contains(&None) || guard_tier > Tier::Write,
+            recovery: self.impact.and_then(|impact| impact.recovery.clone()),
             ..Bound::default()
         };
         let mut is_known = guard_tier == Tier::Read && self.impact.is_some_and(|impact| impact.complete);
@@ -147,6 +149,9 @@ impl Bound {
     }
 
     fn add_attempt(&mut self, changes: &Changes, broken: &Self) {
+        if let Some(kept) = changes.recovery.clone().filter(|kept| *kept != Recovery::Undo) {
+            self.recovery = Some(self.recovery.take().into_iter().fold(kept, Recovery::or_worse));
+        }
         for change in &changes.tables {
             let shown = self.tables.entry(change.table.clone()).or_default();
             let over = shown.excess(change.rows, change.is_partitioned);

@@ -3,7 +3,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Facts, Lookup, Situation};
-use crate::sql::Name;
+use crate::sql::{Events, Name};
 use crate::{Tier, Verdict};
 
 /// What inspection found out about a call. An approval holds only while this stays the same.
@@ -59,8 +59,8 @@ pub struct Basis {
 pub struct Lock {
     /// As SQL.
     pub relation: String,
-    /// It is a table whose rows may change.
-    pub is_changed: bool,
+    /// What may be done to its rows, if it is a table.
+    pub changes: Events,
     /// It is reached only as a child table, which the planner may leave alone.
     pub is_child: bool,
 }

@@ -264,9 +264,9 @@ impl Walk<'_> {
             self.raise(Tier::Dangerous, Reason::WhichIsCatalog, path);
         }
         if let Some((name, is_table)) = &facts.lockable {
-            let blank = || Lock { relation: name.clone(), is_changed: false, is_child: true };
+            let blank = || Lock { relation: name.clone(), changes: Events::NONE, is_child: true };
             let lock = self.state.locks.entry(name.clone()).or_insert_with(blank);
-            lock.is_changed |= changes && *is_table;
+            lock.changes = lock.changes.with(if changes && *is_table { access.events } else { Events::NONE });
             lock.is_child &= access.is_child;
         }
         if facts.has_row_security && !access.is_child {

@@ -117,6 +117,7 @@ impl Call {
             plan: self.plan.clone(),
             trusted: trusted.filter(|_| self.goes_by_trust()).cloned().unwrap_or_default(),
             is_asked_about: self.tier() > Tier::Read,
+            findings: self.question.findings.clone(),
         }
     }
 

@@ -97,6 +97,7 @@ impl Step<'_> {
 
     fn close(&mut self, id: ConnectionId) {
         self.machine.connections.remove(&id);
+        self.cancel_undo(|_, connection| connection == id);
         self.end_grants(Withdrawal::Closed, |_, connection| connection == id);
     }
 }

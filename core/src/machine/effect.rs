@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::UndoEffect;
 use crate::guard::Trustable;
 use crate::tool::Request;
 use crate::{CallId, ClientId, CommitPermit, Failure, InspectPermit, Permit, Target, Tier};
@@ -38,6 +39,7 @@ pub enum Effect {
         origin: Origin,
         result: Result<(), Failure>,
     },
+    Undo(UndoEffect),
     /// The client is one too many.
     TurnAway {
         client: ClientId,

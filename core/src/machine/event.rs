@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::UndoEvent;
 use crate::bound::Changes;
 use crate::guard::{Findings, Trustable, Trusted};
 use crate::impact::Impact;
 use crate::tool::Request;
+use crate::undo::ChangeId;
 use crate::{CallId, ClientId, ConnectionId, Failure, PromptId, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -94,11 +96,27 @@ pub enum PersonEvent {
         client: ClientId,
     },
     RevokedAll,
+    /// Tries taking those writes back, and shows what that would do. `call` is an id that no call has. The connection
+    /// may be one that is closed to agents.
+    UndoAsked {
+        call: CallId,
+        target: Target,
+        changes: Vec<ChangeId>,
+    },
+    /// Counts for a restore only if the person has chosen that.
+    UndoConfirmed {
+        call: CallId,
+        chose_restore: bool,
+    },
+    /// Also closes the dialog of one that was refused.
+    UndoCancelled {
+        call: CallId,
+    },
     /// The window is closing.
     Quit,
 }
 
-/// What the person does with connections. The core never hears of one that is closed to agents.
+/// What the person does with connections. One that is closed to agents is never opened here.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ConnectionEvent {
     /// One that is open under the same id is replaced, as if it had been closed, but stays active if it was.
@@ -157,6 +175,10 @@ pub enum SystemEvent {
     Finished {
         call: CallId,
         result: Result<Option<u64>, Failure>,
+    },
+    Undo {
+        call: CallId,
+        event: UndoEvent,
     },
     Tick,
 }

@@ -17,6 +17,7 @@ mod question;
 mod run;
 mod settle;
 mod trust;
+mod undo;
 mod view;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ pub use event::{AgentEvent, Answer, ConnectionEvent, Event, PersonEvent, SystemE
 use memory::Memory;
 pub use name_to_type::NameToType;
 use settle::Withdrawal;
+pub use undo::{Undo, UndoEffect, UndoEvent, UndoStage};
 pub use view::{ClientView, Dialog, RunningWrite};
 
 use crate::{CallId, ClientId, ConnectionId};
@@ -50,6 +52,7 @@ pub struct Machine {
     recent_writes: Memory<CallId, 600>,
     attempts: Memory<question::Attempt, 3_600>,
     unheard: Memory<job::Unheard, 3_600>,
+    undo: Option<Box<Undo>>,
 }
 
 /// One step in progress: the machine, the time, and the effects so far.
@@ -75,6 +78,7 @@ impl Machine {
             recent_writes,
             attempts,
             unheard,
+            undo: None,
         }
     }
 
@@ -122,7 +126,7 @@ impl Machine {
 
     /// Whether every call has settled.
     pub fn is_idle(&self) -> bool {
-        self.calls.is_empty()
+        self.calls.is_empty() && !self.is_undoing()
     }
 
     /// Applies to calls from now on. Who is present cannot change.
@@ -175,7 +179,11 @@ impl Step<'_> {
             PersonEvent::DeniedAll => self.deny_all(),
             PersonEvent::Revoked { client } => self.end_grants(Withdrawal::Revoked, |other, _| other == client),
             PersonEvent::RevokedAll => self.end_grants(Withdrawal::Revoked, |_, _| true),
+            PersonEvent::UndoAsked { call, target, changes } => self.ask_undo(call, target, changes),
+            PersonEvent::UndoConfirmed { call, chose_restore } => self.confirm_undo(call, chose_restore),
+            PersonEvent::UndoCancelled { call } => self.cancel_undo(|undo, _| undo == call),
             PersonEvent::Quit => {
+                self.cancel_undo(|_, _| true);
                 self.machine.config.presence = Presence::Absent;
                 self.end_grants(Withdrawal::Quit, |_, _| true);
             }
@@ -201,6 +209,7 @@ impl Step<'_> {
             SystemEvent::AuditRestored => self.machine.audit_works = true,
             SystemEvent::Executed { call, changes } => self.executed(call, changes),
             SystemEvent::Finished { call, result } => self.finished(call, result),
+            SystemEvent::Undo { call, event } => self.undo_event(call, event),
             SystemEvent::Tick => {}
         }
     }
@@ -221,6 +230,7 @@ impl Step<'_> {
 
     fn audit_failed(&mut self) {
         self.machine.audit_works = false;
+        self.end_undo_for_lack_of_log();
         self.withdraw_all(Withdrawal::AuditFailed, |call| !call.stage.has_permit());
     }
 

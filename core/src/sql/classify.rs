@@ -83,7 +83,7 @@ impl Classification {
     }
 
     /// Adds another statement that runs with this one.
-    pub(crate) fn absorb(&mut self, other: &Self) {
+    pub fn absorb(&mut self, other: &Self) {
         self.verdict.merge(&other.verdict);
         self.changes |= other.changes;
         self.malformed |= other.malformed;

@@ -37,6 +37,7 @@ pub use name::Name;
 pub use phrase::{Lexeme, Lexemes, Phrase};
 pub use psql::{Part, PartKind, line_breaks, parts, statement_at};
 pub use query::Change;
+pub(crate) use query::{main_part, selects_into};
 pub use references::Events;
 pub use removal::{Removal, removals};
 pub use script::{ScriptStatement, classify_script, sets_search_path};

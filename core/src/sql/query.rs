@@ -85,7 +85,7 @@ fn is_always_true(condition: Phrase<'_>) -> bool {
 }
 
 /// The statement after its WITH clause, or all of it if it has none.
-pub(super) fn main_part(statement: Phrase<'_>) -> Phrase<'_> {
+pub(crate) fn main_part(statement: Phrase<'_>) -> Phrase<'_> {
     let Some(mut rest) = statement.strip("with") else { return statement };
     loop {
         // Words after AS count as names, so these two are matched by spelling.
@@ -126,7 +126,7 @@ pub(super) fn all_dml(statement: Phrase<'_>) -> impl Iterator<Item = Dml<'_>> {
 }
 
 /// `SELECT … INTO`, at any depth: an INTO that belongs to no INSERT or MERGE.
-pub(super) fn selects_into(query: Phrase<'_>) -> bool {
+pub(crate) fn selects_into(query: Phrase<'_>) -> bool {
     let intos = query.items.iter().filter(|item| item.word() == "into").count();
     intos > 0 && intos > all_dml(query).filter(|dml| matches!(dml.change, Change::Insert | Change::Merge)).count()
 }

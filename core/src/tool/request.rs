@@ -10,6 +10,7 @@ use super::arguments::{Arguments, for_log};
 use super::{EditorWork, Output, SqlWork, Tool, ToolSpec, Transaction, Work, build};
 use crate::sql::phrase::Lexemes;
 use crate::sql::{self, Classification, KnownReads, Name};
+use crate::undo::ChangeId;
 use crate::{ErrorCode, Failure, Page, Report, Tier, clip};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -60,6 +61,12 @@ impl Request {
             .and_then(Plan::admit)
             .map(Arc::new);
         Self { tool, logged_arguments: logged, connection, plan, tier: spec.map(|spec| spec.tier.max(judged)) }
+    }
+
+    /// How the person's undo appears in the log. It has no plan, so it cannot run as a call.
+    pub(crate) fn of_undo(changes: &[ChangeId]) -> Self {
+        let ids: Vec<_> = changes.iter().map(|change| change.0.to_string()).collect();
+        Self::parse("undo", serde_json::json!({"changes": ids}))
     }
 
     pub fn tool(&self) -> &str {

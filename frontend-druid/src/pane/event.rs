@@ -44,6 +44,11 @@ pub(crate) enum Event {
         text: String,
         is_problem: bool,
     },
+    /// Good news with a button: the message that names it, and what it sends.
+    Offer {
+        text: String,
+        action: (&'static str, Id),
+    },
     /// Nothing that runs stands in the way of quitting.
     Quitting,
 }

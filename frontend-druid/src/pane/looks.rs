@@ -1,6 +1,7 @@
 //! Small views that several panes share.
 
 use ide99_core::Environment;
+use ide99_core::undo::Recovery;
 
 use super::event::Intent;
 use super::model::{Model, Screen};
@@ -28,6 +29,18 @@ pub(crate) fn environment_name(strings: &Strings, environment: Environment) -> S
 
 pub(crate) fn environment_badge(ui: &mut Ui, row: &mut Rect, environment: Environment) {
     ui.badge_left(row, &environment_name(ui.strings, environment).to_uppercase(), tone_of(environment));
+}
+
+/// Whether a write can be taken back, and why not.
+pub(crate) fn recovery_sentence(strings: &Strings, recovery: &Recovery, has_run: bool) -> (String, Tone) {
+    let (id, tone) = match recovery {
+        Recovery::Undo => ("recovery-undo", Tone::Good),
+        Recovery::Restore(_) => ("recovery-restore", Tone::Warning),
+        Recovery::Script(_) => (if has_run { "recovery-script-kept" } else { "recovery-script" }, Tone::Warning),
+        Recovery::Lost(_) => ("recovery-lost", Tone::Warning),
+    };
+    let reason = recovery.obstacle().map(|obstacle| crate::phrases::obstacle(strings, obstacle)).unwrap_or_default();
+    (strings.with(id, &[("reason", &reason)]), tone)
 }
 
 /// A screen's title. Returns the rest of its line.

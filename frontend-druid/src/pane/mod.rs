@@ -5,6 +5,7 @@ mod connections;
 mod context;
 mod contract;
 mod event;
+pub(crate) mod fact;
 pub(crate) mod looks;
 mod model;
 

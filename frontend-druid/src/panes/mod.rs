@@ -2,6 +2,7 @@
 
 mod agents;
 mod approval;
+mod changes;
 mod connections;
 mod editor;
 mod health;
@@ -25,6 +26,7 @@ pub(crate) fn all(model: &Model) -> Vec<Box<dyn Pane>> {
         Box::<agents::Agents>::default(),
         Box::<connections::Connections>::default(),
         Box::<tree::Tree>::default(),
+        Box::<changes::Changes>::default(),
         Box::<picker::Picker>::default(),
         Box::<question::Questions>::default(),
         Box::<approval::Approvals>::default(),

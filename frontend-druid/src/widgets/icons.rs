@@ -38,6 +38,7 @@ impl Icon {
     pub(crate) const SHIELD: Self = Self("M8 1.8l5 1.9V8c0 3-2.2 5.1-5 6.2C5.2 13.1 3 11 3 8V3.7z");
     pub(crate) const STOP: Self = Self("M4 4h8v8H4z");
     pub(crate) const TABLE: Self = Self("M2.5 3.5h11v9h-11zM2.5 6.5h11M6.5 6.5v6");
+    pub(crate) const UNDO: Self = Self("M5.5 3L2.5 6l3 3M2.5 6h7a3.5 3.5 0 0 1 0 7H6");
     pub(crate) const UP: Self = Self("M4.5 9.5L8 6l3.5 3.5");
     pub(crate) const VIEW: Self =
         Self("M1.5 8C4.5 2.7 11.5 2.7 14.5 8c-3 5.3-10 5.3-13 0zM7 8a1 1 0 1 0 2 0a1 1 0 1 0-2 0");

@@ -48,6 +48,11 @@ impl Cluster {
     /// Starts a PgBouncer with up to four server connections a database, which it hands out in turn, so that
     /// anything that leans on session state fails.
     pub fn pgbouncer(&self) -> Result<PgBouncer<'_>> {
+        self.pgbouncer_for("postgres", 4)
+    }
+
+    /// The same with that many connections, all of which log in as `role`, whoever the client says that it is.
+    pub fn pgbouncer_for(&self, role: &str, connections: usize) -> Result<PgBouncer<'_>> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let program = std::env::split_paths(&path)
             .chain([PathBuf::from("/usr/sbin")])
@@ -60,9 +65,9 @@ impl Cluster {
         let config = self.dir().join(format!("pgbouncer-{port}.ini"));
         let log = config.with_extension("log");
         let settings = format!(
-            "[databases]\n* = host={dir} port={server_port} user=postgres\n\
+            "[databases]\n* = host={dir} port={server_port} user={role}\n\
              [pgbouncer]\nlisten_port = {port}\nunix_socket_dir = {dir}\nlogfile = {}\nauth_type = any\n\
-             pool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\nserver_login_retry = 1\n",
+             pool_mode = transaction\ndefault_pool_size = {connections}\nserver_round_robin = 1\nserver_login_retry = 1\n",
             log.display()
         );
         self.account.write(&config, settings)?;

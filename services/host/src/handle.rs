@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ide99_core::undo::ChangeId;
 use ide99_core::{Config, ConnectionId, PersonEvent, Target};
 use ide99_mcp::{Gateway, ListenError, Listener, SampleLine};
-use ide99_postgres::Connector;
+use ide99_postgres::{Connector, Keeper};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 
@@ -24,6 +25,13 @@ pub struct HostOptions {
     pub audit_log: PathBuf,
     /// The window, if there is one.
     pub desk: Option<Arc<dyn Desk>>,
+}
+
+/// What may be done with a connection.
+pub struct Access {
+    /// If not, only the person's undo uses it.
+    pub is_open_to_agents: bool,
+    pub keeper: Option<Keeper>,
 }
 
 /// A handle to the loop. Call its methods from outside the loop's own runtime.
@@ -63,7 +71,16 @@ impl Host {
 
     /// Opens a connection to agents. One that has the same id is replaced, which ends its grants and its calls.
     pub fn open(&self, target: Target, connector: Connector) {
-        self.command(Command::Open(target, connector));
+        self.open_with(target, connector, Access { is_open_to_agents: true, keeper: None });
+    }
+
+    pub fn open_with(&self, target: Target, connector: Connector, access: Access) {
+        self.command(Command::Open(target, connector, access));
+    }
+
+    /// For the person: tries taking those writes back, and then asks in [`Snapshot::undo`].
+    pub fn undo(&self, connection: ConnectionId, changes: Vec<ChangeId>) {
+        self.command(Command::Undo(self.gateway.next_call(), connection, changes));
     }
 
     /// Ends its grants and its calls. If it was active, none is.

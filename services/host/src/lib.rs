@@ -8,7 +8,7 @@ mod recorder;
 mod signal;
 mod snapshot;
 
-pub use handle::{Host, HostOptions};
+pub use handle::{Access, Host, HostOptions};
 pub use ide99_mcp::{ListenError, SampleLine};
 pub use signal::terminated;
 pub use snapshot::{Client, Ended, Snapshot};

@@ -4,13 +4,14 @@ use std::time::SystemTime;
 
 use ide99_core::guard::Trusted;
 use ide99_core::tool::Request;
-use ide99_core::{CallId, ClientView, ConnectionId, Dialog, Failure, Outcome, RunningWrite, Target};
+use ide99_core::{CallId, ClientView, ConnectionId, Dialog, Failure, Outcome, RunningWrite, Target, Undo};
 use ide99_mcp::SampleLine;
 
 /// Everything about agents that the window shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     pub dialog: Option<Dialog>,
+    pub undo: Option<Undo>,
     pub clients: Vec<Client>,
     pub running: Vec<RunningWrite>,
     /// For each connection that is open to agents.

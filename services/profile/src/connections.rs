@@ -19,6 +19,9 @@ pub struct SavedConnection {
     /// Agents never learn of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub closed_to_agents: bool,
+    /// No rows are kept to take its writes back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_undo: bool,
 }
 
 fn environment<'de, D: Deserializer<'de>>(input: D) -> Result<Environment, D::Error> {

@@ -55,6 +55,10 @@ impl Profile {
         self.dir.join("mcp-audit.log")
     }
 
+    pub fn undo_dir(&self) -> PathBuf {
+        self.dir.join("undo")
+    }
+
     pub fn socket_path(&self) -> PathBuf {
         self.dir.join("mcp.sock")
     }

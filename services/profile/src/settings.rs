@@ -15,6 +15,12 @@ pub struct Settings {
     pub approval_wait_ms: Option<u64>,
     /// The rows that an agent's write may change where the dialog shows no count.
     pub row_limit: u64,
+    /// The most that is kept to take one write back.
+    pub undo_rows: u64,
+    pub undo_mib: u64,
+    /// How long writes are kept, and the most that all of them take.
+    pub undo_days: u64,
+    pub undo_total_mib: u64,
     /// Whether the window accepts agents.
     pub listen: bool,
     /// Fetching pauses each time a result has grown by this much.
@@ -34,6 +40,10 @@ impl Default for Settings {
             lock_timeout_ms: 5_000,
             approval_wait_ms: None,
             row_limit: 1_000,
+            undo_rows: 100_000,
+            undo_mib: 256,
+            undo_days: 7,
+            undo_total_mib: 2_048,
             listen: true,
             result_memory_mib: 256,
             font_size: 13,
@@ -82,6 +92,10 @@ impl Settings {
             ("lock_timeout_ms", self.lock_timeout_ms, TIMEOUT),
             ("approval_wait_ms", self.approval_wait_ms.unwrap_or(1), TIMEOUT),
             ("row_limit", self.row_limit, (0, 1_000_000_000_000)),
+            ("undo_rows", self.undo_rows, (1, 10_000_000)),
+            ("undo_mib", self.undo_mib, (1, 65_536)),
+            ("undo_days", self.undo_days, (1, 3_650)),
+            ("undo_total_mib", self.undo_total_mib, (1, 1_048_576)),
             ("result_memory_mib", self.result_memory_mib, (1, 65_536)),
             ("font_size", self.font_size.into(), (9, 28)),
             ("sidebar_width", self.sidebar_width.into(), (200, 4_000)),

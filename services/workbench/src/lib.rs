@@ -3,6 +3,7 @@
 //! The window sends a [`Job`] and later receives [`Update`]s. This crate knows nothing of druid, and no agent's call
 //! passes through it.
 
+mod changes;
 mod export;
 mod file_watch;
 mod link;
@@ -23,6 +24,7 @@ mod tests;
 mod trust;
 mod watch;
 
+pub use changes::{ChangesJob, ChangesUpdate, PAGE_ROWS, Page};
 pub use export::Format;
 pub use ide99_postgres::ConnectionSpec;
 pub use ide99_postgres::console::{

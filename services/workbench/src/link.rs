@@ -5,11 +5,12 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use ide99_core::{ConnectionId, ErrorCode, Failure, Target};
-use ide99_host::Host;
-use ide99_postgres::Connector;
+use ide99_core::{ConnectionId, Environment, ErrorCode, Failure, Target};
+use ide99_host::{Access, Host};
 use ide99_postgres::console::{Browser, Console, Memory};
+use ide99_postgres::{Connector, Database, Keeper};
 use ide99_profile::Profile;
+use ide99_undo::Vault;
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::{JoinSet, spawn_blocking};
@@ -25,6 +26,7 @@ pub(crate) struct Surroundings {
     pub host: Host,
     pub outbox: Outbox,
     pub store: Sender<StoreJob>,
+    pub vault: Vault,
     /// Fetching pauses each time a result has grown by this many bytes.
     pub memory: usize,
     pub idle_time: Duration,
@@ -36,6 +38,8 @@ pub(crate) struct Link {
     pub outbox: LinkOutbox,
     target: Target,
     connector: Connector,
+    /// On production, what keeps the rows of the person's own statements.
+    keeping: Option<Database>,
     has_logged_in: Arc<OnceLock<()>>,
     sessions: HashMap<TabId, UnboundedSender<SessionJob>>,
     /// What each tab has set up. It passes to the link that takes this one's place at the same address.
@@ -56,7 +60,11 @@ impl Link {
     ) -> Result<Self, String> {
         let (spec, saved) = (login::spec(&opening)?, &opening.saved);
         let (address, connector) = (spec.without_password(), Connector::new(spec));
+        let (vault, connection) = (around.vault.clone(), opening.name.clone());
+        let keeper = Keeper { vault, address: address.clone(), connection, is_on: !saved.no_undo };
+        let keeps_own = keeper.is_on && saved.environment == Environment::Prod;
         let mut link = Self {
+            keeping: keeps_own.then(|| Database::new(id, connector.clone()).with_keeper(Some(keeper.clone()))),
             target: Target {
                 id,
                 name: opening.name.clone(),
@@ -73,10 +81,14 @@ impl Link {
             tasks: JoinSet::new(),
             opening,
         };
-        if link.opening.saved.closed_to_agents {
-            around.host.close(id);
-        } else {
-            around.host.open(link.target.clone(), link.connector.clone());
+        let is_open_to_agents = !link.opening.saved.closed_to_agents;
+        around.host.open_with(
+            link.target.clone(),
+            link.connector.clone(),
+            Access { is_open_to_agents, keeper: Some(keeper) },
+        );
+        link.outbox.send(LinkUpdate::Address(address.clone()));
+        if is_open_to_agents {
             link.spawn(trust::keep(&around.host, around.profile.clone(), (id, address), around.outbox.clone()));
         }
         let idle = link.browser.clone();
@@ -123,6 +135,7 @@ impl Link {
             LinkJob::CancelLoading => self.cancels.notify_waiters(),
             LinkJob::Session(tab, job) => drop(self.session(tab, around, sessions).send(job)),
             LinkJob::CloseSession(tab) => drop((self.sessions.remove(&tab), self.memories.remove(&tab))),
+            LinkJob::Undo(changes) => around.host.undo(self.target.id, changes),
             LinkJob::Catalog => {
                 self.load(|browser| async move { browser.schemas().await }, LinkUpdate::Schemas);
                 self.load(|browser| async move { browser.completions().await.map(Arc::new) }, LinkUpdate::Completions);
@@ -167,6 +180,7 @@ impl Link {
                 store: around.store.clone(),
                 memory: around.memory,
                 idle_time: around.idle_time,
+                keeping: self.keeping.clone(),
                 is_cancelled: false,
             };
             tasks.spawn(session.serve());

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_audit::Record;
+use ide99_core::undo::ChangeId;
 use ide99_core::{ConnectionId, Failure};
 use ide99_host::Snapshot;
 use ide99_profile::{History, HistoryEntry, SavedConnection, SavedTabs, Settings};
 
 use crate::plan::Plan;
 use crate::{
-    Backend, Completions, ConnectionSpec, Done, Format, Index, Indicator, Relation, RelationColumn, SqlFile, Stop,
-    Table, Transaction,
+    Backend, ChangesJob, ChangesUpdate, Completions, ConnectionSpec, Done, Format, Index, Indicator, Relation,
+    RelationColumn, SqlFile, Stop, Table, Transaction,
 };
 
 /// An editor tab. Each has a database session of its own.
@@ -73,6 +74,7 @@ pub enum Job {
         body: String,
     },
     Store(StoreJob),
+    Changes(ChangesJob),
 }
 
 /// Work on one connection.
@@ -88,6 +90,8 @@ pub enum LinkJob {
     Members(Relation),
     Ddl(Relation),
     Health,
+    /// Starts the dialog for taking these writes back.
+    Undo(Vec<ChangeId>),
 }
 
 pub enum SessionJob {
@@ -174,6 +178,7 @@ pub enum Update {
         on_disk: Option<(SqlFile, String)>,
     },
     FileChanged(SqlFile, String),
+    Changes(ChangesUpdate),
     Problem(String),
     /// The process was told to end.
     Terminated,
@@ -182,6 +187,8 @@ pub enum Update {
 /// The answer to a [`LinkJob`].
 pub enum LinkUpdate {
     State(LinkState),
+    /// What its writes are kept under.
+    Address(String),
     Run(TabId, RunEvent),
     Schemas(Result<Vec<String>, Failure>),
     Completions(Result<Arc<Completions>, Failure>),

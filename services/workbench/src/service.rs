@@ -6,8 +6,10 @@ use std::sync::mpsc as blocking;
 use std::time::Duration;
 
 use ide99_cluster::{Cluster, DEMO_DATABASE};
+use ide99_core::undo::Quota;
 use ide99_host::Host;
 use ide99_profile::{Profile, SavedConnection, Settings, replace_file};
+use ide99_undo::{Limits, Vault};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::{JoinSet, spawn_blocking};
 
@@ -15,7 +17,7 @@ use crate::link::Surroundings;
 use crate::links::Links;
 use crate::outbox::Outbox;
 use crate::store::Store;
-use crate::{Job, Update, export, login, sql_file, watch};
+use crate::{Job, Update, changes, export, login, sql_file, watch};
 
 /// How long a tab that holds nothing keeps its server connection.
 pub const IDLE_TIME: Duration = Duration::from_secs(60);
@@ -63,7 +65,10 @@ impl Workbench {
                     stored.send(())
                 });
                 let memory = (settings.result_memory_mib as usize) << 20;
-                let around = Surroundings { profile, host, outbox, store: store_jobs, memory, idle_time };
+                let quota = Quota { rows: settings.undo_rows, mib: settings.undo_mib };
+                let limits = Limits { quota, days: settings.undo_days, total_mib: settings.undo_total_mib };
+                let vault = Vault::new(profile.undo_dir(), limits);
+                let around = Surroundings { profile, host, outbox, store: store_jobs, vault, memory, idle_time };
                 let service = Service {
                     links: Links::new(around.clone()),
                     around,
@@ -107,6 +112,7 @@ impl Service {
     async fn run(mut self, start: Start, mut jobs: UnboundedReceiver<Job>) {
         let outbox = self.around.outbox.clone();
         tokio::spawn(watch::agents(self.around.host.clone(), outbox.clone()));
+        tokio::spawn(changes::watch(self.around.vault.clone(), outbox.clone()));
         let _demo = match start {
             Start::Demo => start_demo(&outbox),
             Start::Connections(given) => {
@@ -175,6 +181,10 @@ impl Service {
                 }
             }
             Job::Notify { title, body } => drop(spawn_blocking(move || crate::notify::show(&title, &body))),
+            Job::Changes(job) => {
+                let vault = self.around.vault.clone();
+                self.compute(move || changes::work(&vault, job));
+            }
             Job::Store(job) => drop(store.send(job)),
         }
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use ide99_core::person::{self, Gate, PersonPermit};
 use ide99_core::sql::{Part, PartKind};
 use ide99_core::{ErrorCode, Failure, Target, sql};
+use ide99_postgres::Database;
 use ide99_postgres::console::{Console, Output};
 use ide99_profile::HistoryEntry;
 use tokio::sync::mpsc::error::TryRecvError;
@@ -21,10 +22,14 @@ const REFRESH: Duration = Duration::from_millis(50);
 /// How long the rollback after a measured plan may take. No cancel stops it.
 const ROLLBACK_PATIENCE: Duration = Duration::from_secs(10);
 
+/// A longer script is a load or a migration, which keeping each statement would slow down.
+const MOST_KEPT_STATEMENTS: usize = 20;
+
 pub(crate) struct Session {
     pub tab: TabId,
     pub target: Target,
     pub console: Console,
+    pub keeping: Option<Database>,
     pub jobs: UnboundedReceiver<SessionJob>,
     pub outbox: LinkOutbox,
     pub store: Sender<StoreJob>,
@@ -87,6 +92,7 @@ impl Session {
         let statements = self.admit(script, prefix).await?;
         *started = Instant::now();
         let (mut rows, mut progress) = (None, Progress::new(statements.len(), self.console.transaction()));
+        let keeping = self.keeping.clone().filter(|_| statements.len() <= MOST_KEPT_STATEMENTS);
         for (number, (Part { span, kind, end }, permit)) in statements.into_iter().enumerate() {
             let fault = |failure: Failure| (pointed_at(script, span.clone(), prefix, &failure), failure);
             if purpose != Purpose::Execute {
@@ -95,7 +101,7 @@ impl Session {
                 continue;
             }
             let input = if let PartKind::Copy(rows) = kind { &script[rows] } else { "" };
-            match self.execute(permit, input, Some(number)).await {
+            match self.execute(permit, input, Some(number), keeping.as_ref()).await {
                 Ok((done, _)) => {
                     rows = done.rows;
                     progress.succeeded(end, done.fate, self.console.transaction());
@@ -163,9 +169,9 @@ impl Session {
             _ => (None, &[]),
         };
         if let Some(before) = before {
-            self.execute(self.own_statement(before)?, "", None).await?;
+            self.execute(self.own_statement(before)?, "", None, None).await?;
         }
-        let result = self.execute(permit, "", None).await;
+        let result = self.execute(permit, "", None, None).await;
         let Ok(undone) = tokio::time::timeout(ROLLBACK_PATIENCE, self.undo(after)).await else {
             self.console.hang_up();
             let message = "The server did not answer, so the connection was closed and its transaction rolled back.";
@@ -200,6 +206,7 @@ impl Session {
         permit: PersonPermit,
         input: &str,
         number: Option<usize>,
+        keeping: Option<&Database>,
     ) -> Result<(Done, Table), Failure> {
         if self.was_cancelled() {
             return Err(Failure::new(ErrorCode::Cancelled, "Cancelled. Nothing ran."));
@@ -253,7 +260,7 @@ impl Session {
                 }
             }
         };
-        let (result, ()) = tokio::join!(console.run(permit, input, sender), receive);
+        let (result, ()) = tokio::join!(console.run_kept(permit, input, sender, keeping), receive);
         if let (Ok(done), Some(table)) = (&result, &mut table)
             && (!cancelled || done.rows == Some(table.row_count() as u64))
         {

@@ -3,7 +3,8 @@
 use ide99_core::Tier;
 
 use super::Call;
-use crate::Invariant::{NothingAfterWithdrawal, NothingBeyondShown, OnePermit, OwnApproval};
+use super::undo::level;
+use crate::Invariant::{NothingAfterWithdrawal, NothingBeyondShown, OnePermit, OwnApproval, UndoAsPromised};
 use crate::Violation;
 
 const FEW_ROWS: u64 = 5;
@@ -23,6 +24,9 @@ impl Call {
         needs(!shown.rolls_back, "a dry run was committed")?;
         let total: u64 = changes.tables.iter().map(|change| change.rows.total()).sum();
         needs(shown.row_limit.is_some_and(|limit| total <= limit), "more rows were committed than the limit")?;
+
+        let is_kept = level(changes.recovery.as_ref()) >= level(shown.recovery.as_ref());
+        UndoAsPromised.needs(is_kept, "it cannot be taken back as far as the person was told")?;
 
         let is_within_typed_limit = total <= by_hand;
         let mut unseen = 0;

@@ -71,7 +71,9 @@ impl Monitor {
             Output::Reply { on: None, error, .. } => {
                 return OwnConnection.needs(error.is_some(), "a result came from no connection");
             }
-            Output::Trust { given_for: None, .. } | Output::Stop(_) | Output::TurnAway(_) => return Ok(()),
+            Output::Trust { given_for: None, .. } | Output::Stop(_) | Output::TurnAway(_) | Output::Undo(..) => {
+                return Ok(());
+            }
         };
         let is_own = self.calls.get(call).is_none_or(|call| call.connection() == on);
         OwnConnection.needs(is_own, "something was done for a call on another connection")

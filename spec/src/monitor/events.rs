@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use ide99_core::{AgentEvent, Answer, Event, PersonEvent, PromptId, SystemEvent, Tier};
+use ide99_core::{AgentEvent, Answer, Event, PersonEvent, PromptId, SystemEvent, Tier, UndoEvent};
 
 use super::{ARMING_DELAY, Approval, Call, Leave, Monitor};
 
@@ -87,6 +87,7 @@ impl Monitor {
                 self.trusted.extend(functions.iter().map(|function| (*connection, function.clone())));
             }
             PersonEvent::DeniedAll => {}
+            PersonEvent::UndoAsked { .. } | PersonEvent::UndoConfirmed { .. } | PersonEvent::UndoCancelled { .. } => {}
             PersonEvent::Revoked { client } => {
                 self.grants.retain(|(granted, _)| granted != client);
                 self.withdraw(|call| call.client == Some(*client));
@@ -147,6 +148,7 @@ impl Monitor {
             SystemEvent::Finished { call, result } => self.update(call, |call| {
                 call.finished = Some(result.as_ref().map(drop).map_err(|failure| failure.code));
             }),
+            SystemEvent::Undo { event, .. } => self.log_is_broken |= *event == UndoEvent::RecordFailed,
             SystemEvent::Previewed { .. } | SystemEvent::Tick => {}
         }
     }

@@ -1,12 +1,14 @@
 //! Follows a trace and names the first invariant that it breaks.
 //!
 //! `events` notes what the agents, the person and the adapters did. `outputs` judges what the core did about it,
-//! `commit` whether a commit keeps to what was shown, and `connections` whether a call keeps to its connection.
+//! `commit` whether a commit keeps to what was shown, `connections` whether a call keeps to its connection, and
+//! `undo` whether an undo is the person's.
 
 mod commit;
 mod connections;
 mod events;
 mod outputs;
+mod undo;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,7 +18,9 @@ use ide99_core::bound::Changes;
 use ide99_core::guard::{Findings, Trustable};
 use ide99_core::{CallId, ClientId, ConnectionEvent, ConnectionId, ErrorCode, Event, PersonEvent, Target, Tier};
 
-use crate::Invariant::{BoundedQueues, FreshAnswer, InTime, NothingAfterWithdrawal, OwnConnection, Rearming};
+use crate::Invariant::{
+    BoundedQueues, FreshAnswer, InTime, NothingAfterWithdrawal, OwnConnection, Rearming, UndoAsPromised,
+};
 use crate::{Screen, Step, Violation};
 
 // The contract's numbers, stated again so that a change to the core's is noticed.
@@ -45,6 +49,7 @@ pub struct Monitor {
     places: BTreeMap<ClientId, ConnectionId>,
     trusted: BTreeSet<(ConnectionId, Trustable)>,
     has_ever_granted: bool,
+    undo: Option<Box<undo::Undo>>,
     screen: Option<Screen>,
     shown_at: Option<Duration>,
     /// The most rows that the person has allowed by hand.
@@ -136,6 +141,7 @@ impl Monitor {
             }
         }
         let has_expired = !overdue.is_empty();
+        self.judge_undo(step)?;
         let mut leave = self.note(step.now, &step.event);
         if leave.is_void && !has_expired {
             FreshAnswer.needs(step.outputs.is_empty() && step.screen == self.screen, "a void answer had an effect")?;
@@ -181,6 +187,8 @@ impl Monitor {
                 let is_set_aside = step.event == PersonEvent::SetAside { prompt: old.prompt }.into();
                 Rearming.needs(!is_set_aside || !new.caller_waits, "a prompt came back from aside still armed")?;
                 Rearming.needs(by_hand || !grew, "the row limit grew under the same prompt")?;
+                let says_less = undo::level(new.recovery.as_ref()) < undo::level(old.recovery.as_ref());
+                UndoAsPromised.needs(!says_less, "the promise shrank under the same prompt")?;
             }
             _ => self.shown_at = None,
         }

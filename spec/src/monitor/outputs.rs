@@ -56,6 +56,7 @@ impl Monitor {
                 call.finished = work.finished;
                 call.judge_reply(*error)
             }
+            Output::Undo(..) => Ok(()),
             Output::TurnAway(client) => BoundedQueues.needs(self.clients.remove(client), "a stranger was turned away"),
         }
     }

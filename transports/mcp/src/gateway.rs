@@ -53,8 +53,13 @@ impl Gateway {
     }
 
     pub(crate) fn call(&self, client: ClientId, request: Request) -> (CallId, UnboundedReceiver<Update>) {
-        let call = CallId(self.calls.fetch_add(1, Ordering::Relaxed) + 1);
+        let call = self.next_call();
         (call, self.ask(AgentEvent::Called { client, call, request: Arc::new(request) }))
+    }
+
+    /// An id that no other call has, or will have.
+    pub fn next_call(&self) -> CallId {
+        CallId(self.calls.fetch_add(1, Ordering::Relaxed) + 1)
     }
 
     pub(crate) fn tell(&self, event: AgentEvent) {

@@ -5,5 +5,5 @@ mod connect;
 pub mod console;
 pub mod reports;
 
-pub use agent::{Answer, Control, Database, Progress};
+pub use agent::{Answer, Control, Database, Keeper, Progress, UndoControl};
 pub use connect::{Cause, ConnectError, ConnectionSpec, Connector, Notice, SpecError};

@@ -124,6 +124,7 @@ impl Form {
             (FormAction::Environment(environment), _) => self.choices.environment = environment,
             (FormAction::ToggleReadOnly, _) => self.choices.read_only ^= true,
             (FormAction::ToggleAgents, _) => self.choices.closed_to_agents ^= true,
+            (FormAction::ToggleUndo, _) => self.choices.no_undo ^= true,
             (FormAction::Import, _) => {
                 self.import = Some(Import::default());
                 cx.job(Job::FindLogins);

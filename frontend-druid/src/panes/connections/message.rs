@@ -17,6 +17,7 @@ pub(super) enum FormAction {
     Environment(Environment),
     ToggleReadOnly,
     ToggleAgents,
+    ToggleUndo,
     Test,
     /// Lists the services and the `.pgpass` entries.
     Import,

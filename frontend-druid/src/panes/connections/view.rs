@@ -7,7 +7,7 @@ use super::message::{FormAction, MENU, Message, NAME, PASSWORD, Part, URL};
 use super::state::Connections;
 use crate::pane::looks::{environment_name, side_section, tone_of};
 use crate::pane::{Intent, Link, Model, Origin, Status};
-use crate::widgets::theme::{CONTROL, Font, ICON, L, M, ROW, S, Tone, XL, XS};
+use crate::widgets::theme::{CONTROL, Font, ICON, L, M, ROW, S, Tone, XS};
 use crate::widgets::{Button, Cut, Field, Icon, Look, Node, Rect, Role, Trigger, Ui};
 
 const MOST_IN_VIEW: f64 = 5.5;
@@ -161,7 +161,13 @@ fn choices(ui: &mut Ui, column: &mut Rect, form: &Form) {
     let mut left = row.cut_left(row.width() / 2.0 + 6.0);
     ui.switch(&mut left, &ui.tr("form-read-only"), form.choices.read_only, Message::Form(FormAction::ToggleReadOnly));
     ui.switch(&mut row, &ui.tr("form-agents"), !form.choices.closed_to_agents, Message::Form(FormAction::ToggleAgents));
-    column.cut_top(XL - XS);
+    ui.switch(
+        &mut column.cut_top(CONTROL),
+        &ui.tr("form-undo"),
+        !form.choices.no_undo,
+        Message::Form(FormAction::ToggleUndo),
+    );
+    column.cut_top(L);
 }
 
 fn buttons(ui: &mut Ui, column: &mut Rect, form: &Form) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::keys::{Chord, Key};
 use crate::widgets::editing::cells;
 use crate::widgets::scroll::Scroll;
+use crate::widgets::theme::Tone;
 
 /// Columns are sized by this many rows.
 const SAMPLED_ROWS: usize = 100;
@@ -20,6 +21,11 @@ pub(crate) trait Sheet {
     fn is_numeric(&self, column: usize) -> bool;
     /// `None` is NULL.
     fn cell(&self, row: usize, column: usize) -> Option<&str>;
+
+    /// The colour that marks a cell.
+    fn tone(&self, _row: usize, _column: usize) -> Option<Tone> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +48,11 @@ pub(crate) struct Grid<S> {
 }
 
 impl<S: Sheet> Grid<S> {
+    pub(crate) fn of(sheet: S) -> Self {
+        let (widths, scroll, cursor, anchor, sort, page) = Default::default();
+        Self { sheet, widths, scroll, cursor, anchor, sort, page }
+    }
+
     /// Takes the same result with more rows, in the order of arrival.
     pub(crate) fn grow(&mut self, sheet: S) {
         if self.sheet.size().0 == 0 {

@@ -111,6 +111,7 @@ impl<T: Sheet> Grid<T> {
         let (theme, (rows, columns)) = (ui.theme, self.selection());
         let is_cursor = (row, column) == (self.cursor.row, self.cursor.column);
         ui.within(Node::new(Role::Cell, rect).selected(is_cursor), |ui| {
+            self.sheet.tone(row, column).inspect(|tone| ui.fill(rect, theme.wash(*tone)));
             if rows.contains(&row) && columns.contains(&column) {
                 ui.fill(rect, if focused || rows.len() * columns.len() > 1 { theme.selection } else { theme.hover });
             }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use ide99_core::tool::Work;
-use ide99_core::{CallId, Effect, Entry, ErrorCode, Failure, Origin, Permit, Record, SystemEvent, desk};
+use ide99_core::{CallId, ConnectionId, Effect, Entry, ErrorCode, Failure, Origin, Permit, Record, SystemEvent, desk};
 use ide99_mcp::Update;
-use ide99_postgres::{Answer, Control, Progress};
+use ide99_postgres::{Answer, Control, Database, Progress};
 use tokio::sync::oneshot;
 
 use super::{Command, Driver};
@@ -20,7 +20,7 @@ impl Driver {
         match effect {
             Effect::Inspect(permit) => {
                 let call = permit.call();
-                let Some(database) = self.databases.get(&permit.connection()).cloned() else {
+                let Some(database) = self.for_agents(permit.connection()) else {
                     return Some(SystemEvent::Inspected { call, findings: Err(not_open()) });
                 };
                 self.look(call, async move {
@@ -29,7 +29,7 @@ impl Driver {
                 });
             }
             Effect::Preview(permit) => {
-                let (call, database) = (permit.call(), self.databases.get(&permit.connection())?.clone());
+                let (call, database) = (permit.call(), self.for_agents(permit.connection())?);
                 let publish = move |impact| send(SystemEvent::Previewed { call, impact: Arc::new(impact) });
                 self.look(call, async move { database.preview(permit, publish).await });
             }
@@ -63,11 +63,16 @@ impl Driver {
                 let noted = result.map(|json| with_field("earlier_call", &note, &json));
                 self.tell(call, Update::Done(noted.map_err(|failure| failure.and(&note))));
             }
+            Effect::Undo(effect) => return self.carry_out_undo(effect),
             Effect::TurnAway { client, failure } => {
                 drop(self.clients.remove(&client)?.updates.send(Update::Done(Err(failure))))
             }
         }
         None
+    }
+
+    fn for_agents(&self, connection: ConnectionId) -> Option<Database> {
+        self.connections.get(&connection).filter(|open| open.is_open_to_agents).map(|open| open.database.clone())
     }
 
     /// The call's result, if it came from where the core says that it did.
@@ -91,13 +96,7 @@ impl Driver {
         self.note_for_window(&record);
         match (recorder::append(&mut self.log, &record), &record.entry) {
             (Ok(()), Entry::Allowed { durable: true }) => {
-                let (syncer, commands) = (self.log.syncer(), self.commands.clone());
-                tokio::task::spawn_blocking(move || {
-                    let _ = commands.send(match syncer.sync() {
-                        Ok(()) => Command::System(SystemEvent::Recorded { call }),
-                        Err(error) => Command::SyncFailed(call, error.to_string()),
-                    });
-                });
+                self.sync_then(SystemEvent::Recorded { call });
                 None
             }
             (Ok(()), Entry::Allowed { durable: false }) => Some(SystemEvent::Recorded { call }),
@@ -119,7 +118,17 @@ impl Driver {
         }
     }
 
-    fn note_audit_problem(&mut self, error: &ide99_audit::Error) {
+    pub(super) fn sync_then(&self, recorded: SystemEvent) {
+        let (syncer, commands) = (self.log.syncer(), self.commands.clone());
+        tokio::task::spawn_blocking(move || {
+            let _ = commands.send(match syncer.sync() {
+                Ok(()) => Command::System(recorded),
+                Err(error) => Command::SyncFailed(recorded, error.to_string()),
+            });
+        });
+    }
+
+    pub(super) fn note_audit_problem(&mut self, error: &ide99_audit::Error) {
         if self.audit_problem.replace(error.to_string()).is_none() {
             tracing::error!("{error}");
         }
@@ -137,7 +146,7 @@ impl Driver {
             self.tell(call, Update::Progress("Running".to_owned()));
         }
         let finish = move |answer| drop(commands.send(Command::Finished(call, connection, answer)));
-        match (permit.work(), self.desk.clone(), self.databases.get(&connection).cloned()) {
+        match (permit.work(), self.desk.clone(), self.for_agents(connection)) {
             (Work::Editor(_), Some(desk), _) => {
                 let answering = tokio::task::spawn_blocking(move || desk::answer(&*desk, permit));
                 tokio::spawn(async move {
@@ -173,7 +182,7 @@ fn with_field(name: &str, value: &str, json: &str) -> String {
     json.replacen('{', &format!(r#"{{"{name}":{},"#, serde_json::json!(value)), 1)
 }
 
-fn not_open() -> Failure {
+pub(super) fn not_open() -> Failure {
     Failure::new(ErrorCode::NoConnection, "The connection is not open.").nothing_ran()
 }
 
@@ -182,6 +191,9 @@ fn internal_error(code: ErrorCode) -> Failure {
 }
 
 /// A bug in an adapter must still settle the call.
-async fn unless_it_panics<T>(code: ErrorCode, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+pub(super) async fn unless_it_panics<T>(
+    code: ErrorCode,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
     AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(internal_error(code)))
 }

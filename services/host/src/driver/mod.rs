@@ -1,15 +1,18 @@
 //! The loop itself. Nothing in it waits for a client or for the database.
 
 mod effects;
+mod undo;
 mod window;
 
 use std::collections::{HashMap, VecDeque};
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use ide99_audit::Log;
 use ide99_core::desk::Desk;
+use ide99_core::undo::ChangeId;
 use ide99_core::{
     AgentEvent, CallId, ClientId, CommitPermit, Config, ConnectionEvent, ConnectionId, Event, Failure, Machine,
     PersonEvent, Stage, SystemEvent, Target,
@@ -18,28 +21,37 @@ use ide99_mcp::{Envelope, SampleLine, Update};
 use ide99_postgres::{Answer, Connector, Database};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::sync::{oneshot, watch};
-use tokio::task::{AbortHandle, JoinHandle};
+use tokio::task::{AbortHandle, JoinHandle, JoinSet};
 use tokio::time::Instant;
 
-use crate::{HostOptions, Snapshot};
+use crate::{Access, HostOptions, Snapshot};
 
 const AUDIT_RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) enum Command {
     Person(PersonEvent),
     System(SystemEvent),
-    Open(Target, Connector),
+    Open(Target, Connector, Access),
+    Undo(CallId, ConnectionId, Vec<ChangeId>),
     Close(ConnectionId),
     Activate(Option<ConnectionId>),
     Timeouts(Config),
     Listen(Option<(PathBuf, JoinHandle<()>)>),
     Finished(CallId, ConnectionId, Result<Answer, Failure>),
     Status(CallId, String),
-    /// An allowing record could not be put on disk.
-    SyncFailed(CallId, String),
+    /// An allowing record could not be put on disk. With the event that says that it is in the log.
+    SyncFailed(SystemEvent, String),
     Sample(SampleLine),
     SampleRunning(bool),
     Quit(std::sync::mpsc::Sender<()>),
+}
+
+struct Connection {
+    target: Target,
+    database: Database,
+    is_open_to_agents: bool,
+    /// Dropping it stops asking what came of writes in doubt.
+    _settling: JoinSet<Infallible>,
 }
 
 struct Connected {
@@ -66,7 +78,8 @@ pub(crate) struct Driver {
     started: Instant,
     log: Log,
     audit_problem: Option<String>,
-    databases: HashMap<ConnectionId, Database>,
+    connections: HashMap<ConnectionId, Connection>,
+    undo_ruling: Option<oneshot::Sender<CommitPermit>>,
     desk: Option<Arc<dyn Desk>>,
     clients: HashMap<ClientId, Connected>,
     calls: HashMap<CallId, Open>,
@@ -86,7 +99,8 @@ impl Driver {
             started: Instant::now(),
             log: Log::new(options.audit_log),
             audit_problem: None,
-            databases: HashMap::new(),
+            connections: HashMap::new(),
+            undo_ruling: None,
             desk: options.desk,
             clients: HashMap::new(),
             calls: HashMap::new(),
@@ -165,14 +179,21 @@ impl Driver {
         match command {
             Command::Person(event) => self.feed(event),
             Command::System(event) => self.feed(event),
-            Command::Open(target, connector) => {
-                let connection = target.id;
-                self.feed(ConnectionEvent::Opened(target));
-                self.databases.insert(connection, Database::new(connection, connector));
+            Command::Open(target, connector, Access { is_open_to_agents, keeper }) => {
+                let id = target.id;
+                self.feed(if is_open_to_agents {
+                    ConnectionEvent::Opened(target.clone())
+                } else {
+                    ConnectionEvent::Closed(id)
+                });
+                let (database, mut settling) = (Database::new(id, connector).with_keeper(keeper), JoinSet::new());
+                settling.spawn(database.clone().settle_doubts());
+                self.connections.insert(id, Connection { target, database, is_open_to_agents, _settling: settling });
             }
+            Command::Undo(call, connection, changes) => self.ask_undo(call, connection, changes),
             Command::Close(connection) => {
                 self.feed(ConnectionEvent::Closed(connection));
-                self.databases.remove(&connection);
+                self.connections.remove(&connection);
             }
             Command::Activate(connection) => self.feed(ConnectionEvent::Activated(connection)),
             Command::Timeouts(config) => self.machine.set_timeouts(config),
@@ -196,11 +217,11 @@ impl Driver {
                 .caller(call)
                 .into_iter()
                 .for_each(|caller| self.tell(caller, Update::Progress(status.clone()))),
-            Command::SyncFailed(call, problem) => {
+            Command::SyncFailed(recorded, problem) => {
                 self.audit_problem = Some(problem);
                 // The line is in the file, so the call is closed with an outcome as if it had been withdrawn.
                 self.feed(SystemEvent::AuditFailed);
-                self.feed(SystemEvent::Recorded { call });
+                self.feed(recorded);
             }
             Command::Sample(line) => self.publisher.send_modify(|snapshot| snapshot.sample.push(line)),
             Command::SampleRunning(running) => self.publisher.send_modify(|snapshot| {

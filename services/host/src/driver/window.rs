@@ -35,6 +35,7 @@ impl Driver {
         };
         self.publisher.send_if_modified(|shown| {
             update(&mut shown.dialog, self.machine.dialog(self.started.elapsed()))
+                | update(&mut shown.undo, self.machine.undo().cloned())
                 | update(&mut shown.clients, self.machine.clients().filter_map(client).collect())
                 | update(&mut shown.running, self.machine.running_writes().collect())
                 | update(&mut shown.trusted, self.machine.trusted().collect())

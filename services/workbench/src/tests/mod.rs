@@ -1,6 +1,7 @@
 //! The workbench as the window drives it, on real PostgreSQL.
 
 mod connections;
+mod kept;
 mod scripts;
 mod silence;
 mod store;

@@ -16,6 +16,7 @@ mod run;
 mod situation;
 mod standalone;
 mod statement;
+mod undo;
 mod write;
 
 use std::sync::Arc;
@@ -28,6 +29,9 @@ use ide99_core::tool::Work;
 use ide99_core::{CommitPermit, ConnectionId, ErrorCode, Failure, InspectPermit, Permit};
 use tokio::sync::oneshot;
 
+pub use self::undo::{Keeper, UndoControl};
+pub(crate) use self::undo::{OwnCapture, Placed};
+pub(crate) use self::write::query;
 use crate::Connector;
 
 /// The core gives up on a call's inspection sooner. This ends that of a command, which has no core over it.
@@ -43,6 +47,7 @@ pub struct Database {
     familiar: Arc<familiar::Familiar>,
     defaults: Arc<defaults::Defaults>,
     leftovers: Arc<leftovers::Leftovers>,
+    keeper: Option<Keeper>,
 }
 
 /// A call's result, and for a write the rows that it affected.
@@ -70,7 +75,25 @@ pub enum Progress {
 impl Database {
     pub fn new(connection: ConnectionId, connector: Connector) -> Self {
         let (guard, familiar, defaults, leftovers) = Default::default();
-        Self { connection, pool: Arc::new(pool::Pool::new(connector)), guard, familiar, defaults, leftovers }
+        Self {
+            connection,
+            pool: Arc::new(pool::Pool::new(connector)),
+            guard,
+            familiar,
+            defaults,
+            leftovers,
+            keeper: None,
+        }
+    }
+
+    /// Without a keeper no write can be undone.
+    #[must_use]
+    pub fn with_keeper(self, keeper: Option<Keeper>) -> Self {
+        Self { keeper, ..self }
+    }
+
+    pub(crate) fn keeper(&self) -> Option<&Keeper> {
+        self.keeper.as_ref()
     }
 
     fn admit(&self, permitted: ConnectionId) -> Result<(), Failure> {

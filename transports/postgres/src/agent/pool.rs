@@ -82,6 +82,16 @@ impl Pool {
         self.lease_within(Vec::new(), None).await
     }
 
+    /// A connection that has served nobody. The idle ones stay, unless the server has no room for this one.
+    pub(super) async fn lease_new(self: &Arc<Self>) -> Result<Lease, Failure> {
+        let deadline = Instant::now() + MAX_WAIT;
+        let (slots, generation) = (self.slots(Vec::new(), deadline).await?, self.generation.load(Ordering::Relaxed));
+        self.watch_crowding();
+        let connect = || async { Ok(self.connector.connect().await?) };
+        let session = self.when_there_is_room(deadline, 0, connect).await?;
+        Ok(self.lend(Opened { session, is_fresh: true, generation }, slots))
+    }
+
     pub(super) async fn lease_for_health(self: &Arc<Self>, patience: Option<Duration>) -> Result<Lease, Failure> {
         self.lease_within(vec![self.health.clone()], patience).await
     }
@@ -141,10 +151,14 @@ impl Pool {
 
     fn lend(self: &Arc<Self>, opened: Opened, slots: Vec<OwnedSemaphorePermit>) -> Lease {
         let Opened { session, is_fresh, generation } = opened;
-        self.makes_room.call_once(|| drop(tokio::spawn(make_room(Arc::downgrade(self), self.connector.crowded()))));
+        self.watch_crowding();
         self.lent.fetch_add(1, Ordering::Relaxed);
         let loan = Loan { pool: self.clone(), _slots: slots };
         Lease { session: Some(session), is_fresh, generation, pool: self.clone(), loan: Some(loan) }
+    }
+
+    fn watch_crowding(self: &Arc<Self>) {
+        self.makes_room.call_once(|| drop(tokio::spawn(make_room(Arc::downgrade(self), self.connector.crowded()))));
     }
 
     /// Under a connection limit, calls take turns. `own` is how many of the leases are the caller's.

@@ -5,7 +5,6 @@ use std::time::Duration;
 use ide99_core::tool::{Output, SqlWork};
 use ide99_core::{Column, ErrorCode, Failure, Page, Permit, RowsWriter};
 use serde_json::{Value, json};
-use tokio_postgres::SimpleQueryRow;
 
 use super::pool::Lease;
 use super::reading::Reading;
@@ -41,7 +40,7 @@ async fn collect(
         let mut collector = Collector::new(output, &columns);
         let is_cut = loop {
             match rows.next().await {
-                Ok(Some(row)) if collector.push(&row) => {}
+                Ok(Some(row)) if collector.push(cells(&row)) => {}
                 ended => break ended.map(|row| row.is_some()),
             }
         };
@@ -111,10 +110,10 @@ impl Collector {
     }
 
     /// False once no more rows are wanted.
-    pub(super) fn push(&mut self, row: &SimpleQueryRow) -> bool {
+    pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Option<&'a str>> + Clone) -> bool {
         match self {
-            Self::Rows(writer, _) => return writer.push(cells(row)),
-            Self::Plan { json, .. } => json.extend(cells(row).flatten()),
+            Self::Rows(writer, _) => return writer.push(cells),
+            Self::Plan { json, .. } => json.extend(cells.flatten()),
             Self::Nothing => {}
         }
         true

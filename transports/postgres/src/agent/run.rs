@@ -25,7 +25,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
                 watch(permit, &mut control, read::run(database, permit, work)).await
             }
             Transaction::ReadOnly | Transaction::RolledBack | Transaction::Committed => {
-                write::run(pool, permit, work, control).await
+                write::run(database, permit, work, control).await
             }
             Transaction::None => standalone::run(database, permit, work, control).await,
         },

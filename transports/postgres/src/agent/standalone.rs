@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use ide99_core::sql::{index_build, summary};
 use ide99_core::tool::SqlWork;
+use ide99_core::undo::Obstacle;
 use ide99_core::{ErrorCode, Failure, Permit};
+use ide99_undo::Author;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -110,6 +112,9 @@ pub(super) async fn run(
     let json = Collector::Nothing.finish(&lease, fields);
     lease.close();
     let Err(mut failure) = ended.map_err(unknown_if_lost) else {
+        if let Some(keeper) = database.keeper() {
+            keeper.list(Author::Agent(permit.client_name().to_owned()), sql, Obstacle::NoTransaction).await;
+        }
         return Ok(Answer { json: json?, rows_affected: None });
     };
     if interruption == Some(Interruption::LockWait) && failure.code == ErrorCode::Timeout {

@@ -22,7 +22,7 @@ const SETTINGS: &str = "\
 const LIST_PREPARED: &str = "SELECT name FROM pg_catalog.pg_prepared_statements";
 
 /// Never lengthens the role's own limit.
-const TIME_LIMITS: &str = "\
+pub(crate) const TIME_LIMITS: &str = "\
     SELECT pg_catalog.set_config('statement_timeout', '30s', true)
     WHERE current_setting('statement_timeout')::interval NOT BETWEEN '1 ms' AND '30 s'; SET LOCAL lock_timeout = '2s';";
 

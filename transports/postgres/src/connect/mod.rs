@@ -20,7 +20,7 @@ mod tap;
 mod tests;
 mod tls;
 
-pub(crate) use catalog::{Query, Rollback, unprepared};
+pub(crate) use catalog::{Query, Rollback, TIME_LIMITS, unprepared};
 pub use connector::Connector;
 pub(crate) use error::failure;
 pub use error::{Cause, ConnectError, SpecError};

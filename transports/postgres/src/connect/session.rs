@@ -152,6 +152,11 @@ impl Session {
         }
     }
 
+    /// The database has no encoding, so its text is converted on our side and may not be what is stored.
+    pub(crate) fn is_recoded(&self) -> bool {
+        self.tap.recodes()
+    }
+
     pub(crate) fn client(&self) -> &Client {
         &self.client
     }

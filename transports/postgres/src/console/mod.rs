@@ -3,6 +3,7 @@
 mod batch;
 mod browser;
 mod command;
+mod kept;
 mod memory;
 mod reconnect;
 mod statement;
@@ -21,7 +22,7 @@ pub use memory::Memory;
 use tokio::sync::mpsc::Sender;
 
 use crate::connect::Session;
-use crate::{Connector, Notice};
+use crate::{Connector, Database, Notice};
 
 /// The person's session: one statement at a time, with the settings and the transaction that earlier ones left.
 pub struct Console {
@@ -98,6 +99,17 @@ impl Console {
     /// The result is what really happened: a statement that ended before the cancel reached it is `Ok`. Dropping
     /// the future closes the connection.
     pub async fn run(&mut self, permit: PersonPermit, input: &str, output: Sender<Output>) -> Result<Done, Failure> {
+        self.run_kept(permit, input, output, None).await
+    }
+
+    /// The same. Outside a transaction, `keeping` keeps what a write changes, so that it can be undone.
+    pub async fn run_kept(
+        &mut self,
+        permit: PersonPermit,
+        input: &str,
+        output: Sender<Output>,
+        keeping: Option<&Database>,
+    ) -> Result<Done, Failure> {
         let command = Command::read(permit.sql())?;
         let session = tokio::select! {
             biased;
@@ -106,8 +118,20 @@ impl Console {
         };
         let (before, started) = (self.transaction, Instant::now());
         let (sent, output) = (false.into(), &output);
-        let run = statement::Run { session: &session, permit: &permit, command: &command, input, before, output, sent };
-        let ended = run.finish().await;
+        let run = statement::Run {
+            session: &session,
+            permit: &permit,
+            command: &command,
+            input,
+            before,
+            output,
+            sent,
+            placing: None,
+        };
+        let ended = match keeping.filter(|_| before == Transaction::Idle && !permit.read_only()) {
+            Some(database) => Box::pin(kept::finish(run, database)).await,
+            None => run.finish().await,
+        };
         let elapsed = started.elapsed();
         if let Err(failure) = &ended.result
             && failure.code == ErrorCode::NoConnection

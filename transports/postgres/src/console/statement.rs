@@ -2,11 +2,13 @@
 
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{FutureExt, SinkExt, Stream, StreamExt};
 use ide99_core::person::PersonPermit;
+use ide99_core::undo::Placing;
 use ide99_core::{Column, ErrorCode, Failure};
 use tokio::sync::mpsc::Sender;
 use tokio::sync::watch;
@@ -16,6 +18,7 @@ use tokio_postgres::{Error, SimpleQueryMessage};
 
 use super::command::{Command, Control, Stream as Copies};
 use super::{Batch, Output, Transaction, warning};
+use crate::agent::Placed;
 use crate::connect::{Session, failure};
 
 const BATCH_BYTES: usize = 128 << 10;
@@ -48,6 +51,8 @@ pub(super) struct Run<'a> {
     pub output: &'a Sender<Output>,
     /// Whether the statement itself went to the server.
     pub sent: AtomicBool,
+    /// The statement with the two columns that an undo needs, which the person does not get to see.
+    pub placing: Option<(&'a Placing, Mutex<&'a mut Placed>)>,
 }
 
 /// The columns of a result, with the oid of each type that is not built in.
@@ -194,11 +199,18 @@ impl Run<'_> {
     }
 
     async fn query(&self, described: &mut Described) -> Result<u64, Failure> {
-        let messages = self.session.client().simple_query_raw(self.permit.sql()).await;
+        let (sql, hidden) = self.placing.as_ref().map_or((self.permit.sql(), 0), |(placing, _)| (&placing.sql, 2));
+        let messages = self.session.client().simple_query_raw(sql).await;
         let (mut count, mut is_readable) = (0, true);
         let accept = |message, batch: &mut Batch| {
+            if let (SimpleQueryMessage::Row(row), Some((_, placed))) = (&message, &self.placing) {
+                placed.lock().unwrap_or_else(PoisonError::into_inner).note(row);
+            }
             match message {
+                SimpleQueryMessage::RowDescription(_) | SimpleQueryMessage::Row(_)
+                    if self.placing.as_ref().is_some_and(|(placing, _)| !placing.returns_rows) => {}
                 SimpleQueryMessage::RowDescription(columns) => {
+                    let columns = &columns[..columns.len().saturating_sub(hidden)];
                     let describe = |(column, oid): (&tokio_postgres::SimpleColumn, u32)| match Type::from_oid(oid) {
                         Some(built_in) => (Column::new(column.name(), built_in.name()), None),
                         None => (Column::new(column.name(), ""), Some(oid)),
@@ -206,7 +218,7 @@ impl Run<'_> {
                     *described = columns.iter().zip(self.session.column_types()).map(describe).collect();
                     return Some(described.iter().map(|(column, _)| column.clone()).collect());
                 }
-                SimpleQueryMessage::Row(row) => batch.push((0..row.len()).map(|at| {
+                SimpleQueryMessage::Row(row) => batch.push((0..row.len().saturating_sub(hidden)).map(|at| {
                     row.try_get(at).unwrap_or_else(|_| {
                         is_readable = false;
                         Some("\u{fffd}")

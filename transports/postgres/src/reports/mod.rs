@@ -22,7 +22,7 @@ mod tests;
 pub use activity::Backend;
 pub(crate) use activity::activity;
 pub use describe::Description;
-pub(crate) use describe::describe;
+pub(crate) use describe::{Restoring, describe};
 pub(crate) use health::health;
 pub use health::{Evidence, Indicator, Status, Unchecked};
 use ide99_core::{Failure, Report};

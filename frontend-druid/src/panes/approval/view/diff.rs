@@ -3,7 +3,7 @@
 use ide99_core::impact::{DiffLine, Replacement};
 use ide99_core::visible;
 
-use super::fact::fact;
+use crate::pane::fact::fact;
 use crate::widgets::theme::{DATA, L, S, Tone, XS};
 use crate::widgets::{Cut, Icon, Rect, Ui};
 

@@ -7,9 +7,10 @@ use ide99_core::impact::{Backend, LockImpact, Loss, StatementImpact};
 use ide99_core::sql::{Blocks, Safer, TableWork};
 use ide99_core::{Dialog, Tier, visible};
 
-use super::fact::{fact, visible_sentence};
 use super::{diff, rows, summary};
 use crate::colouring::sql_line;
+use crate::pane::fact::{fact, visible_sentence};
+use crate::pane::looks::recovery_sentence;
 use crate::phrases;
 use crate::widgets::theme::{DATA, Font, ROW, S, Tone, XS};
 use crate::widgets::{Cut, Icon, Rect, Ui};
@@ -34,6 +35,9 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
             Escape::Outside(function) => ("fact-lasts-outside", function),
         };
         fact(ui, column, Icon::WARNING, Tone::Warning, &ui.strings.with(id, &[("name", name)]));
+    }
+    if dialog.request.commits() {
+        recovery(ui, column, dialog);
     }
     dialog.measured.iter().for_each(|changes| summary::all_measured(ui, column, changes));
     if let Some(impact) = &dialog.impact {
@@ -79,6 +83,18 @@ pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened:
         }
     }
     column.cut_top(XS);
+}
+
+/// It is part of what is approved, so it stands above anything that could push it out of view.
+fn recovery(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
+    let (text, tone) = match dialog.bound.recovery() {
+        Some(recovery) => recovery_sentence(ui.strings, recovery, false),
+        None if dialog.impact.as_ref().is_some_and(|impact| impact.complete) => {
+            (ui.tr("recovery-unknown"), Tone::Warning)
+        }
+        None => (ui.tr("recovery-looking"), Tone::Neutral),
+    };
+    fact(ui, column, Icon::UNDO, tone, &text);
 }
 
 fn statement_facts(ui: &mut Ui, column: &mut Rect, statement: &StatementImpact) {

@@ -1,7 +1,6 @@
 //! The approval dialog. It grows upwards as facts arrive, so that no button moves under the mouse.
 
 mod diff;
-mod fact;
 mod facts;
 mod rows;
 mod summary;

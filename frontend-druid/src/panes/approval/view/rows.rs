@@ -4,7 +4,7 @@ use ide99_core::impact::{CascadeAction, Count, RowImpact, Sample, SampleCell};
 use ide99_core::sql::Verb;
 use ide99_core::visible;
 
-use super::fact::fact;
+use crate::pane::fact::fact;
 use crate::strings::Strings;
 use crate::widgets::editing::cells;
 use crate::widgets::theme::{DATA, Font, L, M, RADIUS, S, Tone, XL, XS};

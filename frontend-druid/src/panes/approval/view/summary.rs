@@ -5,8 +5,8 @@ use ide99_core::preview::Summary;
 use ide99_core::sql::Name;
 use ide99_core::{Dialog, clip};
 
-use super::fact::fact;
 use super::rows::counted;
+use crate::pane::fact::fact;
 use crate::strings::Strings;
 use crate::widgets::theme::{S, Tone};
 use crate::widgets::{Cut, Icon, Rect, Ui};

@@ -2,6 +2,7 @@
 
 mod cascades;
 mod hooks;
+mod leads;
 mod locks;
 mod losses;
 mod replaced;
@@ -24,14 +25,15 @@ use tokio_postgres::SimpleQueryRow;
 use super::Database;
 use super::pool::Lease;
 use super::reading::Reading;
+use super::undo::forecast;
 
 const OUT_OF_TIME: &str = "the preview ran out of time";
 const COUNTS_ARE_OFF: &str = "SELECT WHERE NOT current_setting('track_counts')::bool";
 
 /// The connection and the time that one preview has.
-struct Probe<'a> {
+pub(super) struct Probe<'a> {
     database: &'a Database,
-    lease: Lease,
+    pub lease: Lease,
     deadline: Instant,
     trusted: Trusted,
 }
@@ -76,6 +78,7 @@ pub(super) async fn preview(database: &Database, permit: &InspectPermit, publish
                 found.err().map(|failure| failure.message).or(board.impact.statements[at].gap.take());
             done = at + 1;
         }
+        board.impact.recovery = forecast(database, &probe.lease, permit, &board.impact).await;
         probe.lease.release();
         Ok::<(), Failure>(())
     };
@@ -121,6 +124,10 @@ impl<'a> Probe<'a> {
     async fn open(database: &'a Database, permit: &InspectPermit, deadline: Instant) -> Result<Self, Failure> {
         database.admit(permit.connection())?;
         Ok(Self { database, lease: database.pool.lease().await?, deadline, trusted: permit.trusted().clone() })
+    }
+
+    pub(super) fn on(database: &'a Database, lease: Lease, deadline: Instant) -> Self {
+        Self { database, lease, deadline, trusted: Trusted::default() }
     }
 
     /// One of our own queries.

@@ -12,8 +12,8 @@ use super::table::Table;
 use super::{Board, Probe, cascades, hooks, sample, view};
 
 /// The table that holds the rows which a statement changes: the one that it names, or the one behind its view.
-struct Stored {
-    table: Table,
+pub(super) struct Stored {
+    pub table: Table,
     /// For a view, this table's name for each of the view's columns.
     columns: Option<HashMap<String, String>>,
     assigned: Vec<String>,
@@ -84,7 +84,7 @@ pub(super) async fn preview(
 }
 
 /// Goes through simple views to their table, and notes the triggers and rules on the way.
-async fn follow(
+pub(super) async fn follow(
     probe: &Probe<'_>,
     change: &RowChange,
     named: &Table,
@@ -133,7 +133,7 @@ async fn count(probe: &mut Probe<'_>, change: &RowChange, table: Option<&Table>)
 
 impl Stored {
     /// The columns that tell the table's rows apart, each with the statement's name for it. Empty if there are none.
-    fn key(&self) -> Vec<(String, String)> {
+    pub(super) fn key(&self) -> Vec<(String, String)> {
         let key = self.table.key.iter().cloned();
         let Some(columns) = &self.columns else {
             // An inheriting table may repeat a key. Without one, only its place and its writer identify a row.

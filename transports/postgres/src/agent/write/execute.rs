@@ -7,20 +7,25 @@ use std::time::Instant;
 
 use ide99_core::bound::{Changes, Listing, StatementChange};
 use ide99_core::tool::{SqlWork, Transaction};
+use ide99_core::undo::Placing;
 use ide99_core::{Failure, Permit};
+use ide99_undo::{Author, Pending};
 
+use super::super::Database;
 use super::super::fresh::{self, Check};
 use super::super::read::Collector;
-use super::super::statement::{Accepted, PIN_LEXING, begin, failure};
+use super::super::statement::{Accepted, PIN_LEXING, Rows, begin, cells, failure};
+use super::super::undo::{self, Capture, Kept};
 use super::listed::{self, Listed};
-use super::measure::{self, Baseline};
-use super::{TIDY_UP, query};
+use super::measure::{self, Baseline, Measurement};
+use super::{Results, TIDY_UP, query, sweeps};
 use crate::connect::Session;
 
 pub(super) struct Executed {
     pub collector: Collector,
     /// All but `statements` is measured only where there is a COMMIT to decide.
     pub changes: Changes,
+    pub pending: Option<Pending>,
 }
 
 /// A call that is rolled back is not measured, and so needs no view or function that a server may withhold.
@@ -34,12 +39,17 @@ pub(super) struct Execution<'a> {
     /// The rows that were listed for the latest statement.
     listed: Listed<'a>,
     statements: Vec<StatementChange>,
+    capture: Option<Capture<'a>>,
+    /// The next statement as it is to run, where that differs from its text.
+    placing: Option<Placing>,
 }
 
 impl<'a> Execution<'a> {
-    pub(super) fn new(session: &'a Session, permit: &'a Permit, work: &'a SqlWork) -> Self {
+    pub(super) fn new(database: &'a Database, session: &'a Session, permit: &'a Permit, work: &'a SqlWork) -> Self {
         let check = Check::for_approved(permit.findings().basis.clone());
-        Self { session, permit, work, check, listed: Listed::default(), statements: Vec::new() }
+        let commits = work.transaction == Transaction::Committed;
+        let capture = Capture::new(database, session, permit.bound().recovery()).filter(|_| commits);
+        Self { session, permit, work, check, listed: Listed::default(), statements: Vec::new(), capture, placing: None }
     }
 
     /// `opened` is when the connection was. `pid` is set as soon as the backend is known.
@@ -49,16 +59,53 @@ impl<'a> Execution<'a> {
         while self.statements.len() < self.work.statements.len() {
             let index = self.statements.len();
             let (sql, listings) = self.statement(index);
-            let (session, noting) = (self.session, listed::before(listings));
+            let (placing, noting) = self.noting(sql, listings);
+            let session = self.session;
             let (accounted, noted, accepted) = tokio::join!(
                 biased; self.account_for_last(), query(session, &noting), Accepted::after(session, PIN_LEXING, sql)
             );
-            let listed = accounted.and(noted).and_then(|noted| Listed::note(listings, &noted));
-            self.listed = listed.map_err(|failure| self.locate(failure))?;
+            accounted
+                .and(noted)
+                .and_then(|noted| self.note(listings, placing, &noted))
+                .map_err(|failure| self.locate(failure))?;
             collector = self.perform(accepted).await?;
         }
-        let measured = self.close(&baseline).await?;
-        Ok(Executed { collector, changes: Changes { statements: self.statements, ..measured } })
+        let Some(measured) = self.close(&baseline).await? else {
+            return Ok(Executed {
+                collector,
+                changes: Changes { statements: self.statements, ..Changes::default() },
+                pending: None,
+            });
+        };
+        let (permit, texts) = (self.permit, self.texts());
+        let lock_timeout = permit.lock_timeout().ok_or_else(measure::unreadable)?;
+        let changes = sweeps::changes(self.session, permit.bound(), &measured, lock_timeout).await?;
+        let changes = Changes { statements: self.statements, ..changes };
+        let (recovery, pending) = match self.capture.filter(|_| permit.bound().is_worth_keeping(&changes)) {
+            Some(capture) => {
+                let author = Author::Agent(permit.client_name().to_owned());
+                let Kept { recovery, pending } = Box::pin(capture.keep(author, permit.sql(), &texts, &measured)).await;
+                (Some(recovery), pending)
+            }
+            None => (None, None),
+        };
+        Ok(Executed { collector, changes: Changes { recovery, ..changes }, pending })
+    }
+
+    fn texts(&self) -> Vec<&'a str> {
+        self.work.statements.iter().map(|span| &self.permit.sql()[span.clone()]).collect()
+    }
+
+    /// The queries to run just before a statement, and what it may be changed to.
+    fn noting(&self, sql: &str, listings: &[Listing]) -> (Option<Placing>, String) {
+        let (placing, check) = self.capture.as_ref().and_then(|capture| capture.placing(sql)).unzip();
+        (placing, listed::before(listings) + &check.unwrap_or_default())
+    }
+
+    fn note(&mut self, listings: &'a [Listing], placing: Option<Placing>, noted: &Results) -> Result<(), Failure> {
+        self.listed = Listed::note(listings, noted)?;
+        self.placing = placing.filter(|_| Capture::may_place(noted));
+        Ok(())
     }
 
     fn commits(&self) -> bool {
@@ -78,8 +125,10 @@ impl<'a> Execution<'a> {
         let situation = &permit.findings().basis.situation;
         let lock_timeout = situation.lock_limit(permit.lock_timeout());
         let begin = begin(is_read_only, situation.limit(permit.statement_timeout()), lock_timeout);
-        let noting = listed::before(listings);
+        let isolation = if self.capture.is_some() { undo::isolation(&self.texts()) } else { "" };
+        let begin = begin.replacen("BEGIN", &format!("BEGIN{isolation}"), 1);
         loop {
+            let (placing, noting) = self.noting(sql, listings);
             let is_apart = self.check.basis.situation.keeps_snapshot;
             let (early, late) = match is_apart {
                 true => (self.check.apart(lock_timeout) + ";", String::new()),
@@ -101,7 +150,7 @@ impl<'a> Execution<'a> {
                 Err(failure) if is_apart => failure,
                 baseline => {
                     let baseline = baseline?;
-                    self.listed = Listed::note(listings, &noted?)?;
+                    self.note(listings, placing, &noted?)?;
                     match checked {
                         Err(failure) if accepted.is_ok() => failure,
                         _ => return Ok((baseline, accepted)),
@@ -119,9 +168,21 @@ impl<'a> Execution<'a> {
             let accepted = accepted.map_err(|error| failure(&error))?;
             let own = Collector::new(self.work.output, &accepted.columns);
             let mut collector = if self.work.transaction == Transaction::ReadOnly { own } else { own.unrepeatable() };
-            let mut rows = accepted.start(self.session).await?;
+            let (sql, _) = self.statement(self.statements.len());
+            if let Some(capture) = &mut self.capture {
+                Box::pin(capture.before(sql)).await?;
+            }
+            let mut rows = match &self.placing {
+                Some(placing) => Rows::of(self.session, &placing.sql).await.map_err(|error| failure(&error))?,
+                None => accepted.start(self.session).await?,
+            };
             while let Some(row) = rows.next().await? {
-                collector.push(&row);
+                if let Some(capture) = self.capture.as_mut().filter(|_| self.placing.is_some()) {
+                    capture.placed.note(&row);
+                }
+                if self.placing.as_ref().is_none_or(|placing| placing.returns_rows) {
+                    collector.push(cells(&row).take(accepted.columns.len()));
+                }
             }
             Ok((collector, rows.count))
         };
@@ -138,7 +199,8 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
-    async fn close(&mut self, baseline: &Baseline) -> Result<Changes, Failure> {
+    /// Nothing is measured where there is no COMMIT to decide.
+    async fn close(&mut self, baseline: &Baseline) -> Result<Option<Measurement>, Failure> {
         // Deferred constraints and triggers run now, under the call's own settings, and in a dry run too.
         const SETTLE: &str = "SET CONSTRAINTS ALL IMMEDIATE";
         // The reset also undoes how the connection was told to read text, which the queries after it rely on.
@@ -146,7 +208,7 @@ impl<'a> Execution<'a> {
             WHERE pg_catalog.getdatabaseencoding() OPERATOR(pg_catalog.=) 'SQL_ASCII'";
         let session = self.session;
         if !self.commits() {
-            return query(session, SETTLE).await.map(|_| Changes::default());
+            return query(session, SETTLE).await.map(|_| None);
         }
         let settling = format!(
             "{SETTLE}; {TIDY_UP}; {PIN_LEXING}; {KEEP_ENCODING}; {}; SAVEPOINT ide99_settled",
@@ -154,7 +216,7 @@ impl<'a> Execution<'a> {
         );
         // A statement may also have waited halfway, for a row or for a table that a trigger names.
         let checking = self.check.lookups();
-        let closing = format!("ROLLBACK TO ide99_settled; RELEASE ide99_settled; {}", measure::closing());
+        let closing = format!("ROLLBACK TO ide99_settled; RELEASE ide99_settled; {}", measure::closing("ALL"));
         let (accounted, settled, checked, closed) = tokio::join!(
             biased; self.account_for_last(), query(session, &settling), query(session, &checking), query(session, &closing)
         );
@@ -165,8 +227,7 @@ impl<'a> Execution<'a> {
             Err(failure) if fresh::is_stale(&failure) => return Err(fresh::changed()),
             checked => drop(checked?),
         }
-        let lock_timeout = self.permit.lock_timeout().ok_or_else(measure::unreadable)?;
-        measure::changes(session, self.permit.bound(), baseline, &mut closed?, lock_timeout).await
+        Measurement::read(&mut closed?, baseline).map(Some)
     }
 
     /// Says which statement of a script failed, and counts its position from the script's start.

@@ -1,19 +1,18 @@
 //! Measuring what a transaction has changed, before it commits.
 //!
 //! The server counts each table's changes itself, whatever made them. The queries ride on messages that a write sends
-//! anyway; only the size of a table that lost more than a few rows costs a round trip.
+//! anyway.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use ide99_core::bound::{Blind, Bound, Changes, Destroyed, Destruction, Share, TableChange, Tally};
+use ide99_core::bound::{Blind, Destroyed, Destruction, Tally};
 use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
 use serde::Deserialize;
 use tokio_postgres::SimpleQueryRow;
 
-use super::{Results, number, query};
-use crate::connect::Session;
+use super::{Results, number};
 
 const RELATIONS: &str = include_str!("relations.sql");
 const OWN_NAMES: &str = "SET LOCAL search_path = pg_catalog, pg_temp";
@@ -26,16 +25,17 @@ pub(super) const DEFINITIONS_WRITTEN: &str = "\
         pg_depend, pg_event_trigger, pg_authid, pg_auth_members, pg_amop, pg_amproc}'::pg_catalog.regclass[]) c,
     LATERAL (VALUES (pg_catalog.pg_stat_get_xact_tuples_inserted(c)), (pg_catalog.pg_stat_get_xact_tuples_updated(c)),
                     (pg_catalog.pg_stat_get_xact_tuples_deleted(c))) counted(n)";
-const LARGE_OBJECTS: &str = "pg_largeobject_metadata";
+/// The savepoint that [`closing`] sets. What follows it is read-only until it is rolled back to.
+pub(in crate::agent) const MEASURED: &str = "ide99_measured";
 
 #[derive(Deserialize)]
-struct Relation {
-    oid: u32,
-    schema: String,
-    name: String,
-    kind: char,
+pub(super) struct Relation {
+    pub oid: u32,
+    pub schema: String,
+    pub name: String,
+    pub kind: char,
     parent: Option<u32>,
-    is_partition: bool,
+    pub is_partition: bool,
     is_written: bool,
     is_heap: bool,
     file: u32,
@@ -46,49 +46,55 @@ struct Relation {
     #[serde(default)]
     counters: [u64; 3],
     #[serde(default)]
-    is_countable: bool,
+    pub is_countable: bool,
     /// For a table that the role cannot count. The lower of two estimates, as too high a one would hide a sweep.
     #[serde(default)]
-    estimated_rows: u64,
+    pub estimated_rows: u64,
     #[serde(default)]
-    is_in_extension: bool,
+    pub is_in_extension: bool,
 }
 
-type Relations = BTreeMap<u32, Relation>;
+pub(super) type Relations = BTreeMap<u32, Relation>;
 
 /// What the backend had counted when the transaction began.
-pub(super) struct Baseline {
+pub(in crate::agent) struct Baseline {
     pub pid: i32,
     definitions_written: u64,
-    counters: HashMap<u32, Tally>,
+    pub counters: HashMap<u32, Tally>,
 }
 
 /// To follow BEGIN, on a connection that was opened `age` ago.
 ///
-/// The counters keep earlier transactions' changes for a while, so a backend that is older than our connection, as a
-/// pooler's is, gives those first. The cursor is read only at the end. It then lists the tables that were written by
-/// that time, but as the catalog had them now, which shows what was dropped or truncated.
-pub(super) fn opening(age: Duration) -> String {
+/// The cursor is read only at the end. It then lists the tables that were written by that time, but as the catalog had
+/// them now, which shows what was dropped or truncated.
+pub(in crate::agent) fn opening(age: Duration) -> String {
     format!(
         "SELECT pg_catalog.set_config('ide99.path', pg_catalog.current_setting('search_path'), true); {OWN_NAMES};
          DECLARE ide99_before NO SCROLL CURSOR FOR {RELATIONS};
-         SELECT * FROM (SELECT c.oid, {COUNTERS} FROM pg_class c WHERE c.relkind = 'r' AND (
+         {}, set_config('search_path', current_setting('ide99.path'), true)",
+        baseline(age)
+    )
+}
+
+/// The counters keep earlier transactions' changes for a while, so a backend that is older than our connection, as a
+/// pooler's is, gives those first.
+pub(in crate::agent) fn baseline(age: Duration) -> String {
+    format!(
+        "SELECT * FROM (SELECT c.oid, {COUNTERS} FROM pg_class c WHERE c.relkind = 'r' AND (
              SELECT backend_start < statement_timestamp() - interval '{} microseconds'
              FROM pg_stat_get_activity(pg_backend_pid())) IS NOT FALSE) counted(oid, i, u, d)
          WHERE i + u + d > 0;
-         SELECT pg_backend_pid(), ({DEFINITIONS_WRITTEN}), set_config('search_path', current_setting('ide99.path'), true)",
+         SELECT pg_backend_pid(), ({DEFINITIONS_WRITTEN})",
         age.as_micros()
     )
 }
 
 impl Baseline {
-    pub(super) fn read(mut results: Results) -> Result<Self, Failure> {
+    pub(in crate::agent) fn read(mut results: Results) -> Result<Self, Failure> {
         let last = results.pop().unwrap_or_default();
         let (pid, definitions_written) =
             last.first().and_then(|row| number(row, 0).zip(number(row, 1))).ok_or_else(unreadable)?;
-        let tally =
-            |row: &SimpleQueryRow| Some((number(row, 0)?, tally([number(row, 1)?, number(row, 2)?, number(row, 3)?])));
-        let counters = results.pop().unwrap_or_default().iter().map(tally).collect::<Option<_>>();
+        let counters = results.pop().unwrap_or_default().iter().map(counted).collect::<Option<_>>();
         Ok(Self { pid, definitions_written, counters: counters.ok_or_else(unreadable)? })
     }
 
@@ -99,9 +105,8 @@ impl Baseline {
     }
 }
 
-/// To end the last message before COMMIT. Nothing can write after it: not a trigger that defers itself again, nor a
-/// cursor that COMMIT would run to its end.
-pub(super) fn closing() -> String {
+/// To follow the last statement. `cursors` are those to close: the one that [`opening`] declares, or `ALL`.
+pub(in crate::agent) fn closing(cursors: &str) -> String {
     let more = format!(
         ", 'counters', json_build_array({COUNTERS}),
          'is_countable', has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE')
@@ -112,106 +117,99 @@ pub(super) fn closing() -> String {
     );
     let now = RELATIONS.replace("/* more */", &more);
     format!(
-        "SET TRANSACTION READ ONLY; {OWN_NAMES}; SET LOCAL jit = off;
-         FETCH ALL FROM ide99_before; CLOSE ALL; {now}; SELECT current_setting('track_counts')::bool"
+        "SAVEPOINT {MEASURED}; SET TRANSACTION READ ONLY; {OWN_NAMES}; SET LOCAL jit = off;
+         FETCH ALL FROM ide99_before; CLOSE {cursors}; {now};
+         SELECT * FROM (SELECT c.oid, {COUNTERS}, c.relname FROM pg_class c WHERE c.oid < 16384 AND c.relkind = 'r') counted(oid, i, u, d)
+         WHERE i + u + d > 0;
+         SELECT current_setting('track_counts')::bool, pg_current_xact_id_if_assigned(), current_setting('transaction_isolation')"
     )
 }
 
-/// The rows that count as one table's.
-struct Group<'a> {
-    table: &'a Relation,
-    rows: Tally,
-    estimated_rows: u64,
+/// What the server has counted, table by table.
+pub(in crate::agent) struct Measurement {
+    pub pid: i32,
+    /// `None` if it has written nothing.
+    pub transaction: Option<u64>,
+    pub keeps_snapshot: bool,
+    pub(super) before: Relations,
+    pub(super) after: Relations,
+    counts_are_on: bool,
+    /// The names of those that were written.
+    catalogs: Vec<String>,
+    earlier: HashMap<u32, Tally>,
 }
 
-/// Takes the results of [`closing`] off the end of `results`.
-pub(super) async fn changes(
-    session: &Session,
-    bound: &Bound,
-    baseline: &Baseline,
-    results: &mut Results,
-    lock_timeout: Duration,
-) -> Result<Changes, Failure> {
-    let counts_are_on = results.pop().unwrap_or_default().first().is_some_and(|row| row.get(0) == Some("t"));
-    let (after, before) = (relations(results.pop())?, relations(results.pop())?);
-    // The person knows a table by the name that it had.
-    let name = |table: &Relation| before.get(&table.oid).unwrap_or(table).qualified();
-    let mut changes = Changes { destroyed: destroyed(&before, &after), ..Changes::default() };
-    changes.unmeasured.extend((!counts_are_on).then_some(Blind::CountsOff));
-
-    let mut groups: BTreeMap<u32, Group<'_>> = BTreeMap::new();
-    for table in after.values() {
-        let is_new = !before.contains_key(&table.oid);
-        if table.is_written && !table.is_heap {
-            changes.unmeasured.push(Blind::Table(name(table)));
-        }
-        let earlier = baseline.counters.get(&table.oid).copied().unwrap_or_default();
-        let rows = tally(table.counters).with(earlier, u64::saturating_sub);
-        // DDL writes to the catalogs, and an extension fills its own tables.
-        let is_definition =
-            table.schema == "pg_catalog" && table.name != LARGE_OBJECTS || is_new && table.is_in_extension;
-        if rows.total() == 0 || is_definition && !bound.shows(&name(table)) {
-            continue;
-        }
-        let root = lineage(&after, table).find(|table| !table.is_partition).unwrap_or(table);
-        let owner = lineage(&after, root).find(|table| bound.shows(&name(table))).unwrap_or(root);
-        let group =
-            groups.entry(owner.oid).or_insert(Group { table: owner, rows: Tally::default(), estimated_rows: 0 });
-        group.rows = group.rows.with(rows, u64::saturating_add);
-        group.estimated_rows += table.estimated_rows;
+impl Measurement {
+    /// Takes the results of [`closing`] off the end of `results`.
+    pub(in crate::agent) fn read(results: &mut Results, baseline: &Baseline) -> Result<Self, Failure> {
+        let last = results.pop().and_then(|mut rows| rows.pop()).ok_or_else(unreadable)?;
+        let is_written =
+            |row: &&SimpleQueryRow| counted(row).is_none_or(|(oid, rows)| baseline.counters.get(&oid) != Some(&rows));
+        let catalogs = results.pop().unwrap_or_default();
+        let catalogs =
+            catalogs.iter().filter(is_written).map(|row| row.get(4).unwrap_or_default().to_owned()).collect();
+        let (after, before) = (relations(results.pop())?, relations(results.pop())?);
+        Ok(Self {
+            pid: baseline.pid,
+            transaction: number(&last, 1),
+            keeps_snapshot: !last.get(2).is_some_and(|isolation| isolation.starts_with("read ")),
+            before,
+            after,
+            counts_are_on: last.get(0) == Some("t"),
+            catalogs,
+            earlier: baseline.counters.clone(),
+        })
     }
 
-    let is_counted = |group: &&Group<'_>| {
-        group.rows.may_sweep() && group.table.is_countable && before.contains_key(&group.table.oid)
-    };
-    let counts: Vec<_> =
-        groups.values().filter(is_counted).map(|group| group.count(bound.shows(&name(group.table)))).collect();
-    let mut counted = match counts.is_empty() {
-        true => Results::new(),
-        false => {
-            query(session, &format!("SET LOCAL lock_timeout = {}; {}", lock_timeout.as_millis(), counts.join(";")))
-                .await?
-        }
+    /// The person knows a table by the name that it had.
+    pub(super) fn name(&self, table: &Relation) -> Name {
+        self.before.get(&table.oid).unwrap_or(table).qualified()
     }
-    .into_iter();
-    for group in groups.values() {
-        let share = match before.contains_key(&group.table.oid) {
-            _ if is_counted(&group) => counted.next().and_then(|rows| group.share(rows.first()?)),
-            true => (group.estimated_rows > 0).then_some(Share { taken: group.rows.taken(), of: group.estimated_rows }),
-            false => Some(Share { taken: 0, of: 0 }),
-        };
-        let share = share.filter(|_| group.rows.may_sweep());
-        let change =
-            TableChange { table: name(group.table), rows: group.rows, is_partitioned: group.table.kind == 'p', share };
-        // A script may put a new table in an old one's place.
-        match changes.tables.iter_mut().find(|known| known.table == change.table) {
-            Some(known) => {
-                (known.rows, known.share) = (known.rows.with(change.rows, u64::saturating_add), known.share.or(share))
-            }
-            None => changes.tables.push(change),
-        }
+
+    pub(super) fn rows(&self, table: &Relation) -> Tally {
+        tally(table.counters).with(self.earlier.get(&table.oid).copied().unwrap_or_default(), u64::saturating_sub)
     }
-    changes
-        .tables
-        .sort_by_key(|change| std::cmp::Reverse((change.rows.deleted, change.rows.updated, change.rows.inserted)));
-    Ok(changes)
+
+    /// Each changed table that holds rows itself, with its oid, apart from the catalogs.
+    pub(in crate::agent) fn leaves(&self) -> impl Iterator<Item = (u32, Name, Tally)> {
+        let tables = self.after.values().filter(|table| table.schema != "pg_catalog");
+        tables.map(|table| (table.oid, self.name(table), self.rows(table))).filter(|(.., rows)| rows.total() > 0)
+    }
+
+    /// All that the backend has counted by now, its earlier transactions included.
+    pub(in crate::agent) fn counters(&self) -> HashMap<u32, Tally> {
+        self.earlier
+            .clone()
+            .into_iter()
+            .chain(self.after.values().map(|table| (table.oid, tally(table.counters))))
+            .collect()
+    }
+
+    pub(in crate::agent) fn destroyed(&self) -> Vec<Destruction> {
+        destroyed(&self.before, &self.after)
+    }
+
+    pub(in crate::agent) fn unmeasured(&self) -> Vec<Blind> {
+        let tables = self.after.values().filter(|table| table.is_written && !table.is_heap);
+        (!self.counts_are_on)
+            .then_some(Blind::CountsOff)
+            .into_iter()
+            .chain(tables.map(|it| Blind::Table(self.name(it))))
+            .collect()
+    }
+
+    pub(in crate::agent) fn has_written_catalogs(&self) -> bool {
+        !self.catalogs.is_empty()
+    }
+
+    pub(in crate::agent) fn has_written_large_objects(&self) -> bool {
+        self.catalogs.iter().any(|name| name.starts_with("pg_largeobject"))
+    }
 }
 
-impl Group<'_> {
-    /// Counts the rows that are there now, and those that the transaction left alone, until they are plainly the most.
-    fn count(&self, with_children: bool) -> String {
-        let only = if with_children || self.table.kind == 'p' { "" } else { "ONLY " };
-        let enough = self.rows.total().saturating_add(self.rows.taken()).saturating_add(1);
-        let rows = format!("SELECT xmin FROM {only}{} LIMIT {enough}", self.table.qualified());
-        format!("SELECT count(*), count(*) FILTER (WHERE age(xmin) > 0) FROM ({rows}) rows")
-    }
-
-    /// A row that was updated twice, or inserted and then updated, is not two of the table's earlier rows.
-    fn share(&self, counted: &SimpleQueryRow) -> Option<Share> {
-        let (now, untouched): (u64, u64) = (number(counted, 0)?, number(counted, 1)?);
-        let of = (now + self.rows.deleted).saturating_sub(self.rows.inserted);
-        Some(Share { taken: of.saturating_sub(untouched).min(self.rows.taken()), of })
-    }
+/// A row that has an oid and [`COUNTERS`].
+fn counted(row: &SimpleQueryRow) -> Option<(u32, Tally)> {
+    Some((number(row, 0)?, tally([number(row, 1)?, number(row, 2)?, number(row, 3)?])))
 }
 
 fn destroyed(before: &Relations, after: &Relations) -> Vec<Destruction> {
@@ -244,12 +242,12 @@ fn destroyed(before: &Relations, after: &Relations) -> Vec<Destruction> {
 }
 
 /// The table, its parent, and so on.
-fn lineage<'a>(all: &'a Relations, table: &'a Relation) -> impl Iterator<Item = &'a Relation> {
+pub(super) fn lineage<'a>(all: &'a Relations, table: &'a Relation) -> impl Iterator<Item = &'a Relation> {
     std::iter::successors(Some(table), |table| all.get(&table.parent?))
 }
 
 impl Relation {
-    fn qualified(&self) -> Name {
+    pub(super) fn qualified(&self) -> Name {
         Name { schema: Some(self.schema.clone()), name: self.name.clone() }
     }
 }

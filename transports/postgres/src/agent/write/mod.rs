@@ -2,7 +2,8 @@
 
 mod execute;
 mod listed;
-mod measure;
+pub(super) mod measure;
+mod sweeps;
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use ide99_core::bound::StatementChange;
 use ide99_core::sql::summary;
 use ide99_core::tool::{Output, SqlWork, Transaction};
 use ide99_core::{ErrorCode, Failure, Permit};
+use ide99_undo::Pending;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use tokio_postgres::{SimpleQueryMessage, SimpleQueryRow};
@@ -20,7 +22,7 @@ use super::pool::{Lease, Pool};
 use super::pulse::{Pulse, silent};
 use super::run::{stopped, watch};
 use super::statement::failure;
-use super::{Answer, Control, Progress};
+use super::{Answer, Control, Database, Progress, undo};
 use crate::connect::Session;
 
 /// Behind a pooler the backend lives on, so closing our connection is not enough to leave nothing behind.
@@ -31,24 +33,16 @@ const MAX_STATEMENTS_LISTED: usize = 40;
 const BACKEND: &str = "SELECT state LIKE 'idle%', state_change FROM pg_stat_activity WHERE pid = $1::int";
 
 pub(super) async fn run(
-    pool: &Arc<Pool>,
+    database: &Database,
     permit: &Permit,
     work: &SqlWork,
     mut control: Control,
 ) -> Result<Answer, Failure> {
     let (opened, pid, limit) = (Instant::now(), OnceLock::new(), permit.silence_limit());
-    let connecting = async {
-        let mut lease = pool.lease().await?;
-        lease.renew().await.map(|_| lease)
-    };
-    let lease = watch(permit, &mut control, connecting).await.map_err(Failure::nothing_ran)?;
-    let executing = async {
-        tokio::select! {
-            executed = Execution::new(&lease, permit, work).run(opened, &pid) => executed,
-            () = until_silent(pool, limit, &pid) => Err(silent(limit)),
-        }
-    };
-    let Executed { collector, changes } = match watch(permit, &mut control, executing).await {
+    let lease = watch(permit, &mut control, database.pool.lease_new()).await.map_err(Failure::nothing_ran)?;
+    let execution = Execution::new(database, &lease, permit, work).run(opened, &pid);
+    let executing = async { unless_silent(&database.pool, limit, &pid, execution).await? };
+    let Executed { collector, changes, pending } = match watch(permit, &mut control, executing).await {
         Ok(executed) => executed,
         Err(failure) if failure.code == ErrorCode::OutcomeUnknown => {
             return Err(failure.and(
@@ -91,15 +85,46 @@ pub(super) async fn run(
         roll_back(lease, limit).await;
         return Err(stopped());
     }
-    let committed = timeout(limit, lease.client().batch_execute("COMMIT")).await;
+    // Nothing can write after the measurement: not a trigger that defers itself again, nor a cursor that is still to run.
+    let sealed = format!("ROLLBACK TO {0}; RELEASE {0}; SET TRANSACTION READ ONLY; COMMIT", measure::MEASURED);
+    let committed = commit(&lease, &sealed, limit, pending.into_iter().collect()).await;
     lease.close();
-    match committed
-        .map_or_else(|_| Err(silent(limit)), |committed| committed.map_err(|error| failure(&error)))
-        .map_err(unknown_if_lost)
+    committed.map(|()| Answer { json, rows_affected: Some(rows) })
+}
+
+/// Sends `sql`, which ends with COMMIT, and notes what came of it in what was kept.
+pub(super) async fn commit(
+    session: &Session,
+    sql: &str,
+    limit: Duration,
+    mut kept: Vec<Pending>,
+) -> Result<(), Failure> {
+    kept.iter_mut().for_each(Pending::commit_is_sent);
+    let answer = timeout(limit, session.client().batch_execute(sql)).await;
+    match answer.map_or_else(|_| Err(silent(limit)), |it| it.map_err(|error| failure(&error))).map_err(unknown_if_lost)
     {
-        Ok(()) => Ok(Answer { json, rows_affected: Some(rows) }),
+        Ok(()) => {
+            undo::committed(kept).await;
+            Ok(())
+        }
         Err(failure) if failure.code == ErrorCode::OutcomeUnknown => Err(failure),
-        Err(failure) => Err(failure.and("The transaction was rolled back.")),
+        Err(failure) => {
+            kept.into_iter().for_each(Pending::rolled_back);
+            Err(failure.and("The transaction was rolled back."))
+        }
+    }
+}
+
+/// Gives up on work whose backend, once `pid` has it, shows no sign of life.
+pub(super) async fn unless_silent<T>(
+    pool: &Arc<Pool>,
+    limit: Duration,
+    pid: &OnceLock<i32>,
+    work: impl Future<Output = T>,
+) -> Result<T, Failure> {
+    tokio::select! {
+        done = work => Ok(done),
+        () = until_silent(pool, limit, pid) => Err(silent(limit)),
     }
 }
 
@@ -121,10 +146,10 @@ async fn until_silent(pool: &Arc<Pool>, limit: Duration, pid: &OnceLock<i32>) {
 }
 
 /// The rows of each statement that returns any.
-type Results = Vec<Vec<SimpleQueryRow>>;
+pub(crate) type Results = Vec<Vec<SimpleQueryRow>>;
 
 /// For our own SQL, inside the call's transaction.
-async fn query(session: &Session, sql: &str) -> Result<Results, Failure> {
+pub(crate) async fn query(session: &Session, sql: &str) -> Result<Results, Failure> {
     let mut results = Results::new();
     if sql.is_empty() {
         return Ok(results);
@@ -139,8 +164,8 @@ async fn query(session: &Session, sql: &str) -> Result<Results, Failure> {
     Ok(results)
 }
 
-fn number<T: std::str::FromStr>(row: &SimpleQueryRow, at: usize) -> Option<T> {
-    row.get(at)?.parse().ok()
+pub(super) fn number<T: std::str::FromStr>(row: &SimpleQueryRow, at: usize) -> Option<T> {
+    row.try_get(at).ok()??.parse().ok()
 }
 
 fn list_statements(permit: &Permit, work: &SqlWork, changes: &[StatementChange]) -> Value {
@@ -148,7 +173,7 @@ fn list_statements(permit: &Permit, work: &SqlWork, changes: &[StatementChange])
     listed.map(|(span, change)| json!({"sql": summary(&permit.sql()[span.clone()]), "rows": change.rows})).collect()
 }
 
-async fn roll_back(lease: Lease, patience: Duration) {
+pub(super) async fn roll_back(lease: Lease, patience: Duration) {
     // One message, so that a pooler keeps us on the same backend.
     let _ = timeout(patience, lease.client().batch_execute(&format!("ROLLBACK; {TIDY_UP}"))).await;
     lease.close();

@@ -23,32 +23,11 @@ pub(super) fn identity(column: &SimpleQueryRow) -> Option<&'static str> {
 }
 
 pub(super) fn of_relation(relation: &Relation) -> String {
-    let writer = Writer {
-        relation,
-        name: relation.head.text("name"),
-        keyword: relation.kind().replace('_', " ").to_uppercase(),
-        is_partition: relation.head.cell("bound").is_some(),
-    };
-    let serials = || relation.parts("sequence").filter(|row| row.flag("own"));
-    let create = |row: &SimpleQueryRow| {
-        let persistence = if row.cell("state") == Some("u") { "UNLOGGED " } else { "" };
-        format!("CREATE {persistence}SEQUENCE {} {}", row.text("other"), row.text("definition"))
-    };
-    let mut statements: Vec<_> = serials().map(create).collect();
-    statements.push(writer.create());
-    let owned = |row: &SimpleQueryRow| {
-        format!("ALTER SEQUENCE {} OWNED BY {}.{}", row.text("other"), writer.name, row.text("quoted"))
-    };
-    statements.extend(serials().map(owned));
-    statements.extend(relation.columns.iter().flat_map(|column| writer.column_settings(column)));
-    statements.extend(relation.children.iter().filter_map(partition));
-    statements.extend(writer.attachments());
-    statements.extend(writer.table_settings());
-    statements.extend(writer.comments());
-    script(statements)
+    let writer = Writer::new(relation);
+    script(writer.structure(|_| true).into_iter().chain(writer.trimmings()))
 }
 
-struct Writer<'a> {
+pub(super) struct Writer<'a> {
     relation: &'a Relation,
     name: String,
     /// Such as `TABLE` or `MATERIALIZED VIEW`.
@@ -61,8 +40,42 @@ fn clause(before: &str, row: &SimpleQueryRow, column: &str, after: &str) -> Stri
     row.cell(column).map(|value| format!("{before}{value}{after}")).unwrap_or_default()
 }
 
-impl Writer<'_> {
-    fn create(&self) -> String {
+impl<'a> Writer<'a> {
+    pub(super) fn new(relation: &'a Relation) -> Self {
+        Self {
+            relation,
+            name: relation.head.text("name"),
+            keyword: relation.kind().replace('_', " ").to_uppercase(),
+            is_partition: relation.head.cell("bound").is_some(),
+        }
+    }
+
+    /// What must be there before any row, with those of the valid constraints that `is_inline`.
+    pub(super) fn structure(&self, is_inline: fn(&SimpleQueryRow) -> bool) -> Vec<String> {
+        let serials = || self.relation.parts("sequence").filter(|row| row.flag("own"));
+        let mut statements: Vec<_> = serials().map(|row| self.create_sequence(row)).collect();
+        statements.push(self.create(is_inline));
+        statements.extend(serials().map(|row| self.own_sequence(row)));
+        statements.extend(self.relation.columns.iter().flat_map(|column| self.column_settings(column)));
+        statements.extend(self.relation.children.iter().filter_map(partition));
+        statements
+    }
+
+    /// What may follow the rows.
+    pub(super) fn trimmings(&self) -> Vec<String> {
+        [self.attachments(), self.table_settings(), self.comments()].concat()
+    }
+
+    pub(super) fn create_sequence(&self, row: &SimpleQueryRow) -> String {
+        let persistence = if row.cell("state") == Some("u") { "UNLOGGED " } else { "" };
+        format!("CREATE {persistence}SEQUENCE {} {}", row.text("other"), row.text("definition"))
+    }
+
+    pub(super) fn own_sequence(&self, row: &SimpleQueryRow) -> String {
+        format!("ALTER SEQUENCE {} OWNED BY {}.{}", row.text("other"), self.name, row.text("quoted"))
+    }
+
+    fn create(&self, is_inline: fn(&SimpleQueryRow) -> bool) -> String {
         let Self { relation, name, keyword, .. } = self;
         let head = &relation.head;
         let storage = [
@@ -76,7 +89,8 @@ impl Writer<'_> {
             return format!("CREATE {keyword} {name}{storage} AS\n{}{data}", query.trim_end_matches(';'));
         }
         let columns = relation.columns.iter().filter(|column| self.declares(column)).map(|column| self.column(column));
-        let valid = relation.parts("constraint").filter(|row| row.flag("own") && row.cell("state").is_none());
+        let valid =
+            relation.parts("constraint").filter(|row| row.flag("own") && row.cell("state").is_none() && is_inline(row));
         let elements = columns.chain(valid.map(constraint)).collect::<Vec<_>>().join(",\n    ");
         let body = if elements.is_empty() { String::new() } else { format!(" (\n    {elements}\n)") };
         let body = match (self.is_partition, body.is_empty()) {
@@ -102,7 +116,13 @@ impl Writer<'_> {
     }
 
     fn column(&self, column: &SimpleQueryRow) -> String {
-        let value = match (identity(column), column.cell("generated")) {
+        let not_null = if self.is_plainly_not_null(column) { " NOT NULL" } else { "" };
+        format!("{}{}{not_null}", self.bare_column(column), self.value(column))
+    }
+
+    /// The clause that gives a column its values, if it has one.
+    pub(super) fn value(&self, column: &SimpleQueryRow) -> String {
+        match (identity(column), column.cell("generated")) {
             (Some(when), _) => {
                 let sequence = self.relation.parts("sequence").find(|row| row.cell("name") == column.cell("name"));
                 let options = sequence.and_then(|row| row.cell("definition")).filter(|options| !options.is_empty());
@@ -111,14 +131,16 @@ impl Writer<'_> {
             (None, Some("s")) => clause(" GENERATED ALWAYS AS (", column, "expression", ") STORED"),
             (None, Some("v")) => clause(" GENERATED ALWAYS AS (", column, "expression", ") VIRTUAL"),
             (None, _) => clause(" DEFAULT ", column, "expression", ""),
-        };
+        }
+    }
+
+    pub(super) fn bare_column(&self, column: &SimpleQueryRow) -> String {
         format!(
-            "{} {}{}{}{value}{}",
+            "{} {}{}{}",
             column.text("quoted"),
             column.text("type"),
             clause(" OPTIONS (", column, "foreign_options", ")"),
             clause(" COLLATE ", column, "collation", ""),
-            if self.is_plainly_not_null(column) { " NOT NULL" } else { "" },
         )
     }
 
@@ -147,11 +169,7 @@ impl Writer<'_> {
         // CREATE TABLE would mark a NOT VALID constraint as valid.
         let unchecked = own("constraint").filter(|row| row.cell("state").is_some());
         let mut statements: Vec<_> = unchecked.map(|row| self.alter(&format!("ADD {}", constraint(row)))).collect();
-        for index in own("index") {
-            // With ONLY, the index of a partitioned table would stay invalid.
-            let on = format!("INDEX {} ON ", index.text("quoted"));
-            statements.push(index.text("definition").replacen(&format!("{on}ONLY "), &on, 1));
-        }
+        statements.extend(own("index").map(index));
         for part in ["statistics", "trigger", "rule", "policy"] {
             for row in own(part) {
                 statements.push(row.text("definition"));
@@ -195,12 +213,22 @@ impl Writer<'_> {
         comments.into_iter().flatten().collect()
     }
 
-    fn alter(&self, action: &str) -> String {
+    pub(super) fn alter(&self, action: &str) -> String {
         format!("ALTER {} {} {action}", self.keyword, self.name)
     }
 }
 
-fn constraint(row: &SimpleQueryRow) -> String {
+pub(super) fn index(row: &SimpleQueryRow) -> String {
+    // With ONLY, the index of a partitioned table would stay invalid.
+    let on = format!("INDEX {} ON ", row.text("quoted"));
+    row.text("definition").replacen(&format!("{on}ONLY "), &on, 1)
+}
+
+pub(super) fn is_foreign_key(constraint: &SimpleQueryRow) -> bool {
+    constraint.text("definition").starts_with("FOREIGN KEY")
+}
+
+pub(super) fn constraint(row: &SimpleQueryRow) -> String {
     format!("CONSTRAINT {} {}", row.text("quoted"), row.text("definition"))
 }
 

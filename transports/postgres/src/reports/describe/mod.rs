@@ -4,10 +4,12 @@ mod ddl;
 mod find;
 mod other;
 mod relation;
+mod restoring;
 
 pub(super) use find::nearest;
 use ide99_core::Failure;
 use ide99_core::sql::Name;
+pub(crate) use restoring::Restoring;
 use serde_json::{Value, json};
 
 use super::document::Document;

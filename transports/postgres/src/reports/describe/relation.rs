@@ -1,5 +1,7 @@
 //! Reads a table or view from the catalog, and lists what an agent needs to know about it.
 
+use std::borrow::Cow;
+
 use ide99_core::Failure;
 use serde_json::{Value, json};
 use tokio_postgres::SimpleQueryRow;
@@ -18,13 +20,25 @@ pub(super) struct Relation {
 
 impl Relation {
     pub(super) async fn read(session: &Session, oid: &str) -> Result<Option<Self>, Failure> {
+        let (queries, parameters) = (Self::queries(session), [Some(oid)]);
+        Ok(Self::of(session.catalog(&queries.each_ref().map(|sql| (&**sql, &parameters[..]))).await?))
+    }
+
+    /// Each takes the relation's oid.
+    pub(super) fn queries(session: &Session) -> [Cow<'static, str>; 4] {
         let compression = if session.major_version() >= 14 { "a.attcompression" } else { "''" };
         let columns = include_str!("columns.sql").replace("{compression}", compression);
-        let queries = [include_str!("relation.sql"), &columns, include_str!("parts.sql"), include_str!("children.sql")];
-        let parameters = [Some(oid)];
-        let results = session.catalog(&queries.map(|sql| (sql, &parameters[..]))).await?;
-        let Ok([mut head, columns, parts, children]) = <[_; 4]>::try_from(results) else { return Ok(None) };
-        Ok(head.pop().map(|head| Self { head, columns, parts, children }))
+        [
+            include_str!("relation.sql").into(),
+            columns.into(),
+            include_str!("parts.sql").into(),
+            include_str!("children.sql").into(),
+        ]
+    }
+
+    pub(super) fn of(results: Vec<Vec<SimpleQueryRow>>) -> Option<Self> {
+        let [mut head, columns, parts, children] = <[_; 4]>::try_from(results).ok()?;
+        head.pop().map(|head| Self { head, columns, parts, children })
     }
 
     pub(super) fn parts<'a>(&'a self, part: &'a str) -> impl Iterator<Item = &'a SimpleQueryRow> {

@@ -5,7 +5,7 @@ use ide99_core::visible;
 use crate::widgets::theme::{Font, ICON, S, Tone, XS};
 use crate::widgets::{Cut, Icon, Rect, Ui};
 
-pub(super) fn fact(ui: &mut Ui, column: &mut Rect, icon: Icon, tone: Tone, text: &str) {
+pub(crate) fn fact(ui: &mut Ui, column: &mut Rect, icon: Icon, tone: Tone, text: &str) {
     column.cut_top(XS);
     let mut beside = *column;
     ui.icon(beside.cut_left(ICON).cut_top(ICON), icon, ui.theme.ink(tone));
@@ -15,7 +15,7 @@ pub(super) fn fact(ui: &mut Ui, column: &mut Rect, icon: Icon, tone: Tone, text:
 }
 
 /// As `visible`, but for the no-break spaces that we put between a Russian number's groups of digits.
-pub(super) fn visible_sentence(text: &str) -> String {
+pub(crate) fn visible_sentence(text: &str) -> String {
     let mut shown = String::new();
     for (index, part) in text.split('\u{a0}').enumerate() {
         let is_group =

@@ -1,0 +1,86 @@
+//! A statement of the person's in a transaction of ours, in which what it changes is kept for an undo.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use ide99_core::{ErrorCode, Failure};
+use ide99_undo::Author;
+use tokio::time::timeout;
+
+use super::Transaction;
+use super::statement::{Ended, Run, cancelled};
+use crate::Database;
+use crate::agent::OwnCapture;
+use crate::connect::Session;
+
+const ROLLBACK_PATIENCE: Duration = Duration::from_secs(5);
+
+pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
+    let (session, sql, output) = (run.session, run.permit.sql(), run.output);
+    let opening = async {
+        match OwnCapture::is_wanted(session, sql).await {
+            Ok(Some(())) => OwnCapture::begin(database, session, sql).await.map(Ok),
+            Ok(None) => Ok(Ok(None)),
+            Err(obstacle) => Ok(Err(obstacle)),
+        }
+    };
+    let mut capture = tokio::select! {
+        opened = opening => match opened {
+            Ok(Ok(Some(capture))) => capture,
+            Ok(unkept) => {
+                let ended = run.finish().await;
+                if let (Ok(_), Err(obstacle), Some(keeper)) = (&ended.result, unkept, database.keeper()) {
+                    keeper.list(Author::Person, sql, obstacle).await;
+                }
+                return ended;
+            }
+            Err(failure) => return roll_back(session, failure).await,
+        },
+        () = output.closed() => return interrupt(session).await,
+    };
+    let placing = capture.placing.take();
+    let placing = placing.as_ref().map(|placing| (placing, Mutex::new(capture.placed())));
+    let ended = Run { before: Transaction::Open, placing, ..run }.finish().await;
+    let rows = match ended.result {
+        Ok(rows) if ended.is_reusable => rows,
+        Ok(_) => return Ended { result: Err(cancelled()), transaction: Transaction::Idle, is_reusable: false },
+        Err(failure) if ended.is_reusable => return roll_back(session, failure).await,
+        Err(failure) => return Ended { result: Err(failure), transaction: Transaction::Idle, is_reusable: false },
+    };
+    let pending = tokio::select! {
+        biased;
+        () = output.closed() => return interrupt(session).await,
+        kept = capture.keep() => match kept {
+            Ok(pending) => pending,
+            Err(failure) => return roll_back(session, failure).await,
+        },
+    };
+    let abandoned = async {
+        output.closed().await;
+        tokio::time::sleep(ROLLBACK_PATIENCE).await;
+    };
+    let result = tokio::select! {
+        committed = OwnCapture::commit(session, pending) => committed.map(|()| rows),
+        () = abandoned => Err(Failure::new(ErrorCode::NoConnection, "The server did not answer COMMIT, so the connection was closed.")),
+    };
+    match result {
+        Err(failure) if failure.code == ErrorCode::OutcomeUnknown => {
+            Ended { result: Err(failure), transaction: Transaction::Idle, is_reusable: false }
+        }
+        Err(failure) if failure.code != ErrorCode::NoConnection => roll_back(session, failure).await,
+        result => Ended { result, transaction: Transaction::Idle, is_reusable: true },
+    }
+}
+
+/// Cancels one of our own statements. The rollback queues behind whatever of them is still to run.
+async fn interrupt(session: &Session) -> Ended {
+    let is_reusable = session.canceller().cancel().await;
+    let ended = roll_back(session, cancelled()).await;
+    Ended { is_reusable: is_reusable && ended.is_reusable, ..ended }
+}
+
+async fn roll_back(session: &Session, cause: Failure) -> Ended {
+    let rolled_back = timeout(ROLLBACK_PATIENCE, session.client().batch_execute("ROLLBACK")).await;
+    let is_reusable = rolled_back.is_ok_and(|answer| answer.is_ok());
+    Ended { result: Err(cause), transaction: Transaction::Idle, is_reusable }
+}
