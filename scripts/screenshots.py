@@ -131,8 +131,8 @@ def agents(desktop: Desktop, ide: Ide, shoot: Shoot) -> None:
 def changes(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
     with Agent(ide, "sample-agent") as agent:
         for name, sql in [
-            ("approval-restore", "UPDATE products SET price = price * 1.1 WHERE id <= 3"),
-            ("approval-undo", "DELETE FROM customers WHERE id = 7"),
+            ("approval-restore", "UPDATE orders SET total = total * 0.9 WHERE id <= 3"),
+            ("approval-undo", "DELETE FROM orders WHERE customer_id = 7"),
         ]:
             call = agent.start("db_query_write", sql=sql)
             shoot(name)

@@ -203,13 +203,17 @@ fn slow_queries_lists_none_of_our_own_statements() {
         agent.query("SELECT o FROM orders o LIMIT 1");
     }
     let ide = Ide::open(&db.url());
-    let write = json!({"sql": "UPDATE orders SET note = 'x' WHERE id = 1"});
-    assert_eq!(ide.approve(&mut ide.agent(), "db_query_write", write)["rows_affected"], 1);
+    let mut writer = ide.agent();
+    let copy = "INSERT INTO orders (customer_id, total) SELECT customer_id, total FROM orders WHERE id = 1";
+    for sql in ["UPDATE orders SET note = 'x' WHERE id = 1", "DELETE FROM orders WHERE id = 2", copy] {
+        assert_eq!(ide.approve(&mut writer, "db_query_write", json!({"sql": sql}))["rows_affected"], 1);
+    }
     let listed = agent.call("slow_queries", json!({"max_chars": 100_000}));
     let queries = listed["statements"].as_array().unwrap().iter().map(|it| it["query"].as_str().unwrap());
     // Any application sends these two as well.
     let queries = queries.filter(|it| !["COMMIT", "SELECT $1"].contains(it));
-    let (theirs, ours): (Vec<_>, Vec<_>) = queries.partition(|it| it.contains("orders") || it.contains("_reset"));
+    let (theirs, ours): (Vec<_>, Vec<_>) =
+        queries.partition(|it| it.contains("order") && !it.contains("t.ctid") || it.contains("_reset"));
     assert!(ours.is_empty(), "{}", ours.join("\n\n"));
     assert!(theirs.contains(&"SELECT status FROM orders WHERE total > $1"), "{theirs:?}");
 }

@@ -523,7 +523,7 @@ log-cancelled = Cancelled
 log-unknown = Unknown
 sample-try = Try a sample agent
 sample-title = Sample agent
-sample-text = A fixed script that connects like any MCP client. It reads, then asks to update some orders and to drop a table.
+sample-text = A fixed script that connects like any MCP client. It reads, then asks to update some orders, to delete others and to drop a table. Afterwards, take it all back in Changes.
 
 ## Changes and undo
 

@@ -1,5 +1,6 @@
 """An agent works on a real database through the real window."""
 
+import json
 import subprocess
 
 import pytest
@@ -171,12 +172,14 @@ def test_the_demos_sample_agent_meets_all_three_tiers(desktop, profile):
     with Ide(desktop, profile, "--demo") as ide:
         until("the sample agent's button", lambda: desktop.pixel((1078, 22)) == "ffffff")
         desktop.click((1150, 22))
-        for answer, decided in [("alt+3", 3), ("alt+1", 4)]:
+        for answer, decided in [("alt+3", 3), ("alt+1", 4), ("alt+1", 5)]:
             ide.button("once")
             desktop.key(answer)
             until("the next call", lambda decided=decided: len(decisions(ide)) == decided)
-        until("the drop to be refused", lambda: desktop.key("Escape") or len(decisions(ide)) == 5)
+        until("the drop to be refused", lambda: desktop.key("Escape") or len(decisions(ide)) == 6)
         tiers = [(line["tier"], line["decision"]) for line in ide.log() if line["event"] == "decision"]
-        assert tiers == [("read", "allow")] * 3 + [("write", "allow"), ("dangerous", "deny")]
+        assert tiers == [("read", "allow")] * 3 + [("write", "allow")] * 2 + [("dangerous", "deny")]
+        kept = [json.loads(path.read_text())["recovery"] for path in sorted((profile / "undo").glob("*.json"))]
+        assert ("restore" in kept[0], kept[1]) == (True, "undo")
         assert all(line["arguments"]["connection"] == line["connection"] for line in ide.log() if "arguments" in line)
     assert ide.process.returncode == 0

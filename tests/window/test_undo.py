@@ -6,8 +6,8 @@ import time
 from desktop import PATIENCE, until
 from ide import BLUE, Agent, Ide
 
-CUSTOMERS = """SELECT md5(string_agg(t, '' ORDER BY t)) FROM (
-    SELECT c::text FROM customers c UNION ALL SELECT o::text FROM orders o UNION ALL SELECT i::text FROM order_items i
+ORDERS = """SELECT md5(string_agg(t, '' ORDER BY t)) FROM (
+    SELECT o::text FROM orders o UNION ALL SELECT i::text FROM order_items i
 ) rows(t)"""
 NOTICE_BUTTON = (1190, 736)
 
@@ -41,44 +41,44 @@ def confirm(ide):
 
 
 def test_an_agents_delete_comes_back_with_its_cascades_by_key_and_goes_again_by_mouse(ide, agent, database):
-    before = database.sql(CUSTOMERS)
-    assert agent.answered("once", "db_query_write", sql="DELETE FROM customers WHERE id = 7")["committed"]
-    after = database.sql(CUSTOMERS)
-    assert len(kept(ide)[0]["sections"]) == 3
+    before = database.sql(ORDERS)
+    assert agent.answered("once", "db_query_write", sql="DELETE FROM orders WHERE id = 7")["committed"]
+    after = database.sql(ORDERS)
+    assert len(kept(ide)[0]["sections"]) == 2
     ask_to_undo_last(ide)
     confirm(ide)
-    assert database.sql(CUSTOMERS) == before != after
+    assert database.sql(ORDERS) == before != after
 
     ide.desktop.wait_until_still((900, 700), (380, 70), 0.5)
     ide.desktop.click(NOTICE_BUTTON)
     until("the dialog", lambda: is_dimmed(ide))
     row = until("its button", lambda: next((y for y in range(200, 600, 4) if ide.desktop.pixel((970, y)) == BLUE), 0))
     ide.desktop.click((940, row + 8))
-    until("the undo of the undo", lambda: database.sql(CUSTOMERS) == after)
+    until("the undo of the undo", lambda: database.sql(ORDERS) == after)
 
 
 def test_a_restore_waits_to_be_chosen(ide, agent, database):
-    stock = "SELECT stock FROM products WHERE id = 1"
-    before = database.sql(stock)
-    agent.answered("once", "db_query_write", sql="UPDATE products SET stock = 777 WHERE id = 1")
+    total = "SELECT total FROM orders WHERE id = 1"
+    before = database.sql(total)
+    agent.answered("once", "db_query_write", sql="UPDATE orders SET total = 777 WHERE id = 1")
     ask_to_undo_last(ide)
     until("the dialog", lambda: is_dimmed(ide))
     ide.desktop.wait_until_still((280, 90), (720, 500), 1.0)
     ide.desktop.key("ctrl+Return")
     time.sleep(0.5)
     assert [line["event"] for line in ide.log() if line["tool"] == "undo"] == ["preview"]
-    ide.desktop.key("shift+Tab", "shift+Tab", "space")
+    ide.desktop.key("shift+Tab", "space")
     confirm(ide)
-    assert database.sql(stock) == before
+    assert database.sql(total) == before
 
 
 def test_the_persons_own_write_on_production_is_undone_after_a_kill(desktop, profile, database, configure):
     configure("connections", connections=[{"name": "live", "connection": database.url, "environment": "prod"}])
-    before = database.sql(CUSTOMERS)
+    before = database.sql(ORDERS)
     with Ide(desktop, profile, "live") as ide:
         ide.write("DELETE FROM orders WHERE id <= 3")
         desktop.key("ctrl+Return")
-        until("the commit", lambda: database.sql(CUSTOMERS) != before)
+        until("the commit", lambda: database.sql(ORDERS) != before)
         ide.process.kill()
     with Ide(desktop, profile, "live") as ide, Agent(ide):
         until("its fate", lambda: kept(ide)[0]["fate"] == "committed")
@@ -86,7 +86,7 @@ def test_the_persons_own_write_on_production_is_undone_after_a_kill(desktop, pro
         desktop.wait_until_still((250, 100), (1000, 600), 0.5)
         desktop.key("Return")
         confirm(ide)
-        assert database.sql(CUSTOMERS) == before
+        assert database.sql(ORDERS) == before
 
 
 def test_a_dropped_table_comes_back_from_its_script(ide, agent, desktop, database):

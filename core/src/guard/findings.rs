@@ -52,6 +52,8 @@ pub struct Basis {
     pub locks: Vec<Lock>,
     /// Code that it reaches would hide a lock timeout, by catching the error or by setting its own.
     pub hides_lock_waits: bool,
+    /// A table that its code may change in a schema that is closed to this role.
+    pub unnamed_change: Option<String>,
 }
 
 /// A relation that the call may open.

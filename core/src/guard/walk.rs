@@ -13,7 +13,7 @@ use super::node_tree::FIRST_USER_OID;
 use super::routine::Code;
 use super::scope::Scope;
 use super::{Basis, Escape, Facts, Findings, Lock, Lookup, Occasion, Role, Situation, Subject, Trustable, Trusted};
-use crate::reason::Reason;
+use crate::reason::{Reason, Step};
 use crate::sql::references::Reference;
 use crate::sql::{Classification, Events};
 use crate::{Tier, Verdict};
@@ -57,8 +57,18 @@ pub fn walk(
     walk.follow(&statement.references, access, None);
     walk.finish();
 
-    let State { answers, locks, subjects, escapes, trustable, is_beyond_trust, hides_lock_waits, trail, .. } =
-        walk.state;
+    let State {
+        answers,
+        locks,
+        subjects,
+        escapes,
+        trustable,
+        is_beyond_trust,
+        hides_lock_waits,
+        unnamed_change,
+        trail,
+        ..
+    } = walk.state;
     let mut answers: Vec<_> = answers.into_iter().filter_map(|(lookup, facts)| Some((lookup, facts?))).collect();
     answers.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
     let (situation, trusted, locks) = (situation.clone(), trusted.clone(), locks.into_values().collect());
@@ -68,7 +78,7 @@ pub fn walk(
         subjects: subjects.into_iter().collect(),
         escapes: escapes.into_iter().collect(),
         trustable: trustable.into_iter().filter(|_| is_query && !is_beyond_trust).collect(),
-        basis: Arc::new(Basis { situation, trusted, answers, locks, hides_lock_waits }),
+        basis: Arc::new(Basis { situation, trusted, answers, locks, hides_lock_waits, unnamed_change }),
     }
 }
 
@@ -141,6 +151,7 @@ struct State {
     /// Something was found that no trust covers.
     is_beyond_trust: bool,
     hides_lock_waits: bool,
+    unnamed_change: Option<String>,
     trail: Trail,
 }
 
@@ -268,6 +279,8 @@ impl Walk<'_> {
             let lock = self.state.locks.entry(name.clone()).or_insert_with(blank);
             lock.changes = lock.changes.with(if changes && *is_table { access.events } else { Events::NONE });
             lock.is_child &= access.is_child;
+        } else if let Some(Step::Table { name }) = facts.label.as_ref().filter(|_| changes && oid >= FIRST_USER_OID) {
+            self.state.unnamed_change.get_or_insert_with(|| name.clone());
         }
         if facts.has_row_security && !access.is_child {
             let reader = if self.situation.hides_roles { Role::Any } else { access.reader };

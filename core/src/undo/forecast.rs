@@ -7,7 +7,7 @@ use crate::Tier;
 use crate::guard::{Escape, Findings, Lock};
 use crate::impact::{CascadeAction, Count, Impact, Loss, RowImpact};
 use crate::sql::phrase::Lexemes;
-use crate::sql::{self, Events, Removal, Verb};
+use crate::sql::{self, Events, Name, Removal, Verb};
 
 /// A table of up to this size is read whole where nothing leads to its changed rows.
 pub const SEARCHED_BYTES: u64 = 256 << 20;
@@ -140,7 +140,7 @@ fn rows(statements: &[&str], impact: &Impact, findings: &Findings, quota: Quota)
     let changed = || findings.basis.locks.iter().filter(|lock| lock.changes != Events::NONE && !lock.is_child);
     let unshown: Vec<_> = changed().filter(|lock| !is_shown(&lock.relation)).collect();
     if has_hooks && !impact.has_unseen_changes {
-        let writes_more = runs_code && !unshown.is_empty();
+        let writes_more = runs_code && (!unshown.is_empty() || findings.basis.unnamed_change.is_some());
         return Ok(Forecast {
             ceiling: if writes_more { Recovery::Restore(Obstacle::WritesMore) } else { Recovery::Undo },
             tables,
@@ -148,6 +148,9 @@ fn rows(statements: &[&str], impact: &Impact, findings: &Findings, quota: Quota)
         });
     }
     if runs_code || impact.has_unseen_changes {
+        if let Some(name) = findings.basis.unnamed_change.clone() {
+            return Err(Obstacle::CannotRead { table: Name { schema: None, name } });
+        }
         let by_code = |lock: &Lock| Expected { table: lock.relation.clone(), done: lock.changes, needs_search: true };
         tables.extend(unshown.into_iter().map(by_code));
     }

@@ -12,13 +12,15 @@ pub enum SampleLine {
     Answer { failed: bool, text: String },
 }
 
-fn script() -> [(&'static str, Value); 5] {
+fn script() -> [(&'static str, Value); 6] {
     let cancel = "UPDATE orders\nSET status = 'cancelled', note = 'never paid'\nWHERE status = 'pending'";
+    let purge = "DELETE FROM orders\nWHERE status = 'cancelled' AND created_at < '2024-01-01'";
     [
         ("schema_list", json!({"schema": "public", "kind": "table"})),
         ("editor_current_query", json!({})),
         ("db_query_readonly", json!({"sql": "SELECT status, count(*) FROM orders GROUP BY 1 ORDER BY 1"})),
         ("db_query_write", json!({"sql": cancel, "reason": "These orders were never paid, and still hold stock."})),
+        ("db_query_write", json!({"sql": purge, "reason": "Old cancelled orders only slow the reports down."})),
         (
             "db_drop",
             json!({"kind": "table", "name": "orders_backup_2023", "reason": "Its comment says that it is no longer used."}),

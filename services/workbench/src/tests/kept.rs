@@ -47,7 +47,7 @@ impl Bench {
 
 #[test]
 fn each_kind_of_write_is_kept_and_undone_and_shows_what_it_would_without() {
-    let bench = Bench::in_environment("kept", Environment::Prod, false);
+    let bench = Bench::in_environment("each_kind", Environment::Prod, false);
     let writes = [
         ("UPDATE t SET v = 'x' WHERE id = 1", 0),
         ("INSERT INTO t VALUES (3, 'c')", 0),

@@ -87,6 +87,7 @@ impl Bench {
         self.workbench.sender()(job);
     }
 
+    #[track_caller]
     fn wait<T>(&self, mut pick: impl FnMut(Update) -> Option<T>) -> T {
         loop {
             if let Some(found) = pick(self.updates.recv_timeout(Duration::from_secs(60)).unwrap()) {
@@ -110,6 +111,7 @@ impl Bench {
         self.ask(LinkJob::Session(tab, SessionJob::Run(sql.to_owned(), purpose)));
     }
 
+    #[track_caller]
     fn finish(&self) -> Ran {
         let mut ran = Ran::default();
         ran.transaction = self.wait(|update| {
@@ -126,11 +128,13 @@ impl Bench {
         ran
     }
 
+    #[track_caller]
     fn run(&self, sql: &str) -> Ran {
         self.start(TAB, sql, Purpose::Execute);
         self.finish()
     }
 
+    #[track_caller]
     #[track_caller]
     fn value(&self, sql: &str) -> String {
         let ran = self.run(sql);

@@ -27,7 +27,16 @@ pub(super) fn begin(read_only: bool, statement_timeout: Option<Duration>, lock_t
     sql
 }
 
-/// The same for a read, whose check must see what was committed while it waited, whatever the role's isolation is.
+/// Has the server end a transaction whose link has gone silent, which would otherwise keep its locks.
+pub(super) fn idle_limit(limit: Duration) -> String {
+    format!(
+        "SELECT pg_catalog.set_config('idle_in_transaction_session_timeout', '{}', true)
+         WHERE pg_catalog.current_setting('idle_in_transaction_session_timeout') OPERATOR(pg_catalog.=) '0'",
+        limit.as_millis().clamp(1, i32::MAX as u128)
+    )
+}
+
+/// [`begin`] for a read, whose check must see what was committed while it waited, whatever the role's isolation is.
 pub(super) fn begin_read(statement_timeout: Option<Duration>) -> String {
     begin(true, statement_timeout, None).replacen("BEGIN", "BEGIN ISOLATION LEVEL READ COMMITTED,", 1)
 }

@@ -20,7 +20,11 @@ const IS_LOADED: &str = "SELECT 1 WHERE current_setting('pg_stat_statements.max'
 const BOOKKEEPING: &[&str] = &[
     r"(PREPARE|EXECUTE|DECLARE|FETCH ALL( FROM)?) ide99_|CLOSE ALL|WITH answer AS \(\n +SELECT \*, hashtextextended",
     // A write's measurements.
-    r"(SELECT|WITH|--).*pg_stat_get_xact_tuples_deleted\(|SELECT current_setting\(\$1\)::bool$",
+    r"(SELECT|WITH|--).*pg_stat_get_xact_tuples_deleted\(|SELECT current_setting\(\$1\)::bool, pg_current_xact_id",
+    // Keeping its rows, and putting them back.
+    r".*(pg_catalog\.concat\(t\.ctid, t\.xmin\)|CASE num_nulls\(t\.|\) ide99_(row|kept)\M)",
+    r"WITH (RECURSIVE )?ide99_|SELECT WHERE \$1$|SELECT FROM set_config\(\$\d, \$\d, \$\d\)$|SELECT pg_current_xact_id\(\), current_setting",
+    r"SELECT pg_catalog\.pg_export_snapshot|SELECT FROM pg_catalog\.pg_class WHERE oid OPERATOR|SELECT pg_relation_size\(\$1\)$",
     "BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
     r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
     r"SELECT name FROM pg_catalog\.pg_prepared_statements",

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use ide99_core::Failure;
-use ide99_core::bound::Destruction;
 use ide99_core::sql::{self, quote_literal};
 use ide99_core::undo::{Obstacle, Placing, Recovery, best_recovery, own_tables};
-use ide99_undo::{Author, Change, Draft, Pending, Section};
+use ide99_undo::{Author, Draft, Pending, Section};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::drops::Copies;
@@ -107,15 +106,13 @@ impl<'a> Capture<'a> {
         change.transaction = measured.transaction;
         change.measured = measured.leaves().map(|(_, name, rows)| (name, rows)).collect();
         let (destroyed, deadline) = (measured.destroyed(), Instant::now() + LONGEST_CAPTURE);
-        let quota = self.keeper.vault.limits().quota;
-        let recovery = match self.forgone.take() {
+        let recovery = match self.plain_obstacle(measured) {
             Some(obstacle) => Err(obstacle),
-            None if !destroyed.is_empty() => self.keep_copies(&destroyed, &mut change),
-            None if !measured.unmeasured().is_empty() => Err(Obstacle::Unmeasured),
-            None if measured.has_written_large_objects() => Err(Obstacle::LargeObjects),
-            None if measured.has_written_catalogs() => Err(Obstacle::Definitions),
+            None if !destroyed.is_empty() => {
+                (change.sections, change.definitions) = std::mem::take(&mut self.copies).of(&destroyed);
+                Ok(Recovery::Script(Obstacle::Destroys))
+            }
             None if change.measured.is_empty() => Ok(Recovery::Undo),
-            None if change.measured.iter().all(|(_, rows)| rows.total() > quota.rows) => Err(quota.too_many_rows()),
             None => {
                 timeout_at(deadline, self.keep_rows(statements, measured, &mut draft, &mut change.sections, deadline))
                     .await
@@ -132,9 +129,18 @@ impl<'a> Capture<'a> {
         store(draft, change).await.map_or_else(lost, |pending| Kept { recovery, pending: Some(pending) })
     }
 
-    fn keep_copies(&mut self, destroyed: &[Destruction], change: &mut Change) -> Result<Recovery, Obstacle> {
-        (change.sections, change.definitions) = std::mem::take(&mut self.copies).covering(destroyed)?;
-        Ok(Recovery::Script(Obstacle::Destroys))
+    /// What stands in the way, as far as the measurement alone shows.
+    pub(in crate::agent) fn plain_obstacle(&self, measured: &Measurement) -> Option<Obstacle> {
+        let (destroyed, quota) = (measured.destroyed(), self.keeper.vault.limits().quota);
+        let fewest_rows = measured.leaves().map(|(.., rows)| rows.total()).min();
+        match &self.forgone {
+            Some(obstacle) => Some(obstacle.clone()),
+            None if !destroyed.is_empty() => self.copies.missing(&destroyed),
+            None if !measured.unmeasured().is_empty() => Some(Obstacle::Unmeasured),
+            None if measured.has_written_large_objects() => Some(Obstacle::LargeObjects),
+            None if measured.has_written_catalogs() => Some(Obstacle::Definitions),
+            None => fewest_rows.filter(|rows| *rows > quota.rows).map(|_| quota.too_many_rows()),
+        }
     }
 
     async fn keep_rows(

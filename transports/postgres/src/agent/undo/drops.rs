@@ -145,16 +145,19 @@ impl Copies {
         Ok(())
     }
 
-    /// The copies of what was in fact destroyed, if all of that was copied.
-    pub(super) fn covering(mut self, destroyed: &[Destruction]) -> Result<(Vec<Section>, Definitions), Obstacle> {
-        for Destruction { what, table, .. } in destroyed {
+    /// Names what was destroyed without a copy.
+    pub(super) fn missing(&self, destroyed: &[Destruction]) -> Option<Obstacle> {
+        let lacks_copy = |Destruction { what, table, .. }: &&Destruction| {
             let column = if let Destroyed::Column(column) = what { Some(column.clone()) } else { None };
-            if !self.copied.contains(&(table.clone(), column)) {
-                return Err(Obstacle::NotAllCopied { table: table.clone() });
-            }
-        }
+            !self.copied.contains(&(table.clone(), column))
+        };
+        destroyed.iter().find(lacks_copy).map(|it| Obstacle::NotAllCopied { table: it.table.clone() })
+    }
+
+    /// The copies of what was in fact destroyed.
+    pub(super) fn of(mut self, destroyed: &[Destruction]) -> (Vec<Section>, Definitions) {
         self.sections.retain(|section| destroyed.iter().any(|it| it.table == section.shape.name));
-        Ok((self.sections, self.definitions))
+        (self.sections, self.definitions)
     }
 }
 

@@ -232,13 +232,13 @@ impl<'a> Staged<'a> {
         format!("ide99.undo_{}_{}", self.number, step as usize)
     }
 
-    /// A `FROM` item `kept` with the step's rows, in the opposite order to the write's. Each is a place, a writer and the old values.
+    /// A `FROM` item with the step's rows, in the opposite order to the write's. Each is a place, a writer and the old values.
     fn source(&self, step: Step) -> String {
         let last = self.batches[step as usize] as i64 - 1;
         let batches = if self.section.is_backwards { format!("0, {last}") } else { format!("{last}, 0, -1") };
         format!(
             "(SELECT r FROM pg_catalog.generate_series({batches}) b, pg_catalog.jsonb_array_elements(\
-             pg_catalog.current_setting(pg_catalog.concat('{}_', b))::pg_catalog.jsonb) r OFFSET 0) kept",
+             pg_catalog.current_setting(pg_catalog.concat('{}_', b))::pg_catalog.jsonb) r OFFSET 0) ide99_kept",
             self.setting(step)
         )
     }
@@ -246,8 +246,9 @@ impl<'a> Staged<'a> {
     /// It runs under the role's own search path.
     fn statement(&self, step: Step) -> String {
         let (shape, source) = (&self.section.shape, self.source(step));
-        let element =
-            |at: usize, type_name: &str| format!("pg_catalog.jsonb_array_element_text(kept.r, {at})::{type_name}");
+        let element = |at: usize, type_name: &str| {
+            format!("pg_catalog.jsonb_array_element_text(ide99_kept.r, {at})::{type_name}")
+        };
         let value = |at: usize| element(at + 2, &shape.columns[at].type_name);
         let name = |at: usize| quote_name(&shape.columns[at].name).into_owned();
         let list = |items: &mut dyn Iterator<Item = String>| items.collect::<Vec<_>>().join(", ");

@@ -17,7 +17,7 @@ use super::{Keeper, facts, failed, forecast, store};
 use crate::agent::Database;
 use crate::agent::pool::Lease;
 use crate::agent::run::stopped;
-use crate::agent::statement::begin;
+use crate::agent::statement::{begin, idle_limit};
 use crate::agent::write::measure::{self, Baseline};
 use crate::agent::write::{commit, number, query, roll_back, unless_silent};
 use crate::connect::Session;
@@ -60,13 +60,10 @@ impl Database {
             lease = self.pool.lease_new() => lease.map_err(Failure::nothing_ran)?,
         };
         let reversing = async {
-            let begin = begin(false, None, Some(permit.lock_timeout())).replacen(
-                "BEGIN",
-                "BEGIN ISOLATION LEVEL READ COMMITTED",
-                1,
-            );
-            let opening =
-                format!("{begin}; SET CONSTRAINTS ALL IMMEDIATE; {PINNED}; {}", measure::baseline(opened.elapsed()));
+            let begin = begin(false, None, Some(permit.lock_timeout()));
+            let begin = begin.replacen("BEGIN", "BEGIN ISOLATION LEVEL READ COMMITTED", 1);
+            let (idle, baseline) = (idle_limit(limit), measure::baseline(opened.elapsed()));
+            let opening = format!("{begin}; {idle}; SET CONSTRAINTS ALL IMMEDIATE; {PINNED}; {baseline}");
             let mut results =
                 query(&lease, &format!("{opening}; SELECT pg_current_xact_id(), current_setting('track_counts')"))
                     .await?;

@@ -91,7 +91,8 @@ pub(super) fn latest(shape: &Shape, place: &str) -> String {
 /// Gives a row for each row of `source`, in its order: the `ctid` and `columns` of the row `t` that meets `test`, or NULLs.
 pub(super) fn for_each(source: &str, shape: &Shape, columns: &str, test: &str) -> String {
     format!(
-        "SELECT t.* FROM {source} LEFT JOIN LATERAL (SELECT t.ctid::text, {columns} FROM ONLY {} t WHERE {test} LIMIT 1) t ON true",
+        "SELECT ide99_row.* FROM {source}
+         LEFT JOIN LATERAL (SELECT t.ctid::text, {columns} FROM ONLY {} t WHERE {test} LIMIT 1) ide99_row ON true",
         shape.name
     )
 }

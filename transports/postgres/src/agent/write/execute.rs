@@ -7,14 +7,14 @@ use std::time::Instant;
 
 use ide99_core::bound::{Changes, Listing, StatementChange};
 use ide99_core::tool::{SqlWork, Transaction};
-use ide99_core::undo::Placing;
+use ide99_core::undo::{Placing, Recovery};
 use ide99_core::{Failure, Permit};
 use ide99_undo::{Author, Pending};
 
 use super::super::Database;
 use super::super::fresh::{self, Check};
 use super::super::read::Collector;
-use super::super::statement::{Accepted, PIN_LEXING, Rows, begin, cells, failure};
+use super::super::statement::{Accepted, PIN_LEXING, Rows, begin, cells, failure, idle_limit};
 use super::super::undo::{self, Capture, Kept};
 use super::listed::{self, Listed};
 use super::measure::{self, Baseline, Measurement};
@@ -81,7 +81,11 @@ impl<'a> Execution<'a> {
         let lock_timeout = permit.lock_timeout().ok_or_else(measure::unreadable)?;
         let changes = sweeps::changes(self.session, permit.bound(), &measured, lock_timeout).await?;
         let changes = Changes { statements: self.statements, ..changes };
-        let (recovery, pending) = match self.capture.filter(|_| permit.bound().is_worth_keeping(&changes)) {
+        let (recovery, pending) = match self.capture {
+            // It will be rolled back, and the next dialog should promise no more than can be kept.
+            Some(capture) if !permit.bound().is_worth_keeping(&changes) => {
+                (capture.plain_obstacle(&measured).map(Recovery::Lost), None)
+            }
             Some(capture) => {
                 let author = Author::Agent(permit.client_name().to_owned());
                 let Kept { recovery, pending } = Box::pin(capture.keep(author, permit.sql(), &texts, &measured)).await;
@@ -126,7 +130,8 @@ impl<'a> Execution<'a> {
         let lock_timeout = situation.lock_limit(permit.lock_timeout());
         let begin = begin(is_read_only, situation.limit(permit.statement_timeout()), lock_timeout);
         let isolation = if self.capture.is_some() { undo::isolation(&self.texts()) } else { "" };
-        let begin = begin.replacen("BEGIN", &format!("BEGIN{isolation}"), 1);
+        let begin =
+            begin.replacen("BEGIN", &format!("BEGIN{isolation}"), 1) + ";" + &idle_limit(permit.silence_limit());
         loop {
             let (placing, noting) = self.noting(sql, listings);
             let is_apart = self.check.basis.situation.keeps_snapshot;
@@ -211,7 +216,8 @@ impl<'a> Execution<'a> {
             return query(session, SETTLE).await.map(|_| None);
         }
         let settling = format!(
-            "{SETTLE}; {TIDY_UP}; {PIN_LEXING}; {KEEP_ENCODING}; {}; SAVEPOINT ide99_settled",
+            "{SETTLE}; {TIDY_UP}; {PIN_LEXING}; {KEEP_ENCODING}; {}; {}; SAVEPOINT ide99_settled",
+            idle_limit(self.permit.silence_limit()),
             measure::DEFINITIONS_WRITTEN
         );
         // A statement may also have waited halfway, for a row or for a table that a trigger names.
