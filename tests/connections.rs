@@ -27,7 +27,7 @@ impl Desk for Window {
 
     fn last_result(&self, _: ConnectionId) -> Option<LastResult> {
         let outcome = Err(Failure::new(ErrorCode::SqlError, "It failed"));
-        Some(LastResult { connection: SHOP, sql: "TABLE secrets".into(), outcome })
+        Some(LastResult { connection: SHOP, sql: "TABLE secrets".into(), outcome, selected: None })
     }
 
     fn propose(&self, connection: ConnectionId, _: &str, _: Option<&str>, sql: &str) -> bool {

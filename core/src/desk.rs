@@ -31,6 +31,8 @@ pub struct LastResult {
     pub connection: ConnectionId,
     pub sql: Arc<str>,
     pub outcome: Result<Arc<dyn Rows>, Failure>,
+    /// The rows that the person has selected in a data tab.
+    pub selected: Option<Range<usize>>,
 }
 
 /// A result that the person fetched.
@@ -100,7 +102,7 @@ fn current_query(editor: &EditorState, page: Page) -> String {
 }
 
 fn last_result(last: Option<LastResult>, page: Page) -> String {
-    let Some(LastResult { sql, outcome, .. }) = last else {
+    let Some(LastResult { sql, outcome, selected, .. }) = last else {
         return RowsWriter::new(page, &[])
             .finish(&[("note", json!("The person has run nothing on this connection yet."))]);
     };
@@ -124,7 +126,21 @@ fn last_result(last: Option<LastResult>, page: Page) -> String {
             break;
         }
     }
-    writer.finish(&[shown_sql, ("rows_fetched", json!(row_count)), ("fetch_complete", json!(rows.is_complete()))])
+    let mut fields = vec![shown_sql, ("rows_fetched", json!(row_count)), ("fetch_complete", json!(rows.is_complete()))];
+    fields.extend(selected.map(|selected| ("selected", selection(&*rows, selected, page))));
+    writer.finish(&fields)
+}
+
+/// As many of the rows as fit whole in a third of the answer. `offset` leads to the rest.
+fn selection(rows: &dyn Rows, selected: Range<usize>, page: Page) -> Value {
+    let (width, mut room) = (rows.columns().len(), page.max_chars / 3);
+    let whole = |row| {
+        let cells: Value = (0..width).map(|column| rows.cell(row, column)).collect();
+        room = room.checked_sub(cells.to_string().chars().count() + 1)?;
+        Some(cells)
+    };
+    let shown: Vec<_> = selected.clone().take(page.max_rows).map_while(whole).collect();
+    json!({"offset": selected.start, "row_count": selected.len(), "truncated": shown.len() < selected.len(), "rows": shown})
 }
 
 #[cfg(test)]

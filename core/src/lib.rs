@@ -3,6 +3,7 @@
 //! The core decides and adapters act. It must never know about I/O, clocks, threads or randomness.
 
 pub mod bound;
+pub mod data;
 pub mod desk;
 mod failure;
 pub mod guard;

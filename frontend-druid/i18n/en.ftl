@@ -634,3 +634,209 @@ undo-conflict-skipped = A trigger or another session kept { $what } of { $table 
 undo-conflict-shape = { $table } is gone, or its name, columns, triggers or rules have changed
 undo-value-kept = was
 undo-value-now = is now
+
+## A table's data
+
+data-refresh = Refresh the rows
+data-count = Count the rows
+data-counting = Counting…
+data-about = ~{ $count } rows
+data-first-rows =
+    { $n ->
+        [one] First row
+       *[other] First { $count } rows
+    }
+data-as-query = Open these rows as a query
+data-import = Import into this table…
+data-referenced = Go to the referenced row
+data-referring = Rows that refer to this one…
+data-back = Back to the previous rows
+data-forward = Forward to the next rows
+data-pick-table = Which table?
+data-missing = There is no table { $table }.
+filter-focus = Filter the rows
+filter-hint = A condition, then Enter
+filter-bad = The filter must be one condition, with its quotes and brackets closed. To sort, click a header.
+filter-by-cell = Filter by this cell…
+filter-equal = Only this value
+filter-different = All but this value
+filter-greater = Greater than this value
+filter-less = Less than this value
+filter-null = Only NULL
+filter-not-null = All but NULL
+filter-clear = Clear the filter
+column-menu = Columns…
+column-hide = Hide this column
+column-pick = Show or hide a column…
+column-show-all = Show all columns, in their order
+column-freeze = Freeze or unfreeze up to this column
+column-left = Move this column left
+column-right = Move this column right
+column-hidden = { $count } hidden
+results-form = One row as a form
+results-row-of = Row { $row } of { $count }
+results-previous-row = Previous row
+results-next-row = Next row
+results-find = Find in the fetched rows
+results-find-next = Next matching cell
+results-find-previous = Previous matching cell
+results-pin = Pin this result, or close a pinned one
+results-pinned = Pinned { $n }
+results-count = Count { $count }
+results-sum = Sum { $sum } · Average { $average }
+results-sort-paused = The server sorts this type. Fetch the rest or stop first.
+copy-as = Copy as…
+copy-insert = Copy as INSERT
+copy-json = Copy as JSON
+copy-markdown = Copy as Markdown
+copy-in-list = Copy as an IN list
+copy-path = Copy the JSON path
+export-running = Exporting all rows. So far: { $count }
+sidebar-import = Import into the selected table…
+sidebar-dump = Dump the selected table or database…
+
+## Editing rows
+
+edit-cell = Edit the cell
+edit-large = Edit in a large editor
+edit-choose = Choose a value…
+edit-null = Set NULL
+edit-default = Set DEFAULT
+edit-paste = Paste into the cells
+edit-add = Add a row
+edit-duplicate = Duplicate the rows
+edit-delete = Delete the rows
+edit-revert = Take back the selected changes
+edit-undo = Take back the last staged step
+edit-discard = Discard changes
+edit-submit = Submit changes
+edit-staged =
+    { $n ->
+        [one] { $count } row is changed and not yet submitted
+       *[other] { $count } rows are changed and not yet submitted
+    }
+edit-title = A value for { $column }
+edit-stage = Stage · Enter
+edit-lines-hint = Shift+Enter starts a new line.
+edit-list-hint = One element a line; NULL for none. Shift+Enter starts a new line.
+edit-search = Search { $table }
+edit-search-hint = The first matching rows. The arrows choose one.
+edit-no-choices = This column is no foreign key, enum or boolean.
+edit-no-room = The block does not fit to the right of or below this cell. Nothing was pasted.
+edit-too-many = At most { $count } rows can be staged. For more, write SQL or import a file.
+value-menu = Value…
+value-load = Load the value from a file…
+value-save = Save the value to a file…
+value-saved = The value was saved as { $path }.
+value-tree = Tree
+value-text = Text
+value-copy-path = Copy path
+value-too-long = A value over 4 MiB cannot be edited here.
+value-has-nul = { $column } cannot hold a NUL character.
+value-bad-json = This is not JSON, which { $column } needs: { $reason }.
+value-bad-hex = { $column } needs pairs of hex digits.
+value-bad-line = Line { $line } starts with a quote, so it must be a whole JSON string.
+locked-connection = Read-only connection
+locked-waiting = It is not known yet whether these rows can be edited.
+locked-failed = Read-only: { $reason }
+locked-uncommitted = its table is not committed yet
+locked-no-table = Read-only: no column comes from a table
+locked-several-tables = Read-only: the columns come from several tables
+locked-self-join = Read-only: the query reads a table twice
+locked-not-a-query = Read-only: the statement is not a plain query
+locked-view = Read-only: a view or a foreign table
+locked-no-key = Read-only: the table has no key. Open it from the tree to edit it
+locked-key-missing = Read-only: the result lacks the key ({ $key })
+locked-generated = The server generates { $column }, so it cannot be edited.
+locked-computed = { $column } is computed or repeated, so it cannot be edited.
+locked-no-row = There is no row of the table here.
+submit-title =
+    { $n ->
+        [one] Submit { $count } change?
+       *[other] Submit { $count } changes?
+    }
+submit-run = Submit · Ctrl+Enter
+submit-run-production = Submit on production · Ctrl+Enter
+submit-with-undo = One transaction, with the values bound. Unless each statement matches exactly one row, nothing is written. The old rows are kept for Undo.
+submit-without-undo = One transaction, with the values bound. Unless each statement matches exactly one row, nothing is written. Undo is turned off for this connection.
+submit-in-transaction = The changes join this tab's open transaction, which you commit or roll back. Nothing is kept for Undo.
+submit-overwrites =
+    { $n ->
+        [one] { $count } of these rows has changed since you edited it. This writes over that.
+       *[other] { $count } of these rows have changed since you edited them. This writes over that.
+    }
+submit-done =
+    { $n ->
+        [one] Submitted { $count } change.
+       *[other] Submitted { $count } changes.
+    }
+submit-failed = Nothing was written. { $reason }
+submit-unknown = It is not known whether the changes were written. { $reason }
+fault-row = The row of { $table } with { $key }
+fault-new-row = A new row of { $table }
+fault-changed = Nothing was written. { $row } has changed since it was loaded, and now has { $what }. Submit again to write yours.
+fault-gone = Nothing was written. { $row } is no longer there.
+fault-ambiguous = Nothing was written. { $row } cannot be told from others: { $what } have these values.
+fault-skipped = Nothing was written. { $row } was passed over, by a trigger, a policy or one of the earlier changes.
+fault-rejected = Nothing was written. { $row } was rejected. { $what }
+fault-revert = Take this change back
+question-staged = “{ $tab }” has changes to rows that are not submitted. They will be lost.
+question-staged-anywhere = There are changes to rows that are not submitted. They will be lost.
+
+## Import, dump and restore
+
+import-command = Import a CSV file…
+import-title = Import { $file }
+import-table = Into
+import-new-table = A new table
+import-table-name = The table's name
+import-encoding = Encoding
+import-separator = Separator
+import-comma = Comma
+import-semicolon = Semicolon
+import-tab = Tab
+import-bar = Vertical bar
+import-title-rows = Rows to skip
+import-header = Has a header
+import-mark = Numbers
+import-mark-point = Decimal point: 1,234.5
+import-mark-comma = Decimal comma: 1.234,5
+import-order = Dates
+import-day-first = Day, month, year
+import-month-first = Month, day, year
+import-year-first = Year, month, day
+import-unset = Not chosen
+import-columns = The file's columns
+import-column = What this column becomes
+import-column-name = The selected column's name
+import-left-out = Left out
+import-preview = The file's first rows
+import-reading = Reading the file…
+import-rows =
+    { $n ->
+        [one] { $count } row, in one transaction
+       *[other] { $count } rows, in one transaction
+    }
+import-no-name = The table and each column need a name.
+import-no-columns = Choose where at least one column goes.
+import-ask-mark = Line { $line } has “{ $value }”, and the file does not settle what its marks mean. Choose under Numbers.
+import-ask-order = Line { $line } has “{ $value }”, and the file does not settle which part is the day. Choose under Dates.
+import-run = Import · Ctrl+Enter
+import-done = Imported { $rows } into { $table }.
+dump-command = Dump the database…
+dump-title = Dump to { $file }
+dump-done = The dump was saved as { $path }.
+dump-failed = No dump was saved. { $reason }
+restore-command = Restore a dump…
+restore-title = Restore { $file }
+restore-text = pg_restore runs all that the dump holds, in one transaction. It cannot be undone.
+restore-owners = Keep the dump's owners and privileges
+restore-replace = Drop and replace what exists
+restore-replace-text = Every table in the dump loses the rows that it has now.
+restore-run = Restore · Ctrl+Enter
+restore-done = { $path } was restored.
+transfer-hide = Go on working
+transfer-reveal = Show the import, dump or restore
+transfer-busy = An import, a dump or a restore is still running.
+transfer-failed = It did not go through.
+transfer-not-loaded = Nothing was loaded. { $reason }

@@ -641,3 +641,205 @@ undo-conflict-skipped = Триггер или другой сеанс помеш
 undo-conflict-shape = Таблицы { $table } больше нет, или изменились её имя, столбцы, триггеры или правила
 undo-value-kept = было
 undo-value-now = сейчас
+
+## Данные таблицы
+
+data-refresh = Обновить строки
+data-count = Посчитать строки
+data-counting = Подсчёт…
+data-about = Строк: ~{ $count }
+data-first-rows =
+    { $n ->
+        [one] Загружена { $count } строка
+        [few] Загружены { $count } строки
+       *[many] Загружено { $count } строк
+    }
+data-as-query = Открыть эти строки как запрос
+data-import = Импортировать в эту таблицу…
+data-referenced = Перейти к строке по ссылке
+data-referring = Строки, которые ссылаются на эту…
+data-back = Назад, к прежним строкам
+data-forward = Вперёд, к следующим строкам
+data-pick-table = Какая таблица?
+data-missing = Таблицы { $table } нет.
+filter-focus = Отфильтровать строки
+filter-hint = Условие, затем Enter
+filter-bad = Фильтр должен быть одним условием с закрытыми кавычками и скобками. Для сортировки щёлкните заголовок.
+filter-by-cell = Фильтр по этой ячейке…
+filter-equal = Только это значение
+filter-different = Всё, кроме этого значения
+filter-greater = Больше этого значения
+filter-less = Меньше этого значения
+filter-null = Только NULL
+filter-not-null = Всё, кроме NULL
+filter-clear = Сбросить фильтр
+column-menu = Столбцы…
+column-hide = Скрыть этот столбец
+column-pick = Показать или скрыть столбец…
+column-show-all = Показать все столбцы по порядку
+column-freeze = Закрепить или открепить столбцы до этого
+column-left = Сдвинуть столбец влево
+column-right = Сдвинуть столбец вправо
+column-hidden = Скрыто: { $count }
+results-form = Одна строка в виде формы
+results-row-of = Строка { $row } из { $count }
+results-previous-row = Предыдущая строка
+results-next-row = Следующая строка
+results-find = Найти в загруженных строках
+results-find-next = Следующая найденная ячейка
+results-find-previous = Предыдущая найденная ячейка
+results-pin = Закрепить результат или закрыть закреплённый
+results-pinned = Закреплённый { $n }
+results-count = Количество { $count }
+results-sum = Сумма { $sum } · Среднее { $average }
+results-sort-paused = Этот тип сортирует сервер. Сначала загрузите остальное или остановите загрузку.
+copy-as = Копировать как…
+copy-insert = Копировать как INSERT
+copy-json = Копировать как JSON
+copy-markdown = Копировать как Markdown
+copy-in-list = Копировать как список для IN
+copy-path = Копировать путь в JSON
+export-running = Экспорт всех строк. Готово: { $count }
+sidebar-import = Импортировать в выбранную таблицу…
+sidebar-dump = Сделать дамп выбранной таблицы или базы…
+
+## Правка строк
+
+edit-cell = Изменить ячейку
+edit-large = Изменить в большом редакторе
+edit-choose = Выбрать значение…
+edit-null = Записать NULL
+edit-default = Записать DEFAULT
+edit-paste = Вставить в ячейки
+edit-add = Добавить строку
+edit-duplicate = Дублировать строки таблицы
+edit-delete = Удалить строки
+edit-revert = Вернуть выбранное как было
+edit-undo = Отменить последнюю правку ячеек
+edit-discard = Отбросить изменения
+edit-submit = Отправить изменения
+edit-staged =
+    { $n ->
+        [one] Изменена и не отправлена { $count } строка
+        [few] Изменены и не отправлены { $count } строки
+       *[many] Изменено и не отправлено { $count } строк
+    }
+edit-title = Значение для { $column }
+edit-stage = Принять · Enter
+edit-lines-hint = Shift+Enter начинает новую строку.
+edit-list-hint = По элементу в строке, NULL для пустого. Новая строка: Shift+Enter.
+edit-search = Поиск в { $table }
+edit-search-hint = Первые подходящие строки. Выбор стрелками.
+edit-no-choices = Этот столбец не внешний ключ, не перечисление и не boolean.
+edit-no-room = Блок не помещается справа или снизу от этой ячейки. Ничего не вставлено.
+edit-too-many = Можно изменить не больше { $count } строк за раз. Для большего напишите SQL или импортируйте файл.
+value-menu = Значение…
+value-load = Загрузить значение из файла…
+value-save = Сохранить значение в файл…
+value-saved = Значение сохранено в { $path }.
+value-tree = Дерево
+value-text = Текст
+value-copy-path = Копировать путь
+value-too-long = Значение больше 4 МБ здесь изменить нельзя.
+value-has-nul = В { $column } нельзя записать символ NUL.
+value-bad-json = Для { $column } нужен JSON, а это не он: { $reason }.
+value-bad-hex = Для { $column } нужны пары шестнадцатеричных цифр.
+value-bad-line = Строка { $line } начинается с кавычки, поэтому должна быть целой строкой JSON.
+locked-connection = Подключение только для чтения
+locked-waiting = Пока неизвестно, можно ли изменять эти строки.
+locked-failed = Только чтение: { $reason }
+locked-uncommitted = таблица ещё не зафиксирована
+locked-no-table = Только чтение: нет столбцов из таблицы
+locked-several-tables = Только чтение: столбцы из нескольких таблиц
+locked-self-join = Только чтение: запрос читает таблицу дважды
+locked-not-a-query = Только чтение: это не простой запрос
+locked-view = Только чтение: представление или внешняя таблица
+locked-no-key = Только чтение: у таблицы нет ключа. Для правки откройте её из дерева
+locked-key-missing = Только чтение: в результате нет ключа ({ $key })
+locked-generated = Значения { $column } создаёт сервер, изменить их нельзя.
+locked-computed = Столбец { $column } вычислен или повторён, изменить его нельзя.
+locked-no-row = Здесь нет строки таблицы.
+submit-title =
+    { $n ->
+        [one] Отправить { $count } изменение?
+        [few] Отправить { $count } изменения?
+       *[many] Отправить { $count } изменений?
+    }
+submit-run = Отправить · Ctrl+Enter
+submit-run-production = Отправить на продакшен · Ctrl+Enter
+submit-with-undo = Одна транзакция, значения передаются параметрами. Если команда найдёт не ровно одну строку, ничего не запишется. Прежние строки сохранятся для отмены.
+submit-without-undo = Одна транзакция, значения передаются параметрами. Если команда найдёт не ровно одну строку, ничего не запишется. Для этого подключения отмена выключена.
+submit-in-transaction = Изменения войдут в открытую транзакцию вкладки; зафиксируйте или откатите её сами. Для отмены ничего не сохранится.
+submit-overwrites = Строк, изменённых другими после вашей правки: { $count }. Ваши значения запишутся поверх.
+submit-done = Отправлено изменений: { $count }.
+submit-failed = Ничего не записано. { $reason }
+submit-unknown = Неизвестно, записаны ли изменения. { $reason }
+fault-row = Строка { $table } с { $key }
+fault-new-row = Новая строка { $table }
+fault-changed = Ничего не записано. { $row } изменилась после загрузки, теперь в ней { $what }. Отправьте ещё раз, чтобы записать своё.
+fault-gone = Ничего не записано. { $row } больше не существует.
+fault-ambiguous = Ничего не записано. { $row } неотличима от других: таких найдено { $what }.
+fault-skipped = Ничего не записано. { $row } пропущена из-за триггера, политики или одного из предыдущих изменений.
+fault-rejected = Ничего не записано. { $row } отклонена. { $what }
+fault-revert = Отказаться от этого изменения
+question-staged = Во вкладке «{ $tab }» есть неотправленные изменения строк. Они будут потеряны.
+question-staged-anywhere = Есть неотправленные изменения строк. Они будут потеряны.
+
+## Импорт, дамп и восстановление
+
+import-command = Импортировать файл CSV…
+import-title = Импорт { $file }
+import-table = Куда
+import-new-table = В новую таблицу
+import-table-name = Имя таблицы
+import-encoding = Кодировка
+import-separator = Разделитель
+import-comma = Запятая
+import-semicolon = Точка с запятой
+import-tab = Табуляция
+import-bar = Черта
+import-title-rows = Пропустить строк
+import-header = Есть заголовок
+import-mark = Числа
+import-mark-point = С точкой: 1,234.5
+import-mark-comma = С запятой: 1.234,5
+import-order = Даты
+import-day-first = День, месяц, год
+import-month-first = Месяц, день, год
+import-year-first = Год, месяц, день
+import-unset = Не выбрано
+import-columns = Столбцы файла
+import-column = Чем станет этот столбец
+import-column-name = Имя выбранного столбца
+import-left-out = Пропустить
+import-preview = Первые строки файла
+import-reading = Чтение файла…
+import-rows =
+    { $n ->
+        [one] { $count } строка, одной транзакцией
+        [few] { $count } строки, одной транзакцией
+       *[many] { $count } строк, одной транзакцией
+    }
+import-no-name = Таблице и каждому столбцу нужно имя.
+import-no-columns = Выберите, куда попадёт хотя бы один столбец.
+import-ask-mark = В строке { $line } стоит «{ $value }», и по файлу не понять, что значат его знаки. Выберите в поле «Числа».
+import-ask-order = В строке { $line } стоит «{ $value }», и по файлу не понять, где день. Выберите в поле «Даты».
+import-run = Импортировать · Ctrl+Enter
+import-done = В { $table } импортировано: { $rows }.
+dump-command = Сделать дамп базы…
+dump-title = Дамп в { $file }
+dump-done = Дамп сохранён в { $path }.
+dump-failed = Дамп не сохранён. { $reason }
+restore-command = Восстановить из дампа…
+restore-title = Восстановление из { $file }
+restore-text = pg_restore выполнит всё, что есть в дампе, одной транзакцией. Отменить это нельзя.
+restore-owners = Сохранить владельцев и права из дампа
+restore-replace = Удалить и заменить существующее
+restore-replace-text = Каждая таблица из дампа потеряет свои нынешние строки.
+restore-run = Восстановить · Ctrl+Enter
+restore-done = Дамп { $path } восстановлен.
+transfer-hide = Продолжить работу
+transfer-reveal = Показать импорт, дамп или восстановление
+transfer-busy = Импорт, дамп или восстановление ещё выполняется.
+transfer-failed = Не выполнено.
+transfer-not-loaded = Ничего не загружено. { $reason }

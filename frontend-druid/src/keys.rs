@@ -49,6 +49,8 @@ impl Chord {
             "esc" => Key::Escape,
             "tab" => Key::Tab,
             "backspace" => Key::Backspace,
+            "delete" => Key::Delete,
+            "insert" => Key::Insert,
             "left" => Key::Left,
             "right" => Key::Right,
             "up" => Key::Up,

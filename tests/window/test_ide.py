@@ -53,7 +53,7 @@ def test_the_tree_opens_a_table_and_the_editor_completes_replaces_and_undoes(rea
     until("the tree", lambda: bytes.fromhex("cc5822") in desktop.region((40, 200), (24, 150)))
     desktop.key("ctrl+p")
     desktop.type("public.prod\n")
-    assert result_of(reader, "SELECT *\nFROM public.products\nLIMIT 1000;\n")["rows_fetched"] == 60
+    assert result_of(reader, "SELECT *\nFROM public.products\nORDER BY id")["rows_fetched"] == 60
 
     reader.ide.write("SELECT p. FROM products p")
     desktop.key("Home", *["Right"] * 9, "s", "t", "Tab")

@@ -7,7 +7,9 @@ pub use residue::{Residue, residue};
 use crate::reason::Reason;
 use crate::sql::phrase::Lexemes;
 use crate::sql::{self, Classification};
-use crate::{ConnectionId, Environment, Target, Tier};
+use crate::{ConnectionId, Environment, ErrorCode, Failure, Target, Tier};
+
+const READ_ONLY: &str = "This connection is read-only. Switch that off in its settings to write.";
 
 /// Leave to run one statement of the person's, on the person's own database session.
 #[derive(Debug)]
@@ -17,6 +19,7 @@ pub struct PersonPermit {
     read_only: bool,
     needs_no_transaction: bool,
     only_reads: bool,
+    is_aside: bool,
 }
 
 impl PersonPermit {
@@ -31,6 +34,11 @@ impl PersonPermit {
     /// The statement must run inside a READ ONLY transaction.
     pub fn read_only(&self) -> bool {
         self.read_only
+    }
+
+    /// It is a read of the window's, which must leave the person's transaction as it was.
+    pub fn is_aside(&self) -> bool {
+        self.is_aside
     }
 
     /// As far as its text shows.
@@ -75,7 +83,7 @@ pub enum Gate {
 /// Decides what happens to one statement that the person asked to run.
 pub fn gate(statement: &str, target: &Target) -> Gate {
     if target.read_only && lifts_read_only(statement) {
-        return Gate::Refuse("This connection is read-only. Switch that off in its settings to write.".to_owned());
+        return Gate::Refuse(READ_ONLY.to_owned());
     }
     if sql::split(statement).len() > 1 {
         return Gate::Refuse("Statements run one at a time; split the script first.".to_owned());
@@ -83,7 +91,14 @@ pub fn gate(statement: &str, target: &Target) -> Gate {
     let Classification { verdict, needs_no_transaction, .. } = sql::classify_any_size(statement);
     let (connection, read_only) = (target.id, target.read_only);
     let only_reads = verdict.tier() == Tier::Read;
-    let permit = PersonPermit { sql: statement.to_owned(), connection, read_only, needs_no_transaction, only_reads };
+    let permit = PersonPermit {
+        sql: statement.to_owned(),
+        connection,
+        read_only,
+        needs_no_transaction,
+        only_reads,
+        is_aside: false,
+    };
     let dangers = verdict.entries().filter(|(tier, _)| *tier == Tier::Dangerous);
     let reasons: Vec<Reason> = dangers.map(|(_, reason)| reason.clone()).collect();
     if target.environment == Environment::Prod && !reasons.is_empty() {
@@ -91,6 +106,26 @@ pub fn gate(statement: &str, target: &Target) -> Gate {
     } else {
         Gate::Run(permit)
     }
+}
+
+/// For a query that the window makes to show rows, or repeats to refresh or export them.
+pub fn read_aside(query: &str, target: &Target) -> Result<PersonPermit, Failure> {
+    match gate(query, &Target { read_only: true, ..target.clone() }) {
+        Gate::Run(permit) if permit.only_reads => Ok(PersonPermit { is_aside: true, ..permit }),
+        Gate::Refuse(why) => Err(Failure::new(ErrorCode::Refused, why)),
+        _ => Err(Failure::new(ErrorCode::Refused, "Only a query that changes nothing can run here.").nothing_ran()),
+    }
+}
+
+/// Leave for a write that the person has confirmed in a dialog of its own: staged edits, an import or a restore.
+#[derive(Debug)]
+pub struct WritePermit(());
+
+pub fn confirmed_write(target: &Target) -> Result<WritePermit, Failure> {
+    if target.read_only {
+        return Err(Failure::new(ErrorCode::Refused, READ_ONLY).nothing_ran());
+    }
+    Ok(WritePermit(()))
 }
 
 fn lifts_read_only(statement: &str) -> bool {

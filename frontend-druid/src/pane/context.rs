@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ide99_core::data::Browse;
 use ide99_core::{ConnectionId, PersonEvent};
 use ide99_profile::{SavedConnection, Settings};
 use ide99_workbench::{Job, LinkJob, StoreJob, TabId};
@@ -37,7 +38,10 @@ pub(crate) enum Request {
     /// As the effect, with what makes a message of the answer.
     ChooseFile(Option<String>, Box<dyn FnOnce(PathBuf) -> Id>),
     ChangeSettings(Box<dyn Fn(&mut Settings) + Send>),
-    Activate(TabId, Option<ConnectionId>),
+    /// With what it shows, if it is a data tab.
+    Activate(TabId, Option<ConnectionId>, Option<Browse>),
+    /// Whether the tab has staged edits.
+    Staged(TabId, bool),
     /// On the connection of that name, which may be gone.
     OpenTabOn(String, NewTab),
     /// Opens the connection afresh with this password.
@@ -101,6 +105,11 @@ impl Context<'_> {
 
     pub(crate) fn focus(&mut self, part: impl Identity) {
         self.ask(Request::Focus(Id::new(part)));
+    }
+
+    /// To save, with the name to suggest; else to open.
+    pub(crate) fn choose_file<M: Identity>(&mut self, name: Option<String>, then: impl FnOnce(PathBuf) -> M + 'static) {
+        self.ask(Request::ChooseFile(name, Box::new(|path| Id::new(then(path)))));
     }
 
     pub(crate) fn say(&mut self, text: String) {

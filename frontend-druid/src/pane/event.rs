@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use ide99_core::ConnectionId;
+use ide99_core::data::Browse;
+use ide99_core::sql::Name;
 use ide99_profile::TabKind;
 use ide99_workbench::{Purpose, TabId, Update};
 
@@ -19,6 +21,16 @@ pub(crate) enum Event {
     Shown,
     /// The active tab is another, or has another connection.
     Activated,
+    /// It follows `Activated` for a data tab, with what its text says.
+    Browse(Browse),
+    /// A data tab has turned to other rows.
+    Browsed {
+        tab: TabId,
+        title: String,
+        sql: String,
+    },
+    /// Rows have been loaded into that table, or else into any.
+    Loaded(ConnectionId, Option<Name>),
     /// The person has turned to this connection, and needs a tab on it.
     Visit(ConnectionId),
     /// It has been opened or closed, and nothing that was known of it holds.
@@ -68,6 +80,10 @@ pub(crate) enum Intent {
     /// Offers the active tab another connection.
     MoveTab,
     Run(Purpose),
+    /// Asks for a file to load into that table.
+    Import(ConnectionId, Name),
+    /// Asks for a file to dump that table to, or else the database.
+    Dump(ConnectionId, Option<Name>),
 }
 
 #[derive(Default)]
@@ -80,6 +96,13 @@ pub(crate) struct NewTab {
     pub agent: Option<String>,
     /// What the person is typing must not land in an agent's text.
     pub in_background: bool,
+}
+
+impl NewTab {
+    pub(crate) fn browsing(connection: ConnectionId, browse: &Browse) -> Self {
+        let (connection, title) = (Some(connection), Some(browse.table.name.clone()));
+        Self { connection, title, sql: browse.sql(None), kind: TabKind::Data, ..Self::default() }
+    }
 }
 
 /// The focus starts on Cancel, so that a stray Enter says no.

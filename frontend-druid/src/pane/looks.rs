@@ -3,11 +3,12 @@
 use ide99_core::Environment;
 use ide99_core::undo::Recovery;
 
+use super::connections::Link;
 use super::event::Intent;
 use super::model::{Model, Screen};
 use crate::strings::Strings;
-use crate::widgets::theme::{CONTROL, Font, L, S, Tone, XL};
-use crate::widgets::{Button, Cut, Icon, Look, Rect, Ui};
+use crate::widgets::theme::{CONTROL, DATA, Font, L, M, S, Tone, XL};
+use crate::widgets::{Button, Cut, Icon, Identity, Listing, Look, Rect, Scroll, Ui, line_height};
 
 pub(crate) fn tone_of(environment: Environment) -> Tone {
     match environment {
@@ -70,4 +71,37 @@ pub(crate) fn not_connected(ui: &mut Ui, rect: Rect, model: &Model) {
         let row = ui.placeholder(rect, Icon::DATABASE, &ui.tr("connection-none"), &ui.tr("connection-none-text"));
         ui.button_centered(row, Button::new(ui.tr("connection-new"), Intent::NewConnection).look(Look::Primary));
     }
+}
+
+/// Where a dialog's work will run.
+pub(crate) fn connection_line(ui: &mut Ui, column: &mut Rect, link: &Link) {
+    let mut row = column.cut_top(22.0);
+    ui.icon_left(&mut row, Icon::DATABASE, ui.theme.ink(tone_of(link.saved.environment)));
+    ui.label_left(&mut row, &link.name, Font::Strong, ui.theme.text, S);
+    environment_badge(ui, &mut row, link.saved.environment);
+    column.cut_top(M);
+}
+
+/// It scrolls past so many lines.
+pub(crate) fn sql_box(
+    ui: &mut Ui,
+    column: &mut Rect,
+    listing: &mut Listing,
+    (part, scroll): (impl Identity, &mut Scroll),
+    most_lines: usize,
+) {
+    let width = column.width() - XL - M;
+    listing.wrap((width / ui.fonts.cell(DATA)) as usize);
+    let rect = column.cut_top(listing.rows.len().min(most_lines) as f64 * line_height(DATA) + L);
+    if ui.frame.is_trial {
+        return;
+    }
+    ui.panel(rect, ui.theme.chrome);
+    ui.flowing(rect, ("name-sql", part), scroll, |ui, column| {
+        column.cut_left(M);
+        *column = column.cut_left(width);
+        column.cut_top(S);
+        ui.listing(column, listing, DATA);
+        column.cut_top(S);
+    });
 }

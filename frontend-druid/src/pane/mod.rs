@@ -1,6 +1,7 @@
 //! What a pane is, what it may see, and what it may ask for. A pane never touches another's fields: it reads the
 //! [`Model`], hears [`Event`]s, and asks through its [`Context`].
 
+pub(crate) mod completion;
 mod connections;
 mod context;
 mod contract;
@@ -8,6 +9,7 @@ mod event;
 pub(crate) mod fact;
 pub(crate) mod looks;
 mod model;
+pub(crate) mod suggest;
 
 pub(crate) use connections::{Connections, Link, Origin, Status};
 pub(crate) use context::{Context, Effect, Request};

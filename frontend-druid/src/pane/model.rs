@@ -1,12 +1,13 @@
 //! What every pane may read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Instant;
 
 use ide99_core::ConnectionId;
 use ide99_host::Snapshot;
 use ide99_profile::Settings;
-use ide99_workbench::{TabId, Transaction};
+use ide99_workbench::{Completions, TabId, Transaction};
 
 use super::connections::{Connections, Link, Origin};
 use crate::strings::Strings;
@@ -59,6 +60,13 @@ pub(crate) struct Model {
     /// The active tab, and its connection.
     pub tab: TabId,
     pub connection: Option<ConnectionId>,
+    /// The active tab shows a table's rows in place of its text.
+    pub is_data_tab: bool,
+    /// The tabs with edits that are not submitted.
+    pub staged: HashSet<TabId>,
+    /// Where an import, a dump or a restore is running.
+    pub transfer: Option<ConnectionId>,
+    pub names: HashMap<ConnectionId, Arc<Completions>>,
     pub sessions: HashMap<TabId, Session>,
     pub agents: Snapshot,
     pub is_demo_starting: bool,
@@ -78,7 +86,13 @@ impl Model {
     }
 
     pub(crate) fn has_live_work_on(&self, connection: ConnectionId) -> bool {
-        self.sessions.values().any(|session| session.connection == Some(connection) && session.has_live_work())
+        let is_busy = |session: &Session| session.connection == Some(connection) && session.has_live_work();
+        self.transfer == Some(connection) || self.sessions.values().any(is_busy)
+    }
+
+    /// Empty until the catalog has been read.
+    pub(crate) fn names(&self, connection: Option<ConnectionId>) -> Arc<Completions> {
+        connection.and_then(|id| self.names.get(&id)).cloned().unwrap_or_default()
     }
 
     /// The demo's shop, while it is the active connection.

@@ -11,6 +11,7 @@ mod picker;
 mod question;
 mod results;
 mod toast;
+mod transfer;
 mod tree;
 
 use crate::pane::{Model, Pane};
@@ -27,6 +28,7 @@ pub(crate) fn all(model: &Model) -> Vec<Box<dyn Pane>> {
         Box::<connections::Connections>::default(),
         Box::<tree::Tree>::default(),
         Box::<changes::Changes>::default(),
+        Box::<transfer::Transfers>::default(),
         Box::<picker::Picker>::default(),
         Box::<question::Questions>::default(),
         Box::<approval::Approvals>::default(),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use ide99_profile::{Language, Settings};
-use ide99_workbench::{Job, LinkJob, RunEvent, SessionJob, StoreJob, Transaction};
+use ide99_workbench::{CellsJob, CopyForm, Job, LinkJob, RunEvent, SessionJob, StoreJob, Transaction};
 
 use super::rig::Rig;
 use crate::pane::Effect;
@@ -55,10 +55,10 @@ fn a_right_click_keeps_a_selection_that_it_lands_in_and_the_keyboard_opens_the_s
     for (cell, expected) in [("two", 0..2), ("three", 2..3)] {
         rig.right_click(cell);
         rig.click("Copy the selection");
-        assert!(matches!(rig.jobs().pop(), Some(Job::Copy { rows, .. }) if rows == expected));
+        assert!(matches!(rig.jobs().pop(), Some(Job::Cells(CellsJob::Copy(block, _))) if block.rows == expected));
     }
     rig.keys("shift+f10 down enter");
-    assert!(matches!(rig.jobs().pop(), Some(Job::Copy { header: true, .. })));
+    assert!(matches!(rig.jobs().pop(), Some(Job::Cells(CellsJob::Copy(_, CopyForm::Cells { header: true })))));
 
     rig.keys("ctrl+t");
     rig.right_click("Query 1");
@@ -111,8 +111,13 @@ fn a_screen_reader_runs_no_sql_by_any_button_menu_or_question() {
         rig.workspace.effects.clear();
         rig.assist_everywhere();
         let acts = |effect: &Effect| {
-            matches!(effect, Effect::Job(Job::On(_, LinkJob::Session(_, SessionJob::Run(..) | SessionJob::Confirm))))
-                || matches!(effect, Effect::Job(Job::Listen(_)) | Effect::Quit | Effect::PlaySample(_))
+            matches!(
+                effect,
+                Effect::Job(Job::On(
+                    _,
+                    LinkJob::Session(_, SessionJob::Run(..) | SessionJob::Aside(_) | SessionJob::Confirm)
+                ))
+            ) || matches!(effect, Effect::Job(Job::Listen(_)) | Effect::Quit | Effect::PlaySample(_))
         };
         assert!(!rig.workspace.effects.iter().any(acts), "after {opener:?}");
     }

@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
+use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
 use ide99_profile::{HistoryEntry, SavedConnection, SavedTabs};
 use ide99_workbench::{
     Job, LinkJob, LinkState, LinkUpdate, Relation, RelationKind, RunEvent, SessionJob, StoreJob, Transaction, Update,
+    Wanted,
 };
 
 use super::rig::{Rig, saved};
@@ -120,7 +122,10 @@ fn the_tree_shows_every_open_connection_and_opens_tables_and_databases_on_their_
     rig.click("Open the table's rows");
     rig.keys("ctrl+p");
     rig.choose("orders");
-    assert_eq!(rig.runs(), ["prod: SELECT *\nFROM public.orders\nLIMIT 1000;\n"; 2]);
+    let asked = |job| if let Job::On(id, LinkJob::Definition(wanted)) = job { Some((id, wanted)) } else { None };
+    let asked: Vec<_> = rig.jobs().into_iter().filter_map(asked).collect();
+    assert_eq!(asked, [(rig.id("prod"), Wanted::Name(Name::as_spelled("public.orders")))]);
+    assert_eq!(rig.names(Role::Tab)[2..], ["orders · prod"]);
 
     rig.keys("ctrl+p backspace");
     rig.click("Other databases");

@@ -3,6 +3,8 @@
 mod commands;
 mod connections;
 mod layers;
+#[cfg(unix)]
+pub(crate) mod live;
 mod random;
 mod rig;
 

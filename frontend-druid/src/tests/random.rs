@@ -16,7 +16,8 @@ use crate::widgets::Point;
 const AWKWARD: &str = "a\0\u{202e}я日\t'\r\ne\u{301}😀 /* \"";
 const KEYS: &str = "a space . ( tab shift+tab enter enter esc backspace left right up down home end pagedown shift+left f2 \
     f3 f6 f10 shift+f10 ctrl+a ctrl+v ctrl+v ctrl+z ctrl+f ctrl+h ctrl+t ctrl+w ctrl+i ctrl+n ctrl+p ctrl+1 ctrl+1 ctrl+3 \
-    ctrl+4 ctrl+enter ctrl+enter ctrl+enter ctrl+space ctrl+tab ctrl+/ ctrl+k ctrl+shift+p alt+enter s";
+    ctrl+4 ctrl+enter ctrl+enter ctrl+enter ctrl+space ctrl+tab ctrl+/ ctrl+k ctrl+shift+p alt+enter s \
+    h delete insert ctrl+shift+i alt+shift+right shift+f2 ctrl+s";
 
 fn table(columns: usize, rows: usize) -> Table {
     let types = ["jsonb", "numeric", "text"].into_iter().cycle();

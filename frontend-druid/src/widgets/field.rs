@@ -26,16 +26,21 @@ pub(crate) struct Field {
     label: String,
     hint: String,
     kind: Kind,
+    takes_tab: bool,
 }
 
 impl Field {
     /// `label` names it for a screen reader, and is its hint unless it is given another.
     pub(crate) fn new(label: String, part: impl Identity) -> Self {
-        Self { id: Id::new(part), hint: label.clone(), label, kind: Kind::Plain }
+        Self { id: Id::new(part), hint: label.clone(), label, kind: Kind::Plain, takes_tab: false }
     }
 
     pub(crate) fn hint(self, hint: &str) -> Self {
         Self { hint: hint.to_owned(), ..self }
+    }
+
+    pub(crate) fn taking_tab(self, takes_tab: bool) -> Self {
+        Self { takes_tab, ..self }
     }
 
     pub(crate) fn search(self) -> Self {
@@ -54,7 +59,8 @@ impl Field {
 impl Ui<'_> {
     pub(crate) fn field(&mut self, rect: Rect, field: Field, buffer: &mut Buffer) {
         let role = if field.kind == Kind::Secret { Role::Password } else { Role::Field };
-        self.within(Node::new(role, rect).part(field.id.clone()).named(field.label.clone()), |ui| {
+        let node = Node { takes_tab: field.takes_tab, ..Node::new(role, rect) };
+        self.within(node.part(field.id.clone()).named(field.label.clone()), |ui| {
             ui.field_contents(rect, &field, buffer);
             if role == Role::Field {
                 ui.describe(|node| (node.value, node.selection) = (Some(buffer.text()), buffer.selection()));

@@ -5,6 +5,7 @@ pub(crate) struct Icon(pub &'static str);
 
 impl Icon {
     pub(crate) const AGENT: Self = Self("M7 3l1.3 3.7L12 8 8.3 9.3 7 13 5.7 9.3 2 8l3.7-1.3zM12.5 1.8v3M11 3.3h3");
+    pub(crate) const BACK: Self = Self("M13 8H3M7 4L3 8l4 4");
     pub(crate) const CHECK: Self = Self("M3 8.5l3.2 3.2L13 4.7");
     pub(crate) const CLOCK: Self = Self("M2 8a6 6 0 1 0 12 0A6 6 0 1 0 2 8M8 4.8V8l2.2 1.5");
     pub(crate) const CLOSE: Self = Self("M4.5 4.5l7 7M11.5 4.5l-7 7");
@@ -20,13 +21,17 @@ impl Icon {
     pub(crate) const EXPORT: Self = Self("M8 2.5V10M5 7.2l3 3 3-3M3 11.5v2h10v-2");
     pub(crate) const FILE: Self = Self("M3.5 2.5h6l3 3v8h-9zM9.5 2.5v3h3");
     pub(crate) const FOLDER: Self = Self("M2.5 3.5h4l1.5 2h5.5v7h-11z");
+    pub(crate) const FORM: Self = Self("M2.5 4.5h2M7 4.5h6.5M2.5 8.5h2M7 8.5h6.5M2.5 12.5h2M7 12.5h6.5");
+    pub(crate) const FORWARD: Self = Self("M3 8h10M9 4l4 4-4 4");
     pub(crate) const FUNCTION: Self = Self("M11.5 3C7 2 9 14 4.5 13M5.5 7h5");
+    pub(crate) const IMPORT: Self = Self("M8 10.2V2.7M5 5.5l3-3 3 3M3 11.5v2h10v-2");
     pub(crate) const INDEX: Self = Self("M9 2L4 9h4l-1 5 5-7H8z");
     pub(crate) const INFO: Self = Self("M2 8a6 6 0 1 0 12 0A6 6 0 1 0 2 8M8 7.5V11M8 5.1v.1");
     pub(crate) const KEY: Self = Self("M2.5 10.5a2.8 2.8 0 1 0 5.6 0a2.8 2.8 0 1 0-5.6 0M7.5 8.5L13 3M11 5l2 2");
     pub(crate) const LOCK: Self = Self("M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5");
     pub(crate) const MENU: Self = Self("M3 4.5h10M3 8.5h10M3 12.5h10");
     pub(crate) const PANEL: Self = Self("M2.5 3.5h11v9h-11zM9.5 3.5v9");
+    pub(crate) const PIN: Self = Self("M5.5 2.5h5M6.5 2.5v4L4 9.5h8L9.5 6.5v-4M8 9.5V14");
     pub(crate) const PLAN: Self = Self("M3 3.5h10M6.5 8H12M9 12.5h4M3.5 6v2H4M6.5 10.5v2H7");
     pub(crate) const PLAY: Self = Self("M5 3.2v9.6L12.5 8z");
     pub(crate) const PLUS: Self = Self("M8 3.5v9M3.5 8h9");

@@ -3,6 +3,7 @@
 //! A view runs from top to bottom for every frame and leaves a tree of [`Node`]s. That one tree is painted, takes the
 //! mouse, orders the focus, and is what tests and screen readers read.
 
+mod area;
 mod code;
 mod command;
 mod controls;
@@ -24,6 +25,7 @@ mod text;
 pub(crate) mod theme;
 mod ui;
 
+pub(crate) use area::Area;
 pub(crate) use code::line_height;
 pub(crate) use command::{Command, Item, MAIN_MENU, Menu};
 pub(crate) use controls::{Button, Look, tone_icon};

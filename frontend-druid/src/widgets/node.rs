@@ -93,6 +93,8 @@ pub(crate) struct Node {
     pub menu: Option<Menu>,
     /// The Tab key stops here.
     pub is_stop: bool,
+    /// The Tab key goes to it, and does not move the focus.
+    pub takes_tab: bool,
     pub is_disabled: bool,
     /// Selected, or switched on.
     pub is_selected: bool,
@@ -174,6 +176,8 @@ pub(crate) struct Frame {
     pub caret: Option<Caret>,
     /// A size learnt on the way has moved something that was already placed.
     pub unsettled: bool,
+    /// It is drawn only to be measured, so nothing in it should take the mouse or scroll.
+    pub is_trial: bool,
 }
 
 impl Frame {

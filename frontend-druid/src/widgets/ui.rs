@@ -174,6 +174,7 @@ impl Ui<'_> {
     /// The height that `draw` would cut from `column`.
     pub(crate) fn measure(&mut self, column: Rect, draw: impl FnOnce(&mut Self, &mut Rect)) -> f64 {
         let (frame, parent) = (std::mem::take(&mut self.frame), self.parent.take());
+        self.frame.is_trial = true;
         let mut rest = column.endless();
         draw(self, &mut rest);
         (self.frame, self.parent) = (frame, parent);

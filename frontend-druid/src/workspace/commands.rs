@@ -15,9 +15,11 @@ impl Workspace {
         }
     }
 
-    /// Of commands that share a key, the first that has something to act on is sent. True if the key is a command's.
+    /// Of commands that share a key, the first that has something to act on is sent, and those of the focus come first.
+    /// True if the key is a command's.
     pub(super) fn shortcut(&mut self, chord: &Chord) -> bool {
-        let bound: Vec<_> = self.commands.iter().filter(|command| command.has_chord(chord, self.focus())).collect();
+        let mut bound: Vec<_> = self.commands.iter().filter(|command| command.has_chord(chord, self.focus())).collect();
+        bound.sort_by_key(|command| command.within.is_none());
         let chosen = bound.iter().find(|command| self.allows(&command.message));
         // A held key must not run a statement, or close tabs, over and over.
         let (message, is_bound) =

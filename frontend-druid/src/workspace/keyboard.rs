@@ -10,13 +10,13 @@ impl Workspace {
         self.frame();
         let (layer, focus) = (self.layer(), self.focus().cloned());
         let node = focus.as_ref().and_then(|focus| self.frame.find(focus)).map(|index| &self.frame.nodes[index]);
-        let (role, trigger) = node.map(|node| (node.role, node.trigger)).unwrap_or_default();
+        let (role, trigger, takes_tab) = node.map(|node| (node.role, node.trigger, node.takes_tab)).unwrap_or_default();
         (self.input.is_keyboard, self.hovered_since, self.shows_tooltip) = (true, None, false);
         self.touch();
         if role.takes_text() {
             self.tell(Event::Typed(chord.clone()));
         }
-        if chord.key == Key::Tab && !chord.command && !chord.alt && role != Role::Editor {
+        if chord.key == Key::Tab && !chord.command && !chord.alt && role != Role::Editor && !takes_tab {
             return self.step_focus(!chord.shift, |_| true);
         }
         // Esc first closes what the focus has opened.

@@ -82,7 +82,11 @@ impl Workspace {
             ui.banner(&mut rest, &strings.with("window-demo-failed", &[("reason", reason)]), Tone::Danger, None);
         }
         bars::connection_banner(ui, &mut rest, model);
-        if model.shows_editor() {
+        if model.shows_editor() && model.is_data_tab {
+            let mut below = rest;
+            fill(ui, panes, Slot::Above, below.cut_top(theme::BAR), model);
+            fill(ui, panes, Slot::Below, below, model);
+        } else if model.shows_editor() {
             split(ui, panes, rest, editor_share, model);
         } else {
             fill(ui, panes, Slot::Screen, rest, model);

@@ -1,8 +1,11 @@
 //! Opening and closing connections.
 
+use ide99_core::data::Browse;
 use ide99_core::{ConnectionId, ErrorCode};
 use ide99_profile::{Home, SavedConnection};
-use ide99_workbench::{CANCELLED, Job, LinkState, LinkUpdate, Opening, RunEvent, StoreJob, TabId, Update};
+use ide99_workbench::{
+    Answer, CANCELLED, Job, LinkState, LinkUpdate, Opening, RunEvent, StoreJob, TabId, Transferring, Update,
+};
 
 use super::message::Message;
 use super::state::Workspace;
@@ -66,8 +69,13 @@ impl Workspace {
             | LinkUpdate::Members(_, Err(failure))
             | LinkUpdate::Ddl(_, Err(failure))
             | LinkUpdate::Health(Err(failure))
-            | LinkUpdate::Run(_, RunEvent::Failed(_, failure)) => &mut failure.message,
-            LinkUpdate::State(LinkState::Failed(message)) => message,
+            | LinkUpdate::Definition(_, Err(failure))
+            | LinkUpdate::Run(_, RunEvent::Failed(_, failure) | RunEvent::Aside(Answer::Failed(failure))) => {
+                &mut failure.message
+            }
+            LinkUpdate::State(LinkState::Failed(message)) | LinkUpdate::Transfer(Transferring::Ended(Err(message))) => {
+                message
+            }
             _ => return,
         };
         if message == CANCELLED {
@@ -89,12 +97,13 @@ impl Workspace {
         self.model.connections.set_status(id, status);
     }
 
-    pub(super) fn activate(&mut self, tab: TabId, connection: Option<ConnectionId>) {
-        self.model.tab = tab;
+    pub(super) fn activate(&mut self, tab: TabId, connection: Option<ConnectionId>, browse: Option<Browse>) {
+        (self.model.tab, self.model.is_data_tab) = (tab, browse.is_some());
         if std::mem::replace(&mut self.model.connection, connection) != connection {
             self.job(Job::Activate(connection));
         }
         self.tell(Event::Activated);
+        browse.into_iter().for_each(|browse| self.tell(Event::Browse(browse)));
     }
 
     pub(super) fn visit(&mut self, id: ConnectionId, password: Option<String>) {

@@ -56,7 +56,9 @@ impl Workspace {
                 self.effects.push(Effect::ChooseFile(name));
             }
             Request::ChangeSettings(change) => self.change_settings(change),
-            Request::Activate(tab, connection) => self.activate(tab, connection),
+            Request::Activate(tab, connection, browse) => self.activate(tab, connection, browse),
+            Request::Staged(tab, true) => _ = self.model.staged.insert(tab),
+            Request::Staged(tab, false) => _ = self.model.staged.remove(&tab),
             Request::OpenTabOn(name, tab) => {
                 let connection = Some(self.model.connections.named(&name));
                 self.tell(Event::OpenTab(NewTab { connection, ..tab }));
@@ -120,9 +122,12 @@ impl Workspace {
 
     pub(crate) fn quit(&mut self) {
         let busy = self.model.connections.open().find(|link| self.model.has_live_work_on(link.id));
-        let Some(link) = busy else { return self.tell(Event::Quitting) };
         let strings = &self.model.strings;
-        let text = strings.with("question-live-connection", &[("name", &link.name)]);
+        let staged = (!self.model.staged.is_empty()).then(|| strings.get("question-staged-anywhere"));
+        let busy = busy.map(|link| strings.with("question-live-connection", &[("name", &link.name)]));
+        let Some(text) = staged.into_iter().chain(busy).reduce(|one, other| format!("{one}\n{other}")) else {
+            return self.tell(Event::Quitting);
+        };
         let yes = ("button-continue", Id::new(Message::QuitAnyway));
         self.tell(Event::Ask(Question::new(strings.get("question-quit"), text, yes)));
     }

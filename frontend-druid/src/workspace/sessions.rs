@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use ide99_core::ConnectionId;
-use ide99_workbench::{Job, LinkJob, LinkUpdate, RunEvent, SessionJob};
+use ide99_workbench::{Job, LinkJob, LinkUpdate, RunEvent, SessionJob, Transferring};
 
 use super::state::Workspace;
 use crate::pane::Phase;
@@ -12,9 +12,14 @@ impl Workspace {
     pub(super) fn note_job(&mut self, job: &Job) {
         let sessions = &mut self.model.sessions;
         match job {
-            Job::Open(id, _) | Job::Close(id) => sessions.retain(|_, session| session.connection != Some(*id)),
+            Job::Open(id, _) | Job::Close(id) => {
+                sessions.retain(|_, session| session.connection != Some(*id));
+                self.model.transfer.take_if(|running| running == id);
+                self.model.names.remove(id);
+            }
+            Job::On(id, LinkJob::Transfer(_)) => self.model.transfer = Some(*id),
             Job::On(_, LinkJob::CloseSession(tab)) => _ = sessions.remove(tab),
-            Job::On(id, LinkJob::Session(tab, SessionJob::Run(..))) => {
+            Job::On(id, LinkJob::Session(tab, SessionJob::Run(..) | SessionJob::Aside(_))) => {
                 let session = sessions.entry(*tab).or_default();
                 (session.connection, session.phase) = (Some(*id), Phase::Running(Instant::now()));
             }
@@ -27,6 +32,11 @@ impl Workspace {
 
     /// False for the answer of a session that its tab no longer has.
     pub(super) fn note_update(&mut self, id: ConnectionId, update: &LinkUpdate) -> bool {
+        match update {
+            LinkUpdate::Completions(Ok(names)) => _ = self.model.names.insert(id, names.clone()),
+            LinkUpdate::Transfer(Transferring::Ended(_)) => self.model.transfer = None,
+            _ => {}
+        }
         let LinkUpdate::Run(tab, event) = update else { return true };
         let session = self.model.sessions.get_mut(tab);
         let Some(session) = session.filter(|it| it.connection == Some(id) && it.phase != Phase::Idle) else {

@@ -15,6 +15,7 @@ mod watchdog;
 
 #[cfg(all(unix, any(test, feature = "testing")))]
 pub use companions::{Helper, PgBouncer};
+pub use programs::client_programs;
 #[cfg(any(test, feature = "testing"))]
 pub use relay::Relay;
 pub use server::{Builder, Cluster, free_port};

@@ -1,4 +1,4 @@
-//! Finds PostgreSQL's server programs, which most packages keep off PATH.
+//! Finds PostgreSQL's programs, which most packages keep off PATH.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -24,28 +24,48 @@ pub(crate) fn find(chosen: Option<PathBuf>) -> Result<PathBuf> {
     if let Some(dir) = chosen.or_else(|| env::var_os("IDE99_PG_BIN").filter(|dir| !dir.is_empty()).map(PathBuf::from)) {
         return if has_server(&dir) { Ok(std::path::absolute(dir)?) } else { Err(Error::WrongDirectory(dir)) };
     }
-    let windows = env::var_os("ProgramFiles").map(|dir| (Path::new(&dir).join("PostgreSQL"), ""));
-    let layouts = LAYOUTS.iter().map(|(parent, prefix)| (PathBuf::from(parent), *prefix)).chain(windows);
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .filter(|dir| dir.is_absolute())
         .map(behind_links)
         .find(|dir| has_server(dir))
-        .or_else(|| newest(layouts))
+        .or_else(|| newest(layouts()))
         .ok_or(Error::NotInstalled)
 }
 
-pub(crate) fn newest<'a>(layouts: impl Iterator<Item = (PathBuf, &'a str)>) -> Option<PathBuf> {
-    layouts
-        .flat_map(|(parent, prefix)| {
-            parent.read_dir().into_iter().flatten().flatten().filter_map(move |entry| {
-                let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(prefix))?;
-                let major = name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok());
-                Some((major, entry.path().join("bin")))
-            })
+/// Every copy of a client program such as `pg_dump`: in IDE99_PG_BIN if that is set, else on PATH and in each installation.
+pub fn client_programs(name: &str) -> Vec<PathBuf> {
+    let dirs: Vec<_> = match env::var_os("IDE99_PG_BIN").filter(|dir| !dir.is_empty()) {
+        Some(dir) => vec![dir.into()],
+        None => {
+            let path = env::var_os("PATH").unwrap_or_default();
+            let on_path = env::split_paths(&path).filter(|dir| dir.is_absolute());
+            installations(layouts()).map(|(_, dir)| dir).chain(on_path).collect()
+        }
+    };
+    let program = |dir: PathBuf| dir.join(format!("{name}{}", env::consts::EXE_SUFFIX));
+    dirs.into_iter().map(program).filter(|program| program.is_file()).collect()
+}
+
+fn layouts() -> impl Iterator<Item = (PathBuf, &'static str)> {
+    let windows = env::var_os("ProgramFiles").map(|dir| (Path::new(&dir).join("PostgreSQL"), ""));
+    LAYOUTS.iter().map(|(parent, prefix)| (PathBuf::from(parent), *prefix)).chain(windows)
+}
+
+/// Each with its major version.
+fn installations<'a>(
+    layouts: impl Iterator<Item = (PathBuf, &'a str)>,
+) -> impl Iterator<Item = (Option<u32>, PathBuf)> {
+    layouts.flat_map(|(parent, prefix)| {
+        parent.read_dir().into_iter().flatten().flatten().filter_map(move |entry| {
+            let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(prefix))?;
+            let major = name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok());
+            Some((major, entry.path().join("bin")))
         })
-        .filter(|(_, dir)| has_server(dir))
-        .max()
-        .map(|(_, dir)| dir)
+    })
+}
+
+pub(crate) fn newest<'a>(layouts: impl Iterator<Item = (PathBuf, &'a str)>) -> Option<PathBuf> {
+    installations(layouts).filter(|(_, dir)| has_server(dir)).max().map(|(_, dir)| dir)
 }
 
 /// PATH often has links to only some of an installation's programs.

@@ -5,19 +5,19 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use ide99_core::{ConnectionId, Environment, ErrorCode, Failure, Target};
+use ide99_core::{ConnectionId, ErrorCode, Failure, Target};
 use ide99_host::{Access, Host};
 use ide99_postgres::console::{Browser, Console, Memory};
 use ide99_postgres::{Connector, Database, Keeper};
 use ide99_profile::Profile;
 use ide99_undo::Vault;
-use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::{Notify, oneshot};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::outbox::{LinkOutbox, Outbox};
 use crate::session::Session;
-use crate::{Health, LinkJob, LinkState, LinkUpdate, Opening, SessionJob, StoreJob, TabId, login, trust};
+use crate::{Health, LinkJob, LinkState, LinkUpdate, Opening, SessionJob, StoreJob, TabId, Wanted, login, trust};
 
 /// What all connections share.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ pub(crate) struct Link {
     pub outbox: LinkOutbox,
     target: Target,
     connector: Connector,
-    /// On production, what keeps the rows of the person's own statements.
+    /// What keeps the rows that the person changes.
     keeping: Option<Database>,
     has_logged_in: Arc<OnceLock<()>>,
     sessions: HashMap<TabId, UnboundedSender<SessionJob>>,
@@ -46,6 +46,8 @@ pub(crate) struct Link {
     memories: HashMap<TabId, Memory>,
     browser: Browser,
     cancels: Arc<Notify>,
+    /// Dropping it cancels the import, dump or restore.
+    transfer: Option<oneshot::Sender<()>>,
     tasks: JoinSet<()>,
 }
 
@@ -62,9 +64,8 @@ impl Link {
         let (address, connector) = (spec.without_password(), Connector::new(spec));
         let (vault, connection) = (around.vault.clone(), opening.name.clone());
         let keeper = Keeper { vault, address: address.clone(), connection, is_on: !saved.no_undo };
-        let keeps_own = keeper.is_on && saved.environment == Environment::Prod;
         let mut link = Self {
-            keeping: keeps_own.then(|| Database::new(id, connector.clone()).with_keeper(Some(keeper.clone()))),
+            keeping: keeper.is_on.then(|| Database::new(id, connector.clone()).with_keeper(Some(keeper.clone()))),
             target: Target {
                 id,
                 name: opening.name.clone(),
@@ -78,6 +79,7 @@ impl Link {
             sessions: HashMap::new(),
             memories: old.filter(|old| old.leads_to(&opening)).map(|old| old.memories).unwrap_or_default(),
             cancels: Arc::default(),
+            transfer: None,
             tasks: JoinSet::new(),
             opening,
         };
@@ -136,6 +138,23 @@ impl Link {
             LinkJob::Session(tab, job) => drop(self.session(tab, around, sessions).send(job)),
             LinkJob::CloseSession(tab) => drop((self.sessions.remove(&tab), self.memories.remove(&tab))),
             LinkJob::Undo(changes) => around.host.undo(self.target.id, changes),
+            LinkJob::CancelTransfer => self.transfer = None,
+            LinkJob::Transfer(transfer) => {
+                let (cancel, cancelled) = oneshot::channel();
+                self.transfer = Some(cancel);
+                let (target, connector, outbox) = (self.target.clone(), self.connector.clone(), self.outbox.clone());
+                sessions.spawn(Box::pin(transfer.run(target, connector, outbox, async { drop(cancelled.await) })));
+            }
+            LinkJob::Definition(wanted) => {
+                let (oid, name) = match wanted.clone() {
+                    Wanted::Oid(oid) => (Some(oid), None),
+                    Wanted::Name(name) => (None, Some(name)),
+                };
+                self.load(
+                    move |it| async move { Ok(it.definition(oid, name.as_ref()).await?.map(Arc::new)) },
+                    |found| LinkUpdate::Definition(wanted, found),
+                );
+            }
             LinkJob::Catalog => {
                 self.load(|browser| async move { browser.schemas().await }, LinkUpdate::Schemas);
                 self.load(|browser| async move { browser.completions().await.map(Arc::new) }, LinkUpdate::Completions);

@@ -8,9 +8,11 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinSet;
 
 use crate::link::{Link, Surroundings};
-use crate::{LinkJob, LinkState, LinkUpdate, Opening, RunEvent, SessionJob, Transaction};
+use crate::{Answer, LinkJob, LinkState, LinkUpdate, Opening, RunEvent, SessionJob, Transaction, Transferring};
 
 /// A connection that wants the password which the keyring has given.
+const NOT_OPEN: &str = "The connection is not open. Nothing ran.";
+
 type Retry = (ConnectionId, Opening);
 
 pub(crate) struct Links {
@@ -76,10 +78,17 @@ impl Links {
         while self.sessions.try_join_next().is_some() {}
         match (self.open.get_mut(&id), job) {
             (Some(link), job) => link.handle(job, &self.around, &mut self.sessions),
-            (None, LinkJob::Session(tab, SessionJob::Run(..))) => {
-                let failure = Failure::new(ErrorCode::NoConnection, "The connection is not open. Nothing ran.");
+            (None, LinkJob::Transfer(_)) => {
+                self.around.outbox.of(id).send(LinkUpdate::Transfer(Transferring::Ended(Err(NOT_OPEN.to_owned()))));
+            }
+            (None, LinkJob::Session(tab, job @ (SessionJob::Run(..) | SessionJob::Aside(_)))) => {
+                let failure = Failure::new(ErrorCode::NoConnection, NOT_OPEN);
+                let failed = match job {
+                    SessionJob::Aside(_) => RunEvent::Aside(Answer::Failed(failure)),
+                    _ => RunEvent::Failed(0..0, failure),
+                };
                 let ended = RunEvent::Ended { transaction: Transaction::Idle, elapsed: Duration::ZERO };
-                for event in [RunEvent::Failed(0..0, failure), ended] {
+                for event in [failed, ended] {
                     self.around.outbox.of(id).send(LinkUpdate::Run(tab, event));
                 }
             }

@@ -6,15 +6,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_audit::Record;
+use ide99_core::data::Definition;
+use ide99_core::sql::Name;
 use ide99_core::undo::ChangeId;
 use ide99_core::{ConnectionId, Failure};
 use ide99_host::Snapshot;
 use ide99_profile::{History, HistoryEntry, SavedConnection, SavedTabs, Settings};
 
+use crate::import::{Choices, Survey};
 use crate::plan::Plan;
 use crate::{
-    Backend, ChangesJob, ChangesUpdate, Completions, ConnectionSpec, Done, Format, Index, Indicator, Relation,
-    RelationColumn, SqlFile, Stop, Table, Transaction,
+    Answer, Aside, Backend, CellsJob, CellsUpdate, ChangesJob, ChangesUpdate, Completions, ConnectionSpec, Done, Index,
+    Indicator, Relation, RelationColumn, SqlFile, Stop, Table, Transaction, Transfer, Transferring,
 };
 
 /// An editor tab. Each has a database session of its own.
@@ -48,24 +51,9 @@ pub enum Job {
     CancelTest,
     /// Lists the services and the `.pgpass` entries.
     FindLogins,
-    Sort {
-        tab: TabId,
-        statement: usize,
-        table: Table,
-        column: usize,
-        descending: bool,
-    },
-    Copy {
-        table: Table,
-        header: bool,
-        rows: Range<usize>,
-        columns: Range<usize>,
-    },
-    Export {
-        table: Table,
-        format: Format,
-        path: PathBuf,
-    },
+    Cells(CellsJob),
+    /// Looks at a file to import.
+    Survey(Choices),
     Listen(bool),
     WatchLog(bool),
     /// A desktop notification.
@@ -89,13 +77,25 @@ pub enum LinkJob {
     Relations(String),
     Members(Relation),
     Ddl(Relation),
+    Definition(Wanted),
+    /// One at a time.
+    Transfer(Transfer),
+    CancelTransfer,
     Health,
     /// Starts the dialog for taking these writes back.
     Undo(Vec<ChangeId>),
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Oid(u32),
+    Name(Name),
+}
+
 pub enum SessionJob {
     Run(String, Purpose),
+    /// It is a run too, with only [`RunEvent::Aside`] before its end.
+    Aside(Aside),
     /// Answers [`RunEvent::Confirm`]. To decline, cancel.
     Confirm,
     FetchMore,
@@ -150,15 +150,9 @@ pub enum Update {
     /// Each with its name, and why a file was passed over.
     Logins(Vec<(String, ConnectionSpec)>, Vec<String>),
     NoKeyring,
-    Sorted {
-        tab: TabId,
-        statement: usize,
-        table: Table,
-        column: usize,
-        descending: bool,
-    },
+    Cells(CellsUpdate),
+    Surveyed(Choices, Result<Arc<Survey>, String>),
     Clipboard(String),
-    Exported(PathBuf, Table),
     Tabs(SavedTabs),
     /// Answers each [`StoreJob::KeepTabs`].
     TabsKept(Result<(), String>),
@@ -196,6 +190,8 @@ pub enum LinkUpdate {
     Relations(String, Result<Vec<Relation>, Failure>),
     Members(Relation, Result<(Vec<RelationColumn>, Vec<Index>), Failure>),
     Ddl(Relation, Result<String, Failure>),
+    Definition(Wanted, Result<Option<Arc<Definition>>, Failure>),
+    Transfer(Transferring),
     Health(Result<Arc<Health>, Failure>),
 }
 
@@ -225,6 +221,7 @@ pub enum RunEvent {
     /// With the bytes of the script that the server points at, or else the statement's.
     Failed(Range<usize>, Failure),
     Plan(Arc<Plan>),
+    Aside(Answer),
     Ended {
         transaction: Transaction,
         elapsed: Duration,

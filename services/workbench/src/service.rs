@@ -8,7 +8,7 @@ use std::time::Duration;
 use ide99_cluster::{Cluster, DEMO_DATABASE};
 use ide99_core::undo::Quota;
 use ide99_host::Host;
-use ide99_profile::{Profile, SavedConnection, Settings, replace_file};
+use ide99_profile::{Profile, SavedConnection, Settings};
 use ide99_undo::{Limits, Vault};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::{JoinSet, spawn_blocking};
@@ -17,7 +17,7 @@ use crate::link::Surroundings;
 use crate::links::Links;
 use crate::outbox::Outbox;
 use crate::store::Store;
-use crate::{Job, Update, changes, export, login, sql_file, watch};
+use crate::{Job, Update, changes, import, login, watch};
 
 /// How long a tab that holds nothing keeps its server connection.
 pub const IDLE_TIME: Duration = Duration::from_secs(60);
@@ -150,23 +150,9 @@ impl Service {
                 let (found, problems) = crate::ConnectionSpec::importable();
                 Update::Logins(found, problems)
             }),
-            Job::Sort { tab, statement, table, column, descending } => {
-                self.compute(move || Update::Sorted {
-                    tab,
-                    statement,
-                    table: table.sorted(column, descending),
-                    column,
-                    descending,
-                });
-            }
-            Job::Copy { table, header, rows, columns } => {
-                self.compute(move || Update::Clipboard(export::clipboard(&table, header, rows, columns)));
-            }
-            Job::Export { table, format, path } => {
-                self.compute(move || match replace_file(&path, |out| export::write(&table, format, out)) {
-                    Ok(()) => Update::Exported(path, table),
-                    Err(error) => Update::Problem(sql_file::explain(&path, &error)),
-                })
+            Job::Cells(job) => self.compute(move || job.work()),
+            Job::Survey(choices) => {
+                self.compute(move || Update::Surveyed(choices.clone(), import::survey(&choices).map(Into::into)));
             }
             Job::Listen(true) => {
                 if let Err(error) = host.listen(&self.socket) {

@@ -4,12 +4,14 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use ide99_core::Column;
-use ide99_postgres::console::Batch;
+use ide99_core::data::Origin;
+use ide99_postgres::console::{Batch, Output};
 
 /// The rows fetched so far. Copies share their rows and never change, so painting takes no lock.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Table {
     columns: Arc<[Column]>,
+    origins: Arc<[Origin]>,
     /// Each with the number of its first row.
     batches: Vec<(usize, Arc<Batch>)>,
     rows: usize,
@@ -39,13 +41,29 @@ impl Table {
         self.batches.push((first, Arc::new(batch)));
     }
 
-    /// The same columns, now with every type's name.
-    pub(crate) fn name_types(&mut self, columns: Vec<Column>) {
-        self.columns = columns.into();
+    /// Takes what a statement sends, other than notices.
+    pub fn take(&mut self, output: Output) {
+        match output {
+            Output::Columns(columns) => *self = Self::new(columns),
+            Output::Origins(origins) => self.origins = origins.into(),
+            Output::Types(columns) => self.columns = columns.into(),
+            Output::Rows(batch) => self.push(batch),
+            Output::Notice(_) | Output::NoticesLeftOut(_) => {}
+        }
     }
 
-    pub(crate) fn finish(&mut self) {
-        self.complete = true;
+    /// Adds the next page of the same query.
+    pub fn append(&mut self, page: &Self) {
+        self.batches.extend(page.batches.iter().map(|(first, batch)| (self.rows + first, batch.clone())));
+        self.rows += page.rows;
+    }
+
+    pub fn set_complete(&mut self, is_complete: bool) {
+        self.complete = is_complete;
+    }
+
+    pub fn origins(&self) -> &[Origin] {
+        &self.origins
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -69,11 +87,18 @@ impl Table {
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {
-        matches!(&*self.columns[column].type_name, "int2" | "int4" | "int8" | "float4" | "float8" | "numeric" | "oid")
+        is_numeric(&self.columns[column])
     }
 
-    pub fn is_json(&self, column: usize) -> bool {
-        matches!(&*self.columns[column].type_name, "json" | "jsonb")
+    /// Whether [`Self::sorted`] gives the order of the column's type, text's collation aside.
+    pub fn sorts_here(&self, column: usize) -> bool {
+        const PLAIN: [&str; 8] = ["text", "varchar", "bpchar", "name", "bool", "uuid", "bytea", "json"];
+        self.is_numeric(column) || PLAIN.contains(&&*self.columns[column].type_name)
+    }
+
+    /// `None` unless there is a place for each row.
+    pub(crate) fn in_order(&self, order: Vec<usize>) -> Option<Self> {
+        (order.len() == self.rows).then(|| Self { order: Some(order.into()), ..self.clone() })
     }
 
     pub fn unsorted(&self) -> Self {
@@ -98,6 +123,14 @@ impl Table {
         });
         Self { order: Some(keys.iter().map(|key| key.2).collect()), ..self.clone() }
     }
+}
+
+pub(crate) fn is_numeric(column: &Column) -> bool {
+    matches!(&*column.type_name, "int2" | "int4" | "int8" | "float4" | "float8" | "numeric" | "oid")
+}
+
+pub(crate) fn is_json(column: &Column) -> bool {
+    matches!(&*column.type_name, "json" | "jsonb")
 }
 
 /// Orders two numbers of one sign that are too close for a float to tell apart.

@@ -6,4 +6,4 @@ pub mod console;
 pub mod reports;
 
 pub use agent::{Answer, Control, Database, Keeper, Progress, UndoControl};
-pub use connect::{Cause, ConnectError, ConnectionSpec, Connector, Notice, SpecError};
+pub use connect::{Cause, ConnectError, ConnectionSpec, Connector, Handover, Notice, SpecError};

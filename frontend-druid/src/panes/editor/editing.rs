@@ -2,60 +2,31 @@
 
 use std::ops::Range;
 
-use super::complete;
 use super::message::Part;
-use super::state::{Editor, Popup};
+use super::state::Editor;
 use crate::keys::{Chord, Key};
+use crate::pane::completion::Popup;
+use crate::pane::suggest::suggest;
 use crate::pane::{Context, EDITOR, Intent};
-use crate::widgets::editing::{Buffer, find, is_word};
-use crate::widgets::{List, Rect};
+use crate::widgets::editing::{Buffer, find};
 
 impl Editor {
     pub(super) fn text_key(&mut self, chord: &Chord, cx: &mut Context) -> bool {
-        if let Some(popup) = self.popup.as_mut().filter(|_| !chord.shift && !chord.command) {
-            let cursor = popup.list.cursor;
-            match chord.key {
-                Key::Escape => self.popup = None,
-                Key::Tab => self.accept_completion(cursor),
-                Key::Enter if popup.is_engaged => self.accept_completion(cursor),
-                Key::Up | Key::Down | Key::PageUp | Key::PageDown => {
-                    popup.is_engaged = popup.list.key(chord, popup.suggestions.len());
-                }
-                _ => return self.edit(chord, cx),
-            }
+        let tab = &mut self.tabs[self.active];
+        if Popup::key(&mut self.popup, chord, &mut tab.buffer) {
             return true;
         }
-        self.edit(chord, cx)
-    }
-
-    fn edit(&mut self, chord: &Chord, cx: &mut Context) -> bool {
-        let tab = self.tab_mut();
         let is_used = tab.buffer.editor_key(chord, tab.page as isize, cx.clipboard);
         tab.scroll.follow |= is_used;
-        let continues = chord.text.as_ref().is_some_and(|text| text.ends_with(|c| is_word(c) || c == '.'));
-        match self.popup.take() {
-            Some(popup) if continues || chord.key == Key::Backspace => self.complete(popup.is_engaged),
-            None if continues => self.complete(false),
-            _ => {}
-        }
+        Popup::renewal(&mut self.popup, chord).into_iter().for_each(|asked| self.complete(asked, cx));
         is_used
     }
 
-    pub(super) fn complete(&mut self, asked: bool) {
+    pub(super) fn complete(&mut self, asked: bool, cx: &Context) {
         let tab = &mut self.tabs[self.active];
-        let names = tab.connection.and_then(|id| self.completions.get(&id)).cloned().unwrap_or_default();
         let (text, start) = tab.restarts.near_caret(&mut tab.buffer);
-        let (range, suggestions) = complete::suggest(&text, tab.buffer.caret() - start, &names, asked);
-        let (range, list, anchor) = (start + range.start..start + range.end, List::default(), Rect::ZERO);
-        self.popup = (!suggestions.is_empty()).then_some(Popup { range, suggestions, list, is_engaged: asked, anchor });
-    }
-
-    pub(super) fn accept_completion(&mut self, index: usize) {
-        if let Some(Popup { range, suggestions, .. }) = self.popup.take()
-            && let Some(suggestion) = suggestions.get(index)
-        {
-            self.tab_mut().buffer.replace(range, &suggestion.text);
-        }
+        let (range, suggestions) = suggest(&text, tab.buffer.caret() - start, &cx.model.names(tab.connection), asked);
+        self.popup = Popup::of(start + range.start..start + range.end, suggestions, asked);
     }
 
     pub(super) fn open_find(&mut self, is_replacing: bool, cx: &mut Context) {

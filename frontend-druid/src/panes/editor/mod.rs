@@ -1,6 +1,5 @@
 //! The tabs and their SQL. Each tab belongs to one connection, and leaves it only by a command of its own.
 
-mod complete;
 mod editing;
 mod files;
 mod highlight;
@@ -23,6 +22,7 @@ use self::message::{Message, Part};
 pub(super) use self::state::Editor;
 use crate::desk::{OnShow, OpenText};
 use crate::keys::Chord;
+use crate::pane::completion::Popup;
 use crate::pane::{Context, EDITOR, Event, Intent, Model, Pane, Phase, Request, Slot};
 use crate::widgets::{Command, Id, Rect, Ui};
 
@@ -52,8 +52,8 @@ impl Editor {
             Message::QuitAnyway => self.leave(cx),
 
             Message::Keys(keys) => _ = self.text_key(&Chord::parse(keys), cx),
-            Message::Complete => self.complete(true),
-            Message::Accept(index) => self.accept_completion(index),
+            Message::Complete => self.complete(true, cx),
+            Message::Accept(index) => Popup::accept(&mut self.popup, index, &mut self.tabs[self.active].buffer),
             Message::Find { replace } => self.open_find(replace, cx),
             Message::FindNext { forward } => self.find_next(forward),
             Message::Replace { all } => self.replace(all, cx),
@@ -75,7 +75,6 @@ impl Editor {
     fn take_update(&mut self, update: &Update, cx: &mut Context) {
         match update {
             Update::On(_, LinkUpdate::Run(tab, event)) => self.take_run_event(*tab, event, cx),
-            Update::On(id, LinkUpdate::Completions(Ok(names))) => _ = self.completions.insert(*id, names.clone()),
             Update::Tabs(saved) => self.restore(saved, cx),
             Update::TabsKept(result) => self.tabs_kept(result, cx),
             Update::Opened(file, text) => self.opened(file, text, cx),
@@ -105,7 +104,10 @@ impl Pane for Editor {
             (Some(Message::Commit), _) => is_seen && session.transaction == Transaction::Open,
             (Some(Message::Rollback), _) => is_seen && session.transaction != Transaction::Idle,
             (Some(Message::RunScript | Message::Keys(_) | Message::Complete | Message::Replace { .. }), _)
-            | (_, Some(Intent::Run(_))) => is_seen,
+            | (_, Some(Intent::Run(_))) => is_seen && !model.is_data_tab,
+            (Some(Message::Save | Message::SaveAs | Message::Find { .. } | Message::FindNext { .. }), _) => {
+                !model.is_data_tab
+            }
             _ => true,
         }
     }
@@ -131,6 +133,7 @@ impl Pane for Editor {
             Event::Visit(connection) => self.visit(*connection, cx),
             Event::Reset(connection) => self.reset(*connection, cx),
             Event::Quitting => self.quit(cx),
+            Event::Browsed { tab, title, sql } => self.rewrite(*tab, title, sql),
             _ => {}
         }
     }

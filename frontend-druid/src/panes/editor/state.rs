@@ -1,29 +1,15 @@
 //! What the editor holds.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 use std::time::Instant;
 
-use ide99_core::ConnectionId;
-use ide99_workbench::{Completions, TabId};
+use ide99_workbench::TabId;
 
-use super::complete::Suggestion;
 use super::tab::Tab;
 use crate::pane::Model;
+use crate::pane::completion::Popup;
+use crate::widgets::Scroll;
 use crate::widgets::editing::Buffer;
-use crate::widgets::{List, Rect, Scroll};
-
-pub(super) struct Popup {
-    /// What a suggestion would replace.
-    pub range: Range<usize>,
-    pub suggestions: Vec<Suggestion>,
-    pub list: List,
-    /// The person asked for the list or moved in it. Until then Enter starts a new line, as they expect.
-    pub is_engaged: bool,
-    /// The cell where the word starts, as of the last frame.
-    pub anchor: Rect,
-}
 
 #[derive(Default)]
 pub(super) struct Find {
@@ -62,7 +48,6 @@ pub(crate) struct Editor {
     pub(super) strip: Scroll,
     pub(super) find: Find,
     pub(super) popup: Option<Popup>,
-    pub(super) completions: HashMap<ConnectionId, Arc<Completions>>,
     pub(super) keeping: Keeping,
 }
 

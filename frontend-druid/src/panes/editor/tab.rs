@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ide99_core::ConnectionId;
+use ide99_core::data::Browse;
 use ide99_profile::{SavedTab, TabKind};
 use ide99_workbench::{Purpose, SqlFile, Stop, TabId};
 
@@ -72,6 +73,11 @@ pub(super) struct Tab {
 impl Tab {
     pub(super) fn is_modified(&self) -> bool {
         self.safe_revision != Some(self.buffer.revision()) && (self.file.is_some() || !self.buffer.is_empty())
+    }
+
+    /// What it shows, if it is a data tab.
+    pub(super) fn browse(&self) -> Option<Browse> {
+        (self.kind == TabKind::Data).then(|| Browse::parse(&self.buffer.text())).flatten()
     }
 
     pub(super) fn attach(&mut self, file: SqlFile, revision: u64) {

@@ -1,6 +1,7 @@
 //! Opening, choosing, moving and closing tabs.
 
 use ide99_core::ConnectionId;
+use ide99_core::data::Browse;
 use ide99_profile::{SavedTabs, TabKind};
 use ide99_workbench::{LinkJob, TabId};
 
@@ -45,26 +46,30 @@ impl Editor {
         self.open(&Self::blank(cx), cx);
     }
 
-    /// A table's rows are fetched at once, in the tab that showed them before if there is one.
+    /// A table's rows go to the tab that shows them already, if there is one.
     pub(super) fn open(&mut self, new: &NewTab, cx: &mut Context) {
+        let wanted = Browse::parse(&new.sql).filter(|_| new.kind == TabKind::Data);
         let is_same = |tab: &Tab| {
-            (new.kind, tab.connection) == (TabKind::Rows, new.connection)
-                && *tab.buffer.rope() == new.sql
-                && !cx.model.session(tab.id).has_live_work()
+            let both = wanted.as_ref().zip(tab.browse()).filter(|_| tab.connection == new.connection);
+            both.is_some_and(|(wanted, own)| (&wanted.table, wanted.filter()) == (&own.table, own.filter()))
         };
         let index = self.tabs.iter().position(is_same).unwrap_or_else(|| self.add(new, cx));
         if !new.in_background {
             self.select(index, cx);
         }
-        if new.kind == TabKind::Rows {
-            self.run_script(cx);
+    }
+
+    pub(super) fn rewrite(&mut self, id: TabId, title: &str, sql: &str) {
+        if let Some(tab) = self.with_id(id).filter(|tab| *tab.buffer.rope() != sql) {
+            tab.buffer.reload(sql);
+            (tab.title, tab.safe_revision) = (title.to_owned(), Some(tab.buffer.revision()));
         }
     }
 
     fn activate(&mut self, index: usize, cx: &mut Context) {
         self.counter += 1;
         (self.active, self.tabs[index].used, self.strip.follow, self.popup) = (index, self.counter, true, None);
-        cx.ask(Request::Activate(self.tab().id, self.tab().connection));
+        cx.ask(Request::Activate(self.tab().id, self.tab().connection, self.tab().browse()));
     }
 
     pub(super) fn select(&mut self, index: usize, cx: &mut Context) {
@@ -91,7 +96,6 @@ impl Editor {
 
     /// The connection's sessions are gone.
     pub(super) fn reset(&mut self, connection: ConnectionId, cx: &mut Context) {
-        self.completions.remove(&connection);
         for tab in self.tabs.iter_mut().filter(|tab| tab.connection == Some(connection)) {
             tab.run = Run::default();
             cx.tell(Event::Withdraw(Id::new(Message::Confirm(tab.id))));
@@ -123,10 +127,8 @@ impl Editor {
     }
 
     pub(super) fn ask_to_move(&mut self, id: TabId, connection: ConnectionId, cx: &mut Context) {
-        let Some(tab) = self.with_id(id).filter(|_| cx.model.session(id).has_live_work()) else {
-            return self.move_tab(id, connection, cx);
-        };
-        let text = cx.with("question-live-work", &[("tab", &tab.title)]);
+        let Some((tab, loss)) = self.with_id(id).zip(loss(id, cx)) else { return self.move_tab(id, connection, cx) };
+        let text = cx.with(loss, &[("tab", &tab.title)]);
         let yes = ("button-continue", Id::new(Message::MoveAnyway(id, connection)));
         cx.tell(Event::Ask(Question::new(cx.tr("question-move"), text, yes)));
     }
@@ -141,10 +143,8 @@ impl Editor {
 
     pub(super) fn ask_to_close(&mut self, id: TabId, cx: &mut Context) {
         let Some(tab) = self.with_id(id) else { return };
-        let text = match tab {
-            _ if cx.model.session(id).has_live_work() => "question-live-work",
-            _ if tab.is_modified() => "question-unsaved",
-            _ => return self.close(id, cx),
+        let Some(text) = loss(id, cx).or(tab.is_modified().then_some("question-unsaved")) else {
+            return self.close(id, cx);
         };
         let (text, yes) =
             (cx.with(text, &[("tab", &tab.title)]), ("button-close-tab", Id::new(Message::CloseAnyway(id))));
@@ -172,6 +172,12 @@ impl Editor {
         }
         self.start_keeping(cx.model);
     }
+}
+
+/// The message for what the tab would lose with its session.
+fn loss(tab: TabId, cx: &Context) -> Option<&'static str> {
+    let staged = cx.model.staged.contains(&tab).then_some("question-staged");
+    staged.or(cx.model.session(tab).has_live_work().then_some("question-live-work"))
 }
 
 impl Tab {

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use crate::colouring::sql_listing;
 use crate::keys::{Chord, Key};
+use crate::pane::looks::sql_box;
 use crate::pane::{Context, Event, Model, Pane, Question, Slot};
-use crate::widgets::theme::{CONTROL, DATA, Font, L, M, S, XL};
-use crate::widgets::{Button, Cut, Id, Listing, Look, Rect, Scroll, Ui, line_height};
+use crate::widgets::theme::{CONTROL, Font, M};
+use crate::widgets::{Button, Cut, Id, Listing, Look, Rect, Scroll, Ui};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Choice {
@@ -84,7 +85,10 @@ impl Pane for Questions {
         let width = if listing.is_none() && question.other.is_none() { 460.0 } else { 580.0 };
         ui.dialog(&question.title, width, |ui, column| {
             ui.paragraph(column, &question.text, Font::Body, ui.theme.muted);
-            listing.iter_mut().for_each(|listing| sql(ui, column, listing, Sql(*number), scroll));
+            if let Some(listing) = listing {
+                column.cut_top(M);
+                sql_box(ui, column, listing, (Sql(*number), scroll), 12);
+            }
             column.cut_top(20.0);
             let mut row = column.cut_top(CONTROL);
             if let Some((title, _)) = question.other {
@@ -95,19 +99,4 @@ impl Pane for Questions {
         });
         ui.home(answer(Choice::No));
     }
-}
-
-fn sql(ui: &mut Ui, column: &mut Rect, listing: &mut Listing, part: Sql, scroll: &mut Scroll) {
-    column.cut_top(M);
-    let width = column.width() - XL - M;
-    listing.wrap((width / ui.fonts.cell(DATA)) as usize);
-    let rect = column.cut_top(listing.rows.len().min(12) as f64 * line_height(DATA) + L);
-    ui.panel(rect, ui.theme.chrome);
-    ui.flowing(rect, ("name-sql", part), scroll, |ui, column| {
-        column.cut_left(M);
-        *column = column.cut_left(width);
-        column.cut_top(S);
-        ui.listing(column, listing, DATA);
-        column.cut_top(S);
-    });
 }

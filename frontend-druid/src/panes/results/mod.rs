@@ -1,20 +1,38 @@
-//! What each tab's last run gave: rows with their inspector, messages, the plan, or the sample agent's exchange.
+//! Rows, whether a run gave them or a data tab browses them, with their inspector and their staged edits; and a run's
+//! messages, its plan, or the sample agent's exchange.
 
+mod answers;
+mod browsing;
+mod copying;
+mod editing;
+mod inspected;
+mod keys;
+mod looking;
 mod message;
 mod outcome;
 mod plan;
 mod rows;
+mod rowset;
+mod staging;
 mod state;
+mod submitting;
+mod tab;
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
 mod texts;
 mod view;
 
-use ide99_workbench::{LinkUpdate, Update};
+use ide99_workbench::Update;
 
-use self::message::{Message, Page, Part};
+use self::editing::Editing;
+use self::message::{Browsing, Edit, Message, Page, Stage};
 pub(super) use self::state::Results;
+use self::state::{Last, tab_of};
+use self::tab::{Data, Loading};
 use crate::desk::OnShow;
 use crate::keys::Chord;
-use crate::pane::{Context, Event, Model, Pane, Phase, Slot};
+use crate::pane::{Context, Event, Model, Pane, Request, Slot};
 use crate::widgets::{Command, Id, Rect, Ui};
 
 impl Pane for Results {
@@ -23,19 +41,16 @@ impl Pane for Results {
     }
 
     fn allows(&self, message: &Id, model: &Model) -> bool {
-        let outcome = self.outcomes.get(&model.tab).filter(|_| model.shows_editor());
-        match message.get() {
-            Some(Message::FetchMore) => model.session(model.tab).phase == Phase::Paused,
-            Some(Message::Copy { .. }) => outcome.is_some_and(|outcome| outcome.can_copy()),
-            Some(
-                Message::Sort(_) | Message::SelectAll | Message::Inspect | Message::ExportMenu | Message::Export(_),
-            ) => outcome.is_some_and(|outcome| outcome.rows().is_some()),
-            _ => true,
-        }
+        message.get().is_none_or(|message| self.is_allowed(message, model))
     }
 
     fn is_harmless(&self, message: &Id) -> bool {
-        matches!(message.get(), Some(Message::Focus | Message::Turn(_) | Message::Sort(_) | Message::Inspect))
+        use Message::{Browse, Edit as Editor, Focus, Look, Pin, Stage as Staging, StopFetching, Turn};
+        matches!(
+            message.get(),
+            Some(Focus | Turn(_) | Pin | StopFetching | Look(_) | Editor(Edit::Leave) | Staging(Stage::Dismiss))
+                | Some(Browse(Browsing::FocusFilter))
+        )
     }
 
     fn send(&mut self, message: &Id, cx: &mut Context) {
@@ -45,20 +60,35 @@ impl Pane for Results {
     fn hear(&mut self, event: &Event, cx: &mut Context) {
         match event {
             Event::Started { tab, connection, sql, purpose } => {
-                self.outcomes.entry(*tab).or_default().start(*connection, sql.clone(), *purpose);
+                let tab = tab_of(&mut self.tabs, *tab);
+                (tab.connection, tab.problem) = (Some(*connection), None);
+                tab.outcome.start(*connection, sql.clone(), *purpose);
             }
-            Event::Update(Update::On(_, LinkUpdate::Run(tab, event))) => self.take(*tab, event),
-            Event::Update(Update::Sorted { tab, statement, table, column, descending }) => {
-                self.outcomes.entry(*tab).or_default().sorted(*statement, table, (*column, *descending));
+            Event::Browse(browse) => {
+                let tab = tab_of(&mut self.tabs, cx.model.tab);
+                tab.connection = cx.model.connection;
+                tab.data.get_or_insert_with(|| Data::new(browse.clone()));
+                self.wake(cx);
             }
-            Event::Update(Update::Exported(path, table)) => state::tell_export(path, table, cx),
-            Event::TabCleared(tab) => _ = self.outcomes.remove(tab),
-            Event::Reset(connection) => _ = self.last.remove(connection),
-            Event::SampleStarted => self.outcomes.entry(cx.model.tab).or_default().turn_to(Page::Sample),
+            Event::Loaded(connection, table) => {
+                let tabs = self.tabs.values_mut().filter(|tab| tab.connection == Some(*connection));
+                let is_it = |data: &&mut Data| table.as_ref().is_none_or(|table| *table == data.browse.table);
+                tabs.flat_map(|tab| &mut tab.data).filter(is_it).for_each(|data| data.state = Loading::Due);
+                self.wake(cx);
+            }
+            Event::Update(Update::On(connection, update)) => self.take(*connection, update, cx),
+            Event::Update(Update::Cells(update)) => self.take_cells(update, cx),
+            Event::TabCleared(tab) => {
+                self.tabs.remove(tab);
+                self.editing.take_if(|editing| editing.tab == *tab);
+                cx.ask(Request::Staged(*tab, false));
+            }
+            Event::Reset(connection) => self.reset(*connection),
+            Event::SampleStarted => tab_of(&mut self.tabs, cx.model.tab).outcome.turn_to(Page::Sample),
             Event::Agents
                 if std::mem::replace(&mut self.sample_lines, cx.model.agents.sample.len()) != self.sample_lines =>
             {
-                let watching = self.outcomes.values_mut().filter(|outcome| outcome.page == Page::Sample);
+                let watching = self.tabs.values_mut().map(|tab| &mut tab.outcome).filter(|it| it.page == Page::Sample);
                 watching.for_each(|outcome| outcome.scroll.follow = true);
             }
             _ => {}
@@ -66,28 +96,37 @@ impl Pane for Results {
     }
 
     fn key(&mut self, focus: &Id, chord: &Chord, cx: &mut Context) -> bool {
-        let (Some(part), Some(outcome)) = (focus.get(), self.outcomes.get_mut(&cx.model.tab)) else { return false };
-        match (part, outcome.rows_mut()) {
-            (Part::Page, Some(rows)) if chord.is("enter") || chord.is("space") => {
-                rows.grid.scroll.follow = true;
-                self.is_inspecting ^= true;
-            }
-            (Part::Page, Some(rows)) => return rows.grid.key(chord),
-            (Part::Inspector, _) if chord.is("ctrl+c") => cx.send(Message::Copy { header: false }),
-            _ => return outcome.scroll.key(chord),
+        focus.get().is_some_and(|part| self.take_key(part, chord, cx))
+    }
+
+    fn is_modal(&self) -> bool {
+        self.submitting.is_some() || self.editing.as_ref().is_some_and(Editing::is_modal)
+    }
+
+    fn modal_key(&mut self, chord: &Chord, cx: &mut Context) -> bool {
+        self.take_modal_key(chord, cx)
+    }
+
+    /// Only a frame shows how far the grid has scrolled, what the mouse has selected, and where the focus has gone.
+    fn painted(&mut self, cx: &mut Context) {
+        if self.editing.as_ref().is_some_and(Editing::was_left) {
+            cx.send(Message::Edit(Edit::Finish));
         }
-        true
+        if let Some(tab) = self.tabs.get_mut(&cx.model.tab).filter(|_| cx.model.shows_editor()) {
+            tab.page_on(cx);
+            self.adding.follow(tab, cx);
+        }
     }
 
     fn share(&self, on_show: &mut OnShow) {
-        on_show.results.clone_from(&self.last);
+        let result = |last: &Last| match last {
+            Last::Run(result) => Some(result.clone()),
+            Last::Data(tab) => self.tabs.get(tab)?.data_for_agents(),
+        };
+        on_show.results = self.last.values().filter_map(result).map(|result| (result.connection, result)).collect();
     }
 
     fn view(&mut self, ui: &mut Ui, slot: Slot, rect: &mut Rect, model: &Model) {
-        match slot {
-            Slot::Below => self.show(ui, *rect, model),
-            Slot::Status if model.shows_editor() => self.summary(ui, rect, model),
-            _ => {}
-        }
+        self.show(ui, slot, rect, model);
     }
 }

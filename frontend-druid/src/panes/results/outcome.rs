@@ -6,7 +6,7 @@ use std::time::Duration;
 use ide99_core::desk::LastResult;
 use ide99_core::{ConnectionId, ErrorCode, Failure, sql};
 use ide99_workbench::plan::Plan;
-use ide99_workbench::{Done, Purpose, RunEvent, Table};
+use ide99_workbench::{Done, Purpose, RunEvent, Sorting, Table};
 
 use super::message::Page;
 use super::rows::Rows;
@@ -36,6 +36,8 @@ pub(super) struct Outcome {
     /// Of a page of text, or of the inspector.
     pub scroll: Scroll,
     pub results: Vec<Rows>,
+    /// They outlast the next run.
+    pub pinned: Vec<Rows>,
     pub notes: Vec<Note>,
     /// How many notes before these are no longer kept.
     pub earlier: u64,
@@ -55,31 +57,56 @@ impl Outcome {
     }
 
     pub(super) fn is_blank(&self) -> bool {
-        self.page == Page::Messages && self.notes.is_empty() && self.failure.is_none() && self.elapsed.is_none()
+        self.page == Page::Messages
+            && self.notes.is_empty()
+            && self.pinned.is_empty()
+            && self.failure.is_none()
+            && self.elapsed.is_none()
     }
 
     pub(super) fn turn_to(&mut self, page: Page) {
         (self.page, self.scroll) = (page, Scroll::default());
     }
 
+    pub(super) fn script(&self) -> Option<&str> {
+        self.run.as_ref().map(|run| &*run.sql)
+    }
+
     pub(super) fn rows(&self) -> Option<&Rows> {
-        self.results.iter().find(|rows| self.page == Page::Rows(rows.number))
+        self.results.iter().chain(&self.pinned).find(|rows| self.page == rows.page)
     }
 
     pub(super) fn rows_mut(&mut self) -> Option<&mut Rows> {
-        self.results.iter_mut().find(|rows| self.page == Page::Rows(rows.number))
+        let page = self.page;
+        self.all_rows().find(|rows| page == rows.page)
+    }
+
+    pub(super) fn all_rows(&mut self) -> impl Iterator<Item = &mut Rows> {
+        self.results.iter_mut().chain(&mut self.pinned)
+    }
+
+    /// A result that is unpinned is closed.
+    pub(super) fn toggle_pin(&mut self) {
+        if let Some(at) = self.results.iter().position(|rows| rows.page == self.page) {
+            let is_free = |page: &Page| self.pinned.iter().all(|rows| rows.page != *page);
+            self.page = (1..).map(Page::Pinned).find(is_free).unwrap_or_default();
+            self.pinned.push_mut(self.results.remove(at)).page = self.page;
+        } else {
+            self.pinned.retain(|rows| rows.page != self.page);
+            self.page = self.results.last().or(self.pinned.last()).map_or(Page::Messages, |rows| rows.page);
+        }
     }
 
     pub(super) fn can_copy(&self) -> bool {
-        matches!(self.page, Page::Rows(_) | Page::Plan) || self.page == Page::Messages && self.failure.is_some()
+        self.rows().is_some() || self.page == Page::Plan || self.page == Page::Messages && self.failure.is_some()
     }
 
     pub(super) fn take(&mut self, event: &RunEvent) {
         if let Some(run) = self.next.take_if(|_| !matches!(event, RunEvent::Confirm { .. })) {
-            *self = Self { run: Some(run), ..Self::default() };
+            *self = Self { run: Some(run), pinned: std::mem::take(&mut self.pinned), ..Self::default() };
         }
         match event {
-            RunEvent::Confirm { .. } | RunEvent::Paused => {}
+            RunEvent::Confirm { .. } | RunEvent::Paused | RunEvent::Aside(_) => {}
             RunEvent::Rows(number, table) => self.take_rows(*number, table),
             RunEvent::Notice(text) => self.note(Note::Notice(text.clone())),
             RunEvent::NoticesLeftOut(count) => self.note(Note::LeftOut(*count)),
@@ -100,12 +127,15 @@ impl Outcome {
     }
 
     fn take_rows(&mut self, number: usize, table: &Table) {
-        if self.results.last().is_none_or(|last| last.number != number) {
+        if self.results.last().is_none_or(|last| last.page != Page::Rows(number)) {
             self.results.drain(..self.results.len().saturating_sub(MOST_RESULTS - 1));
-            self.results.push(Rows::new(number));
+            self.results.push(Rows::new(number, self.run.as_ref().map(|run| run.sql.clone())));
             self.page = Page::Rows(number);
         }
-        self.results.last_mut().into_iter().for_each(|rows| rows.grid.grow(table.clone()));
+        if let Some(rows) = self.results.last_mut() {
+            rows.grid.sort = None;
+            rows.change(|sheet| sheet.table = table.clone());
+        }
     }
 
     fn note(&mut self, note: Note) {
@@ -115,21 +145,28 @@ impl Outcome {
     }
 
     /// An answer for a result that has grown or been replaced meanwhile is dropped.
-    pub(super) fn sorted(&mut self, statement: usize, table: &Table, sort: (usize, bool)) {
-        let is_it = |rows: &&mut Rows| {
-            rows.number == statement && rows.grid.sort == Some(sort) && rows.grid.sheet.has_rows_of(table)
-        };
-        self.results.iter_mut().filter(is_it).for_each(|rows| rows.grid.sheet = table.clone());
+    pub(super) fn sorted(&mut self, Sorting { table, column, descending }: &Sorting) {
+        let is_it =
+            |rows: &&mut Rows| rows.grid.sort == Some((*column, *descending)) && rows.table().has_rows_of(table);
+        self.all_rows().filter(is_it).for_each(|rows| rows.change(|sheet| sheet.table = table.clone()));
+    }
+
+    /// For when a sort has failed, so that no header claims an order that the rows lack.
+    pub(super) fn unsort(&mut self) {
+        if let Some(rows) = self.rows_mut() {
+            rows.grid.sort = None;
+            rows.change(|sheet| sheet.table = sheet.table.unsorted());
+        }
     }
 
     /// What `result_last_get` would give of it.
     pub(super) fn for_agents(&self) -> Option<LastResult> {
         let Run { connection, sql, purpose } = self.run.clone()?;
-        let outcome = match (&self.failure, self.results.last().map(|rows| rows.grid.sheet.clone())) {
+        let outcome = match (&self.failure, self.results.last().map(|rows| rows.table().clone())) {
             (Some(failure), table) if table.is_none() || failure.code != ErrorCode::Cancelled => Err(failure.clone()),
             _ if purpose != Purpose::Execute => return None,
             (_, table) => Ok(Arc::new(table.unwrap_or_else(Table::nothing)) as _),
         };
-        Some(LastResult { connection, sql, outcome })
+        Some(LastResult { connection, sql, outcome, selected: None })
     }
 }

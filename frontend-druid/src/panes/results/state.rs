@@ -1,93 +1,181 @@
-//! The outcomes of all tabs, and what the messages do to them.
+//! What the results hold, and where each message goes.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use ide99_core::ConnectionId;
 use ide99_core::desk::LastResult;
-use ide99_workbench::{Format, Job, LinkJob, RunEvent, SessionJob, TabId, Table};
+use ide99_workbench::import::pasted;
+use ide99_workbench::{Aside, CellsJob, Job, LinkJob, SessionJob, TabId};
 
-use super::message::{EXPORT_MENU, Message, Page, Part};
-use super::outcome::Outcome;
-use super::texts::describe;
-use crate::keys::Chord;
-use crate::pane::{Context, EDITOR, Intent, Request};
+use super::copying::{Saving, holds_bytes};
+use super::editing::Editing;
+use super::looking::{Adding, Find};
+use super::message::{Browsing, Copying, EXPORT_MENU, Edit, FILTER_MENU, Look, Message, Part, Stage};
+use super::submitting::Submitting;
+use super::tab::{Tab, Why};
+use crate::pane::completion::Popup;
+use crate::pane::{Context, EDITOR, Intent, Model, Phase, Request};
 use crate::widgets::Id;
+
+/// What `result_last_get` gives for a connection.
+pub(super) enum Last {
+    Run(LastResult),
+    /// That data tab as it stands.
+    Data(TabId),
+}
 
 #[derive(Default)]
 pub(crate) struct Results {
-    pub(super) outcomes: HashMap<TabId, Outcome>,
-    /// What `result_last_get` gives.
-    pub(super) last: HashMap<ConnectionId, LastResult>,
+    pub(super) tabs: HashMap<TabId, Tab>,
+    pub(super) last: HashMap<ConnectionId, Last>,
     pub(super) is_inspecting: bool,
+    pub(super) shows_json_as_text: bool,
     pub(super) sample_lines: usize,
-    /// While the file dialog is open.
-    exporting: Option<(Table, Format)>,
+    pub(super) find: Find,
+    pub(super) adding: Adding,
+    pub(super) popup: Option<Popup>,
+    pub(super) editing: Option<Editing>,
+    pub(super) submitting: Option<Submitting>,
+    saving: Option<Saving>,
+    /// The one cell that was copied last. Pasted back it is one value, whatever tabs and lines it has.
+    copied: Option<String>,
+}
+
+pub(super) fn tab_of(tabs: &mut HashMap<TabId, Tab>, id: TabId) -> &mut Tab {
+    tabs.entry(id).or_insert_with(|| Tab::new(id))
 }
 
 impl Results {
-    pub(super) fn take(&mut self, tab: TabId, event: &RunEvent) {
-        let outcome = self.outcomes.entry(tab).or_default();
-        outcome.take(event);
-        if matches!(event, RunEvent::Rows(..) | RunEvent::Paused | RunEvent::Ended { .. }) {
-            self.last.extend(outcome.for_agents().map(|result| (result.connection, result)));
+    pub(super) fn is_allowed(&self, message: &Message, model: &Model) -> bool {
+        let tab = self.tabs.get(&model.tab).filter(|_| model.shows_editor());
+        let rows = tab.and_then(|tab| tab.outcome.rows());
+        match message {
+            Message::Focus
+            | Message::Turn(_)
+            | Message::StopFetching
+            | Message::Stage(Stage::Confirm | Stage::Dismiss) => true,
+            Message::FetchMore => model.session(model.tab).phase == Phase::Paused,
+            Message::Pin => rows.is_some() && !model.is_data_tab && model.session(model.tab).phase == Phase::Idle,
+            Message::Open(FILTER_MENU) => rows.is_some() && model.is_data_tab,
+            Message::Copy(message) => tab.is_some_and(|tab| tab.allows_copying(message)),
+            Message::Browse(message) => tab.is_some_and(|tab| tab.allows_browsing(message)),
+            Message::Edit(Edit::LoadValue) => rows.is_some_and(holds_bytes),
+            Message::Edit(Edit::Cell | Edit::Large | Edit::Choose) => rows.is_some(),
+            Message::Edit(_) => self.editing.is_some(),
+            Message::Stage(Stage::Undo) => tab.is_some_and(Tab::can_unstage),
+            Message::Stage(Stage::Submit | Stage::Discard | Stage::Revert(_)) => {
+                tab.is_some_and(|tab| !tab.edits.is_empty())
+            }
+            Message::Open(_) | Message::Look(_) | Message::Stage(_) => rows.is_some(),
         }
     }
 
     pub(super) fn update(&mut self, message: &Message, cx: &mut Context) {
-        let (tab, session) = (cx.model.tab, cx.model.session(cx.model.tab));
-        let outcome = self.outcomes.entry(tab).or_default();
-        let mut tell_session = |job| session.connection.map(|id| cx.on(id, LinkJob::Session(tab, job)));
-        match (message, outcome.rows_mut()) {
-            (Message::Focus, _) => {
+        let tab = tab_of(&mut self.tabs, cx.model.tab);
+        match message {
+            Message::Focus => {
                 cx.send(Intent::Show(EDITOR));
                 cx.focus(Part::Page);
             }
-            (Message::Turn(page), _) => outcome.turn_to(*page),
-            (Message::FetchMore, _) => _ = tell_session(SessionJob::FetchMore),
-            (Message::StopFetching, _) => _ = tell_session(SessionJob::Cancel),
-            (Message::Sort(column), Some(rows)) if !session.is_running() => {
-                rows.grid.cycle_sort(column.unwrap_or(rows.grid.cursor.column));
-                let (statement, table) = (rows.number, rows.grid.sheet.unsorted());
-                match rows.grid.sort {
-                    Some((column, descending)) => cx.job(Job::Sort { tab, statement, table, column, descending }),
-                    None => rows.grid.sheet = table,
-                }
+            Message::Turn(page) => tab.outcome.turn_to(*page),
+            Message::FetchMore => {
+                tab.connection.into_iter().for_each(|id| cx.on(id, LinkJob::Session(tab.id, SessionJob::FetchMore)))
             }
-            (Message::SelectAll, Some(rows)) => _ = rows.grid.key(&Chord::parse("ctrl+a")),
-            (&Message::Copy { header }, Some(shown)) => {
-                let (rows, columns) = shown.grid.selection();
-                cx.job(Job::Copy { table: shown.grid.sheet.clone(), header, rows, columns });
+            Message::StopFetching => tab.cancel(cx),
+            Message::Pin => tab.outcome.toggle_pin(),
+            Message::Open(menu) => {
+                let beside = if *menu == EXPORT_MENU { Message::Open(*menu) } else { Message::Edit(Edit::Cell) };
+                cx.ask(Request::Menu(*menu, Id::new(beside)));
             }
-            (Message::Copy { .. }, None) => {
-                let plan = outcome.plan.as_ref().filter(|_| outcome.page == Page::Plan).map(|plan| plan.text());
-                let failure = outcome.failure.as_ref().map(|failure| describe(&cx.model.strings, failure));
-                plan.or(failure).into_iter().for_each(|text| cx.clipboard.put(&text));
+            Message::Look(look) => {
+                tab.look(look, cx);
+                self.look(look, cx);
             }
-            (Message::Inspect, Some(rows)) => {
-                (self.is_inspecting, rows.grid.scroll.follow) = (!self.is_inspecting, true)
+            Message::Copy(message) => self.copy(message, cx),
+            Message::Browse(Browsing::Accept(index)) => {
+                tab.data.iter_mut().for_each(|data| Popup::accept(&mut self.popup, *index, &mut data.filter));
             }
-            (Message::ExportMenu, _) => cx.ask(Request::Menu(EXPORT_MENU, Id::new(Message::ExportMenu))),
-            (Message::Export(format), Some(rows)) => {
-                self.exporting = Some((rows.grid.sheet.clone(), *format));
-                let name = format!("result.{}", format.extension());
-                cx.ask(Request::ChooseFile(Some(name), Box::new(|path| Id::new(Message::ExportTo(path)))));
-            }
-            (Message::ExportTo(path), _) => {
-                let Some((table, format)) = self.exporting.take() else { return };
-                cx.job(Job::Export { table, format, path: path.clone() });
-            }
-            (Message::Sort(_) | Message::SelectAll | Message::Inspect | Message::Export(_), _) => {}
+            Message::Browse(message) => tab.browse(message, cx),
+            Message::Edit(message) => self.edit(message, cx),
+            Message::Stage(message) => self.stage(message, cx),
         }
     }
-}
 
-pub(super) fn tell_export(path: &Path, table: &Table, cx: &mut Context) {
-    let rows = cx.model.strings.counted("count-rows", table.row_count() as u64);
-    let values = [("path", &*path.to_string_lossy()), ("rows", &rows)];
-    if table.is_complete() {
-        cx.say(cx.with("export-done", &values));
-    } else {
-        cx.complain(cx.with("export-partial", &values));
+    fn look(&mut self, look: &Look, cx: &mut Context) {
+        match *look {
+            Look::Inspect => self.is_inspecting ^= true,
+            Look::AsTree(as_tree) => self.shows_json_as_text = !as_tree,
+            Look::Find => {
+                self.find.is_open = true;
+                cx.focus(Part::Needle);
+            }
+            Look::FindNext { forward } => self.find.search(tab_of(&mut self.tabs, cx.model.tab), (forward, true), cx),
+            Look::CloseFind => {
+                self.find.close();
+                cx.focus(Part::Page);
+            }
+            _ => {}
+        }
+    }
+
+    fn copy(&mut self, message: &Copying, cx: &mut Context) {
+        let (Copying::ExportTo(path) | Copying::SaveValueTo(path)) = message else {
+            let tab = tab_of(&mut self.tabs, cx.model.tab);
+            self.copied = tab.outcome.rows().and_then(|rows| rows.value()).map(str::to_owned);
+            self.saving = tab.copy(message, cx);
+            return;
+        };
+        let path = path.clone();
+        match self.saving.take() {
+            Some(Saving::Fetched(block, format)) => cx.job(Job::Cells(CellsJob::Export(block, format, path))),
+            Some(Saving::Bytes(text)) => cx.job(Job::Cells(CellsJob::SaveBytes(text, path))),
+            Some(Saving::Streamed(tab, sql, columns, format)) => {
+                tab_of(&mut self.tabs, tab).ask(Why::Export(0), Aside::Export { sql, columns, format, path }, cx);
+            }
+            None => {}
+        }
+    }
+
+    pub(super) fn edit(&mut self, message: &Edit, cx: &mut Context) {
+        let is_enlarging = *message == Edit::Large && self.is_editing_in_cell();
+        if matches!(message, Edit::Cell | Edit::Large | Edit::Choose | Edit::LoadValue) && !is_enlarging {
+            match Editing::begin(message, tab_of(&mut self.tabs, cx.model.tab), cx) {
+                Ok(editing) => self.editing = Some(editing),
+                Err(reason) => cx.say(reason),
+            }
+        } else if let Some(editing) = &mut self.editing
+            && editing.update(message, tab_of(&mut self.tabs, editing.tab), cx)
+            && self.editing.take().is_some_and(|editing| editing.tab == cx.model.tab && !editing.was_left())
+        {
+            cx.focus(Part::Page);
+        }
+    }
+
+    pub(super) fn is_editing_in_cell(&self) -> bool {
+        self.editing.as_ref().is_some_and(Editing::is_in_cell)
+    }
+
+    fn stage(&mut self, message: &Stage, cx: &mut Context) {
+        if self.is_editing_in_cell() {
+            self.edit(&Edit::Finish, cx);
+        }
+        let tab = tab_of(&mut self.tabs, self.submitting.as_ref().map_or(cx.model.tab, |submitting| submitting.tab));
+        match (message, &mut self.submitting) {
+            _ if self.editing.as_ref().is_some_and(Editing::is_modal) => {}
+            (Stage::Submit, None) => self.submitting = Some(Submitting::of(tab)).filter(|it| !it.rows.is_empty()),
+            (Stage::Confirm, Some(shown)) if !shown.is_sent => {
+                shown.is_sent = tab.ask(Why::Submit, Aside::Submit(shown.rows.clone()), cx);
+            }
+            (Stage::Dismiss, Some(shown)) if shown.is_sent && tab.running == Some(Why::Submit) => tab.cancel(cx),
+            (Stage::Dismiss, _) => (self.submitting, tab.queued) = (None, None),
+            (_, Some(_)) => {}
+            (Stage::Undo, _) => tab.unstage(cx),
+            (Stage::Paste, _) => {
+                let text = cx.clipboard.get().unwrap_or_default();
+                let block = if self.copied.as_ref() == Some(&text) { vec![vec![Some(text)]] } else { pasted(&text) };
+                tab.change_rows(message, &block, cx);
+            }
+            _ => tab.change_rows(message, &[], cx),
+        }
     }
 }

@@ -16,6 +16,9 @@ pub(super) enum Message {
     Rows,
     Ddl(Option<usize>),
     CopyName,
+    Import,
+    /// The table, or else the row's database.
+    Dump,
     NewTab,
     Disconnect,
 }
@@ -33,6 +36,8 @@ pub(super) fn commands() -> Vec<Command> {
         of_row("sidebar-rows", Message::Rows),
         of_row("sidebar-ddl", Message::Ddl(None)).keys(&["D"]),
         of_row("sidebar-copy", Message::CopyName).keys(&["Ctrl+C"]),
+        of_row("sidebar-import", Message::Import).apart(),
+        of_row("sidebar-dump", Message::Dump),
         of_row("sidebar-new-tab", Message::NewTab).apart(),
         Command::new("sidebar-refresh", Message::Refresh).keys(&["F5"]).menus(&[MENU]),
         Command::new("sidebar-stop", Message::StopLoading).keys(&["Ctrl+."]),

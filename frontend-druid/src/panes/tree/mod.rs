@@ -5,7 +5,7 @@ mod message;
 mod state;
 mod view;
 
-use ide99_workbench::{LinkJob, Update};
+use ide99_workbench::{LinkJob, Relation, Update};
 
 use self::message::{Message, Part};
 pub(super) use self::state::Tree;
@@ -21,9 +21,11 @@ impl Pane for Tree {
     fn allows(&self, message: &Id, model: &Model) -> bool {
         let row = self.rows.get(self.list.cursor);
         match message.get() {
-            Some(Message::Rows | Message::Ddl(None)) => row.is_some_and(|row| row.relation().is_some()),
+            Some(Message::Rows | Message::Ddl(None) | Message::Import) => {
+                row.is_some_and(|row| row.relation().is_some())
+            }
             Some(Message::CopyName) => row.is_some_and(|row| row.name().is_some()),
-            Some(Message::NewTab | Message::Disconnect) => row.is_some(),
+            Some(Message::NewTab | Message::Disconnect | Message::Dump) => row.is_some(),
             Some(Message::Filter | Message::Refresh | Message::StopLoading) => {
                 model.connections.open().next().is_some()
             }
@@ -48,6 +50,13 @@ impl Pane for Tree {
             Some(Message::CopyName) => {
                 self.rows.get(cursor).and_then(|row| row.name()).into_iter().for_each(|name| cx.clipboard.put(&name));
             }
+            Some(own @ (Message::Import | Message::Dump)) => {
+                let Some(row) = self.rows.get(cursor) else { return };
+                match (own, row.relation().map(Relation::full_name)) {
+                    (Message::Import, Some(table)) => cx.send(Intent::Import(row.connection, table)),
+                    (_, table) => cx.send(Intent::Dump(row.connection, table)),
+                }
+            }
             Some(Message::NewTab) => {
                 self.rows.get(cursor).into_iter().for_each(|row| state::new_tab(row.connection, cx))
             }
@@ -61,6 +70,7 @@ impl Pane for Tree {
     fn hear(&mut self, event: &Event, cx: &mut Context) {
         match event {
             Event::Update(Update::On(connection, update)) => self.take(*connection, update, cx),
+            Event::Loaded(connection, _) => cx.on(*connection, LinkJob::Catalog),
             Event::Reset(connection) => self.reset(*connection, cx),
             _ => {}
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use ide99_core::data::Browse;
 use ide99_core::{ConnectionId, ErrorCode, Failure};
 use ide99_profile::TabKind;
 use ide99_workbench::{LinkJob, LinkState, LinkUpdate, RunEvent};
@@ -10,9 +11,6 @@ use super::branch::{Branch, Entry, Layout, Row};
 use crate::pane::{Context, Event, Intent, NewTab};
 use crate::widgets::List;
 use crate::widgets::editing::Buffer;
-
-/// How many rows a double click asks for.
-const PREVIEW_ROWS: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Tree {
@@ -101,13 +99,11 @@ impl Tree {
 
     pub(super) fn open(&mut self, index: usize, cx: &mut Context) {
         let Some(row) = self.rows.get(index) else { return };
-        match (&row.entry, row.name()) {
-            (Entry::Relation(relation), Some(name)) => {
-                let (connection, title) = (Some(row.connection), Some(relation.name.clone()));
-                let sql = format!("SELECT *\nFROM {name}\nLIMIT {PREVIEW_ROWS};\n");
-                cx.tell(Event::OpenTab(NewTab { connection, title, sql, kind: TabKind::Rows, ..NewTab::default() }));
+        match &row.entry {
+            Entry::Relation(relation) => {
+                cx.tell(Event::OpenTab(NewTab::browsing(row.connection, &Browse::of(relation.full_name()))));
             }
-            (Entry::Database(name), _) => cx.send(Intent::VisitDatabase(row.connection, name.clone())),
+            Entry::Database(name) => cx.send(Intent::VisitDatabase(row.connection, name.clone())),
             _ => self.toggle(index, cx),
         }
     }

@@ -1,6 +1,7 @@
 //! A grid of cells with a selection. Only the cells in view cost anything.
 
+mod form;
 mod state;
 mod view;
 
-pub(crate) use state::{Grid, Sheet};
+pub(crate) use state::{Cell, Grid, Sheet};

@@ -41,7 +41,10 @@ pub struct Home {
 pub enum TabKind {
     #[default]
     Query,
+    /// A query that began as a table's first rows.
     Rows,
+    /// A table that is browsed. Its text is the query behind it.
+    Data,
     Ddl,
     Fix,
 }

@@ -135,7 +135,6 @@ impl Bench {
     }
 
     #[track_caller]
-    #[track_caller]
     fn value(&self, sql: &str) -> String {
         let ran = self.run(sql);
         assert_eq!(ran.failure, None);

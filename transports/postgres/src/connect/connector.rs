@@ -14,7 +14,7 @@ use super::settings::{Server, Settings, Surroundings, Wanted};
 use super::stream::Route;
 use super::tap::{Switches, Tap};
 use super::tls::{CertMode, SslMode, Tls};
-use super::{Cause, ConnectError, ConnectionSpec, Session, SpecError};
+use super::{Cause, ConnectError, ConnectionSpec, Handover, Session, SpecError};
 
 /// Milliseconds between tries at a server that is full. One of our own connections may be about to end.
 const CROWDED_PAUSES: [u64; 5] = [50, 100, 250, 600, 1000];
@@ -41,6 +41,18 @@ impl Connector {
     /// Connects and disconnects, and returns the server's version.
     pub async fn test(&self) -> Result<String, ConnectError> {
         Ok(self.connect().await?.server_version().to_owned())
+    }
+
+    /// Connects once, to learn which server, route and password work.
+    pub async fn hand_over(&self) -> Result<Handover, ConnectError> {
+        let problem = |why: &dyn fmt::Display| ConnectError::new(Cause::Settings, why.to_string());
+        let (session, dialer) = (self.connect().await?, self.0.as_ref().as_ref().map_err(|error| problem(error))?);
+        let (settings, server) = (&dialer.settings, session.server.as_ref().ok_or_else(|| problem(&"no server"))?);
+        let password = match &settings.password_command {
+            Some(command) => Some(command.password(None).await.map_err(|why| problem(&why))?.0),
+            None => settings.password(server).ok().flatten(),
+        };
+        Handover::of(&session, settings, server, password).await.map_err(|error| problem(&error))
     }
 
     /// Set to true each time a CONNECTION LIMIT refuses a connection. Idle ones should then be closed. A server that
@@ -137,7 +149,10 @@ impl Dial<'_> {
         let mut failures = Vec::new();
         for server in servers {
             let error = match self.any_route(server, wanted).await {
-                Ok(session) => return Ok(session),
+                Ok(mut session) => {
+                    session.server = Some(server.clone());
+                    return Ok(session);
+                }
                 Err(error) => error,
             };
             let last = error.cause().ends_the_search();

@@ -1,17 +1,21 @@
 //! One open connection.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Context;
 use std::time::Duration;
 
+use ide99_core::data::Origin;
+use ide99_core::{ErrorCode, Failure};
 use serde::Serialize;
 use tokio::io::{AsyncWriteExt, copy, split};
 use tokio::task::JoinHandle;
 use tokio_postgres::error::DbError;
 use tokio_postgres::{AsyncMessage, CancelToken, Client, Connection, SimpleQueryMessage};
 
+use super::settings::Server;
 use super::stream::{Route, Stream};
 use super::tap::Switches;
 use super::tls::Handshake;
@@ -78,6 +82,8 @@ pub(crate) struct Session {
     has_other_encoding: Arc<AtomicBool>,
     /// The catalog queries that we believe the backend has prepared.
     pub(super) prepared: Mutex<HashSet<String>>,
+    /// Which of the connection string's servers answered.
+    pub(super) server: Option<Server>,
 }
 
 impl Session {
@@ -110,8 +116,18 @@ impl Session {
         });
         let tap = if handshake.began() { handshake.switches.clone() } else { plain };
         let prepared = Mutex::default();
-        let session =
-            Self { client, driver, notices, server_version, route, handshake, tap, has_other_encoding, prepared };
+        let session = Self {
+            client,
+            driver,
+            notices,
+            server_version,
+            route,
+            handshake,
+            tap,
+            has_other_encoding,
+            prepared,
+            server: None,
+        };
         let mut setup = Vec::new();
         if is_raw {
             let unknown =
@@ -127,7 +143,7 @@ impl Session {
         Ok(session)
     }
 
-    /// Makes [`Session::column_types`] work, and keeps more notices. Call it while nothing runs.
+    /// Makes [`Session::origins`] work, and keeps more notices. Call it while nothing runs.
     pub(crate) fn serve_person(&self) {
         self.notices.lock().unwrap_or_else(PoisonError::into_inner).is_for_person = true;
         self.tap.serve_person();
@@ -138,10 +154,10 @@ impl Session {
         self.tap.copy_in(copies_in);
     }
 
-    /// The oids of the latest result's types. Preparing a statement would tell them too, but the driver then looks
+    /// Of the latest result's columns. Preparing a statement would tell them too, but the driver then looks
     /// types up with statements of its own, which a pooler loses.
-    pub(crate) fn column_types(&self) -> Vec<u32> {
-        self.tap.types()
+    pub(crate) fn origins(&self) -> Vec<Origin> {
+        self.tap.origins()
     }
 
     /// Undoes a change of `client_encoding`, and says whether there was one.
@@ -155,6 +171,21 @@ impl Session {
     /// The database has no encoding, so its text is converted on our side and may not be what is stored.
     pub(crate) fn is_recoded(&self) -> bool {
         self.tap.recodes()
+    }
+
+    /// A value to bind, as the database stores it.
+    pub(crate) fn encode<'a>(&self, text: &'a str) -> Result<Cow<'a, [u8]>, Failure> {
+        let encoding = self.tap.encoding().unwrap_or(encoding_rs::UTF_8);
+        match encoding.encode(text) {
+            (bytes, _, false) => Ok(bytes),
+            _ => {
+                Err(Failure::new(ErrorCode::SqlError, format!("A character cannot be written in {}", encoding.name())))
+            }
+        }
+    }
+
+    pub(super) fn route(&self) -> &Route {
+        &self.route
     }
 
     pub(crate) fn client(&self) -> &Client {

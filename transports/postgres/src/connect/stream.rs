@@ -90,7 +90,7 @@ async fn tcp(address: SocketAddr, keepalive: &Keepalive) -> io::Result<tokio::ne
 }
 
 /// A program that opens no console window and ends with its handle.
-pub(super) fn background(program: &str) -> Command {
+pub(super) fn background(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     #[cfg(windows)]
     {

@@ -1,4 +1,4 @@
-//! A look at the messages between the driver and the server, for what the driver does not offer: the types of a simple
+//! A look at the messages between the driver and the server, for what the driver does not offer: the origins of a simple
 //! query's columns, text that is not UTF-8, and surviving a COPY that fails at once. Until it is switched on it only
 //! passes bytes.
 
@@ -10,6 +10,7 @@ use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, BytesMut};
 use encoding_rs::Encoding;
+use ide99_core::data::Origin;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::recode;
@@ -22,7 +23,7 @@ const HEADER: usize = 5;
 pub(super) struct Switches {
     serves_person: AtomicBool,
     copies_in: AtomicBool,
-    types: Mutex<Vec<u32>>,
+    origins: Mutex<Vec<Origin>>,
     encoding: OnceLock<&'static Encoding>,
 }
 
@@ -41,12 +42,16 @@ impl Switches {
     }
 
     /// Of the latest result.
-    pub(super) fn types(&self) -> Vec<u32> {
-        self.types.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub(super) fn origins(&self) -> Vec<Origin> {
+        self.origins.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub(super) fn recode(&self, encoding: &'static Encoding) {
         let _ = self.encoding.set(encoding);
+    }
+
+    pub(super) fn encoding(&self) -> Option<&'static Encoding> {
+        self.encoding.get().copied()
     }
 
     pub(super) fn recodes(&self) -> bool {
@@ -93,9 +98,12 @@ impl<S> Tap<S> {
             match tag {
                 b'2' | b'Z' => self.is_bound = tag == b'2',
                 b'T' => {
-                    let types = recode::columns(body).filter_map(|(_, facts)| facts.get(6..10)?.try_into().ok());
-                    *self.switches.types.lock().unwrap_or_else(PoisonError::into_inner) =
-                        types.map(u32::from_be_bytes).collect();
+                    let origins = recode::columns(body).map(|(_, mut facts)| Origin {
+                        table: facts.get_u32(),
+                        column: facts.get_i16(),
+                        type_oid: facts.get_u32(),
+                    });
+                    *self.switches.origins.lock().unwrap_or_else(PoisonError::into_inner) = origins.collect();
                 }
                 _ => {}
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use ide99_core::data::Definition;
 use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
 use tokio::sync::Mutex;
@@ -30,6 +31,7 @@ const INDEXES: &str = "SELECT x.relname, pg_get_indexdef(i.indexrelid), i.indisu
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         JOIN pg_index i ON i.indrelid = c.oid JOIN pg_class x ON x.oid = i.indexrelid
     WHERE n.nspname = $1::name AND c.relname = $2::name ORDER BY i.indisprimary DESC, x.relname";
+const DEFINITION: &str = include_str!("definition.sql");
 const SEARCH_PATH: &str = "SELECT unnest(current_setting('ide99.schemas')::name[])";
 /// Those on the search path come first, so that the limit cuts the least useful.
 const ALL_COLUMNS: &str = "SELECT n.nspname, c.relname, c.relkind, NULL,
@@ -60,6 +62,12 @@ pub struct Relation {
     pub name: String,
     pub kind: RelationKind,
     pub estimated_rows: Option<u64>,
+}
+
+impl Relation {
+    pub fn full_name(&self) -> Name {
+        Name { schema: Some(self.schema.clone()), name: self.name.clone() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -132,6 +140,17 @@ impl Browser {
             valid: flag(row, 3),
         };
         self.list((INDEXES, &[Some(schema), Some(relation)]), index).await
+    }
+
+    /// By its oid, or else by its name. `None` if there is none, or it has not been committed.
+    pub async fn definition(&self, oid: Option<u32>, name: Option<&Name>) -> Result<Option<Definition>, Failure> {
+        let oid = oid.map(|oid| oid.to_string());
+        let (schema, name) = (name.and_then(|name| name.schema.as_deref()), name.map(|name| &*name.name));
+        let read = |row: &SimpleQueryRow| serde_json::from_str(row.get(0).unwrap_or_default());
+        let found = self.list((DEFINITION, &[oid.as_deref(), schema, name]), read).await?.pop().transpose();
+        found.map_err(|error| {
+            Failure::new(ErrorCode::SqlError, format!("The table's definition cannot be read: {error}"))
+        })
     }
 
     pub async fn completions(&self) -> Result<Completions, Failure> {

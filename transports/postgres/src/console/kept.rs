@@ -17,9 +17,10 @@ const ROLLBACK_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
     let (session, sql, output) = (run.session, run.permit.sql(), run.output);
+    let statements = [sql];
     let opening = async {
         match OwnCapture::is_wanted(session, sql).await {
-            Ok(Some(())) => OwnCapture::begin(database, session, sql).await.map(Ok),
+            Ok(Some(())) => OwnCapture::begin(database, session, sql, &statements).await.map(Ok),
             Ok(None) => Ok(Ok(None)),
             Err(obstacle) => Ok(Err(obstacle)),
         }

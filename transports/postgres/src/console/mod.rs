@@ -4,9 +4,11 @@ mod batch;
 mod browser;
 mod command;
 mod kept;
+mod load;
 mod memory;
 mod reconnect;
 mod statement;
+mod submit;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
@@ -16,9 +18,12 @@ use std::time::{Duration, Instant};
 pub use batch::Batch;
 pub use browser::{Browser, Completions, Index, Relation, RelationColumn, RelationKind, Routine};
 use command::{Command, Control};
+use ide99_core::data::Origin;
 use ide99_core::person::PersonPermit;
 use ide99_core::{Column, ErrorCode, Failure};
+pub use load::{Chunk, Load, LoadFailure};
 pub use memory::Memory;
+pub use submit::Rejection;
 use tokio::sync::mpsc::Sender;
 
 use crate::connect::Session;
@@ -46,7 +51,9 @@ pub enum Transaction {
 pub enum Output {
     /// Comes before any rows. A type's name is empty unless the type is built in.
     Columns(Vec<Column>),
-    /// The same after the last row, with the other types' names.
+    /// Follows the columns of a query.
+    Origins(Vec<Origin>),
+    /// The columns again after the last row, with the other types' names.
     Types(Vec<Column>),
     Rows(Batch),
     Notice(Notice),
@@ -113,7 +120,7 @@ impl Console {
         let command = Command::read(permit.sql())?;
         let session = tokio::select! {
             biased;
-            session = self.take_session(&permit, &output) => session?,
+            session = self.take_session(permit.only_reads(), &output) => session?,
             () = output.closed() => return Err(statement::cancelled()),
         };
         let (before, started) = (self.transaction, Instant::now());
@@ -140,7 +147,9 @@ impl Console {
             self.memory.state().cut_off(matches!(command.control, Some(Control::Commit { .. })));
             return Err(lost(failure.clone(), before, &command, permit.read_only()));
         }
-        self.memory.state().note(permit.sql(), ended.result.is_ok(), command.control, before, ended.transaction);
+        if !permit.is_aside() {
+            self.memory.state().note(permit.sql(), ended.result.is_ok(), command.control, before, ended.transaction);
+        }
         self.transaction = ended.transaction;
         self.session = ended.is_reusable.then_some(session);
         let rows = ended.result?;

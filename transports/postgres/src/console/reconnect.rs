@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use ide99_core::person::{PersonPermit, Residue};
+use ide99_core::person::Residue;
 use ide99_core::{ErrorCode, Failure, sql};
 use tokio::sync::mpsc::Sender;
 
@@ -13,16 +13,12 @@ use crate::connect::{Session, failure};
 const RUN_AGAIN: &str = "Set up again what it needs, then run it again. Nothing ran.";
 
 impl Console {
-    pub(super) async fn take_session(
-        &mut self,
-        permit: &PersonPermit,
-        output: &Sender<Output>,
-    ) -> Result<Session, Failure> {
+    pub(super) async fn take_session(&mut self, only_reads: bool, output: &Sender<Output>) -> Result<Session, Failure> {
         let session = match self.session.take().filter(|session| !session.is_closed()) {
             Some(session) => session,
             None => self.new_session(output).await?,
         };
-        let stops = |missing: &mut Residue| *missing == Residue::State || !permit.only_reads();
+        let stops = |missing: &mut Residue| *missing == Residue::State || !only_reads;
         if self.memory.state().missing.take_if(stops).is_some() {
             self.session = Some(session);
             let message = "The connection was lost, and with it any temporary tables and whatever functions had set, so \

@@ -79,6 +79,7 @@ impl Run<'_> {
         let mut described = Described::new();
         let work = async {
             let result = self.execute(&mut described).await;
+            self.session.expect_copy_in(false);
             finished.send_replace(true);
             result
         };
@@ -128,6 +129,10 @@ impl Run<'_> {
             let ended = client.batch_execute(if result.is_ok() { "COMMIT" } else { "ROLLBACK" }).await;
             return (result.and_then(|rows| ended.map(|()| rows).map_err(|error| failure(&error))), Transaction::Idle);
         }
+        if self.permit.is_aside() && self.before == Transaction::Open {
+            let ended = client.batch_execute("ROLLBACK TO ide99_aside; RELEASE ide99_aside").await;
+            return (result, if ended.is_ok() { Transaction::Open } else { Transaction::Failed });
+        }
         let was_committing = self.sent.load(Ordering::Relaxed) && matches!(control, Some(Control::Commit { .. }));
         let transaction = match (&result, self.before) {
             (Ok(_), _) => control.map_or(self.before, Control::leaves),
@@ -171,6 +176,9 @@ impl Run<'_> {
 
     async fn execute(&self, described: &mut Described) -> Result<u64, Failure> {
         let opening = match (self.is_wrapped(), self.permit.read_only()) {
+            // A scan that joins another's starts in the middle of the table, and its pages would overlap.
+            (true, _) if self.permit.is_aside() => Some("BEGIN READ ONLY; SET LOCAL synchronize_seqscans = off"),
+            (false, _) if self.permit.is_aside() => Some("SAVEPOINT ide99_aside; SET TRANSACTION READ ONLY"),
             (true, true) => Some("BEGIN READ ONLY"),
             (true, false) => Some("BEGIN"),
             (false, read_only) => {
@@ -215,7 +223,8 @@ impl Run<'_> {
                         Some(built_in) => (Column::new(column.name(), built_in.name()), None),
                         None => (Column::new(column.name(), ""), Some(oid)),
                     };
-                    *described = columns.iter().zip(self.session.column_types()).map(describe).collect();
+                    let types = self.session.origins().into_iter().map(|origin| origin.type_oid);
+                    *described = columns.iter().zip(types).map(describe).collect();
                     return Some(described.iter().map(|(column, _)| column.clone()).collect());
                 }
                 SimpleQueryMessage::Row(row) => batch.push((0..row.len().saturating_sub(hidden)).map(|at| {
@@ -278,7 +287,9 @@ impl Run<'_> {
             match next {
                 Ok(Some(Ok(message))) => {
                     if let Some(columns) = accept(message, &mut batch) {
+                        let origins = self.session.origins().into_iter().take(columns.len()).collect();
                         let _ = self.output.send(Output::Columns(columns)).await;
+                        let _ = self.output.send(Output::Origins(origins)).await;
                     }
                     if batch.bytes() < BATCH_BYTES && batch.len() < BATCH_BYTES {
                         continue;

@@ -4,11 +4,11 @@ mod bars;
 mod strip;
 mod text;
 
-use super::message::Part;
+use super::message::{Message, Part};
 use super::state::Editor;
 use crate::pane::{Model, Slot};
 use crate::widgets::theme::{BAR, Font, L, Tone};
-use crate::widgets::{Cut, Rect, Ui};
+use crate::widgets::{Cut, Id, Rect, Ui};
 
 impl Editor {
     pub(super) fn show(&mut self, ui: &mut Ui, slot: Slot, rect: &mut Rect, model: &Model) {
@@ -19,6 +19,7 @@ impl Editor {
                     ui.banner(rect, &ui.strings.with("window-tabs-problem", &[("reason", reason)]), Tone::Danger, None);
                 }
             }
+            Slot::Above if model.is_data_tab => self.strip(ui, *rect, model),
             Slot::Above => {
                 self.strip(ui, rect.cut_top(BAR), model);
                 bars::agent_mark(ui, rect, self.tab());
@@ -29,8 +30,8 @@ impl Editor {
                 self.text(ui, below, Font::Code(model.settings.font_size));
                 ui.home(Part::Text);
             }
-            Slot::Float => self.completions(ui, *rect),
-            Slot::Status if model.shows_editor() => {
+            Slot::Float => self.popup.iter_mut().for_each(|it| it.show(ui, *rect, |at| Id::new(Message::Accept(at)))),
+            Slot::Status if model.shows_editor() && !model.is_data_tab => {
                 let buffer = &self.tab().buffer;
                 let place = format!("{}:{}", buffer.line_of(buffer.caret()) + 1, buffer.column_of(buffer.caret()) + 1);
                 ui.label_right(rect, &place, Font::Small, ui.theme.muted, L);

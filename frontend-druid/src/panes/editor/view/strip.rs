@@ -21,7 +21,9 @@ impl Editor {
         ui.fill(row, ui.theme.chrome);
         ui.rule_below(row, ui.theme.border);
         row.cut_right(S);
-        run_buttons(ui, &mut row, model);
+        if !model.is_data_tab {
+            run_buttons(ui, &mut row, model);
+        }
 
         // Colour alone does not tell two connections of one environment apart.
         let is_mixed = self.tabs.iter().any(|tab| tab.connection != self.tabs[0].connection);
@@ -99,7 +101,7 @@ fn one_tab(ui: &mut Ui, rect: Rect, tab: &Tab, (link, name): (Option<&Link>, Opt
         };
         ui.icon_left(&mut inner, icon, ink);
         let mut end = inner.cut_right(ICON + 6.0);
-        if tab.file.is_some() && tab.is_modified() && !is_hovered {
+        if (tab.file.is_some() && tab.is_modified() || model.staged.contains(&tab.id)) && !is_hovered {
             ui.dot(end, theme.muted);
         } else if is_active || is_hovered {
             let close = Button::tool(Icon::CLOSE, Message::Close(Some(tab.id))).named(ui.tr("button-close-tab"));
@@ -117,7 +119,7 @@ fn icon_of(tab: &Tab) -> Icon {
     match tab.kind {
         _ if tab.file.is_some() => Icon::FILE,
         TabKind::Query => Icon::CODE,
-        TabKind::Rows => Icon::TABLE,
+        TabKind::Rows | TabKind::Data => Icon::TABLE,
         TabKind::Ddl => Icon::DEFINITION,
         TabKind::Fix => Icon::PULSE,
     }

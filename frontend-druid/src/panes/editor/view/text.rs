@@ -6,20 +6,16 @@ use ide99_core::sql;
 use ide99_workbench::Purpose;
 
 use crate::pane::Intent;
-use crate::panes::editor::complete::Kind;
-use crate::panes::editor::message::{Message, Part, TEXT_MENU};
-use crate::panes::editor::state::{Editor, Popup};
+use crate::panes::editor::message::{Part, TEXT_MENU};
+use crate::panes::editor::state::Editor;
 use crate::panes::editor::tab::Tab;
 use crate::widgets::editing::Buffer;
-use crate::widgets::theme::{DATA, Font, L, M, ROW, S, XS};
-use crate::widgets::{Caret, Color, Cut, Drag, Icon, Node, Rect, Role, Scroll, Ui, line_height};
+use crate::widgets::theme::{Font, S, XS};
+use crate::widgets::{Caret, Color, Cut, Drag, Node, Rect, Role, Scroll, Ui, line_height};
 
 /// Lines in view that span more bytes than this are lexed one by one, each only as far as it can be seen.
 const LEXED_AT_ONCE: usize = 32 << 10;
 const PADDING: f64 = S;
-
-#[derive(Debug, PartialEq)]
-struct Suggestions;
 
 /// Where the text's cells are on screen.
 #[derive(Clone, Copy)]
@@ -72,34 +68,6 @@ impl Editor {
             let (line, column) = (tab.buffer.line_of(popup.range.start), tab.buffer.column_of(popup.range.start));
             popup.anchor = cells.scrolled(&tab.scroll).rect(line, column..column + 1).intersect(view);
         }
-    }
-
-    pub(super) fn completions(&mut self, ui: &mut Ui, bounds: Rect) {
-        const WIDTH: f64 = 360.0;
-        let Some(Popup { suggestions, list, anchor, .. }) = self.popup.as_mut().filter(|it| it.anchor.area() > 0.0)
-        else {
-            return;
-        };
-        let height = suggestions.len().min(8) as f64 * ROW + M;
-        let x = (anchor.x0 - 34.0).min(bounds.x1 - WIDTH - S);
-        let y = if anchor.y1 + height < bounds.y1 { anchor.y1 + 2.0 } else { anchor.y0 - height - 2.0 };
-        let rect = Rect::from_origin_size((x, y), (WIDTH, height)).round();
-        ui.popup(rect, S, ui.theme.raised);
-        let node = Node::new(Role::List, rect.padded(0.0, 6.0)).id(Suggestions).named(ui.tr("editor-complete"));
-        let row = |node: Node, index| node.sends(Message::Accept(index));
-        ui.list(node, list, (suggestions.len(), ROW), row, |ui, mut row, index| {
-            let (suggestion, theme) = (&suggestions[index], ui.theme);
-            let (icon, color) = match suggestion.kind {
-                Kind::Column => (Icon::COLUMN, theme.muted),
-                Kind::Table => (Icon::TABLE, theme.accent),
-                Kind::Schema => (Icon::FOLDER, theme.muted),
-                Kind::Function => (Icon::FUNCTION, theme.accent),
-                Kind::Keyword => (Icon::CODE, theme.keyword),
-            };
-            ui.icon_left(&mut row, icon, color);
-            ui.label_left(&mut row, &suggestion.text, DATA, theme.text, L);
-            ui.label_right(&mut row, &suggestion.detail, Font::Tiny, theme.muted, 0.0);
-        });
     }
 }
 

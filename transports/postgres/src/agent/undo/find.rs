@@ -37,7 +37,11 @@ impl Placed {
     /// Takes the last two columns of a row.
     pub(crate) fn note(&mut self, row: &SimpleQueryRow) {
         let at = row.len().saturating_sub(2);
-        if let Some((table, place)) = number(row, at).zip(number(row, at + 1)).filter(|_| self.room > 0) {
+        self.note_place(number(row, at), row.try_get(at + 1).ok().flatten());
+    }
+
+    pub(crate) fn note_place(&mut self, table: Option<u32>, place: Option<&str>) {
+        if let Some((table, place)) = table.zip(place.and_then(|place| place.parse().ok())).filter(|_| self.room > 0) {
             self.rows.entry(table).or_default().insert(place);
             self.room -= 1;
         }

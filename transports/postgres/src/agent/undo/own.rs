@@ -24,6 +24,7 @@ pub(crate) struct OwnCapture<'a> {
     database: &'a Database,
     session: &'a Session,
     sql: &'a str,
+    statements: &'a [&'a str],
     baseline: Baseline,
     pub placing: Option<Placing>,
 }
@@ -60,25 +61,31 @@ impl<'a> OwnCapture<'a> {
     }
 
     /// Opens a transaction, which the caller must roll back after any error. `None` where undo is off.
+    ///
+    /// `sql` is what the person will see of it, and `statements` lead to its rows.
     pub(crate) async fn begin(
         database: &'a Database,
         session: &'a Session,
         sql: &'a str,
+        statements: &'a [&'a str],
     ) -> Result<Option<Self>, Failure> {
         let Some(mut capture) = Capture::new(database, session, None) else { return Ok(None) };
-        let (placing, check) = capture.placing(sql).unzip();
-        let opening = format!("BEGIN{}; {}", super::isolation(&[sql]), measure::opening(Duration::ZERO));
+        let (placing, check) = capture.placing(sql).filter(|_| statements == [sql]).unzip();
+        let opening = format!("BEGIN{}; {}", super::isolation(statements), measure::opening(Duration::ZERO));
         let Ok(baseline) = query(session, &opening).await.and_then(Baseline::read) else {
             // A server that withholds its statistics must still run the person's statements.
             return query(session, "ROLLBACK").await.map(|_| None);
         };
         let checked = query(session, &check.unwrap_or_default()).await?;
-        capture.before(sql).await?;
+        for statement in statements {
+            capture.before(statement).await?;
+        }
         Ok(Some(Self {
             capture,
             database,
             session,
             sql,
+            statements,
             baseline,
             placing: placing.filter(|_| Capture::may_place(&checked)),
         }))
@@ -97,7 +104,7 @@ impl<'a> OwnCapture<'a> {
         if !has_written {
             return Ok(None);
         }
-        let kept = self.capture.keep(Author::Person, self.sql, &[self.sql], &measured).await;
+        let kept = self.capture.keep(Author::Person, self.sql, self.statements, &measured).await;
         // The person's statements come seldom, and an idle connection takes a place on the server.
         self.database.pool.retire();
         Ok(kept.pending)

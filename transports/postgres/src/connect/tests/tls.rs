@@ -145,7 +145,7 @@ async fn sslmodes_and_certificates_mean_what_they_mean_to_psql() {
         let session = connect_in(&server.spec("user=holder"), &around).await.unwrap();
         session.serve_person();
         assert_cancellable(&session, &server.cluster).await;
-        assert_eq!(session.column_types(), [25]);
+        assert_eq!(session.origins()[0].type_oid, 25);
     }
     assert_eq!(refusal(&server.spec("user=ann password=wrong")).await.cause(), Cause::WrongPassword);
 }

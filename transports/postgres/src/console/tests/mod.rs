@@ -61,6 +61,7 @@ impl Person {
             let mut seen = Seen::default();
             while let Some(output) = receiver.recv().await {
                 match output {
+                    Output::Origins(_) => {}
                     Output::Columns(all) | Output::Types(all) => {
                         seen.columns = all.iter().map(|c| format!("{} {}", c.name, c.type_name)).collect()
                     }

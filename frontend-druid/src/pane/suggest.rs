@@ -15,7 +15,7 @@ const BEFORE_TABLE: [&str; 7] = ["from", "join", "update", "into", "table", "usi
 const AFTER_TABLES: [&str; 9] = ["where", "on", "set", "group", "order", "having", "select", "returning", "values"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Column,
     Table,
     Schema,
@@ -24,7 +24,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Suggestion {
+pub(crate) struct Suggestion {
     /// As SQL must spell it.
     pub text: String,
     pub kind: Kind,
@@ -39,7 +39,7 @@ struct Source<'a> {
 }
 
 /// The bytes that a suggestion would replace, and the suggestions, best first.
-pub(super) fn suggest(text: &str, caret: usize, catalog: &Completions, asked: bool) -> (Range<usize>, Vec<Suggestion>) {
+pub(crate) fn suggest(text: &str, caret: usize, catalog: &Completions, asked: bool) -> (Range<usize>, Vec<Suggestion>) {
     let Some(statement) = statement_around(text, caret) else { return (caret..caret, Vec::new()) };
     let (text, start) = (&text[statement.clone()], statement.start);
     let caret = caret - start;

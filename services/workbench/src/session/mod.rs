@@ -1,18 +1,21 @@
 //! One tab's database session: runs scripts, streams their rows, and stops when told.
 
+mod aside;
+
 use std::ops::Range;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, SystemTime};
 
 use ide99_core::person::{self, Gate, PersonPermit};
 use ide99_core::sql::{Part, PartKind};
-use ide99_core::{ErrorCode, Failure, Target, sql};
+use ide99_core::{Environment, ErrorCode, Failure, Target, sql};
 use ide99_postgres::Database;
 use ide99_postgres::console::{Console, Output};
 use ide99_profile::HistoryEntry;
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
+pub use self::aside::{Answer, Aside};
 use crate::outbox::LinkOutbox;
 use crate::progress::Progress;
 use crate::{Done, LinkUpdate, Purpose, RunEvent, SessionJob, StoreJob, TabId, Table, Transaction, plan};
@@ -29,6 +32,7 @@ pub(crate) struct Session {
     pub tab: TabId,
     pub target: Target,
     pub console: Console,
+    /// What keeps changed rows for an undo, unless that is off.
     pub keeping: Option<Database>,
     pub jobs: UnboundedReceiver<SessionJob>,
     pub outbox: LinkOutbox,
@@ -46,8 +50,17 @@ type Fault = (Range<usize>, Failure);
 impl Session {
     pub(crate) async fn serve(mut self) {
         while let Some(job) = self.next_job().await {
-            let SessionJob::Run(script, purpose) = job else { continue };
             let mut started = Instant::now();
+            let (script, purpose) = match job {
+                SessionJob::Run(script, purpose) => (script, purpose),
+                SessionJob::Aside(aside) => {
+                    let answer = Box::pin(self.aside(aside)).await.unwrap_or_else(Answer::Failed);
+                    self.tell(RunEvent::Aside(answer));
+                    self.tell(RunEvent::Ended { transaction: self.console.transaction(), elapsed: started.elapsed() });
+                    continue;
+                }
+                _ => continue,
+            };
             self.is_cancelled = false;
             let result = self.run(&script, purpose, &mut started).await;
             let elapsed = started.elapsed();
@@ -92,7 +105,8 @@ impl Session {
         let statements = self.admit(script, prefix).await?;
         *started = Instant::now();
         let (mut rows, mut progress) = (None, Progress::new(statements.len(), self.console.transaction()));
-        let keeping = self.keeping.clone().filter(|_| statements.len() <= MOST_KEPT_STATEMENTS);
+        let is_kept = self.target.environment == Environment::Prod && statements.len() <= MOST_KEPT_STATEMENTS;
+        let keeping = self.keeping.clone().filter(|_| is_kept);
         for (number, (Part { span, kind, end }, permit)) in statements.into_iter().enumerate() {
             let fault = |failure: Failure| (pointed_at(script, span.clone(), prefix, &failure), failure);
             if purpose != Purpose::Execute {
@@ -232,7 +246,7 @@ impl Session {
                             output.close();
                             cancelled = true;
                         }
-                        Some(SessionJob::Run(..) | SessionJob::Confirm) => {}
+                        Some(SessionJob::Run(..) | SessionJob::Aside(_) | SessionJob::Confirm) => {}
                     },
                     _ = refresh.tick(), if unseen => {
                         show(&table);
@@ -240,7 +254,7 @@ impl Session {
                     }
                     next = output.recv(), if room > 0 || cancelled => match next {
                         Some(Output::Columns(columns)) => (table, unseen) = (Some(Table::new(columns)), true),
-                        Some(Output::Types(columns)) => table.get_or_insert_default().name_types(columns),
+                        Some(about @ (Output::Origins(_) | Output::Types(_))) => table.get_or_insert_default().take(about),
                         Some(Output::Rows(batch)) => {
                             room = room.saturating_sub(batch.bytes());
                             table.get_or_insert_default().push(batch);
@@ -264,7 +278,7 @@ impl Session {
         if let (Ok(done), Some(table)) = (&result, &mut table)
             && (!cancelled || done.rows == Some(table.row_count() as u64))
         {
-            table.finish();
+            table.set_complete(true);
         }
         if result.is_ok() || table.as_ref().is_some_and(|table| table.row_count() > 0) {
             show(&table);
