@@ -20,7 +20,7 @@ from ide import ROOT, SHOP, Agent, Ide
 Shoot = Callable[[str], None]
 
 # The pictures in docs/images, by theme.
-DOCUMENTED = {"light": {"approval", "editor", "plan", "agents", "changes", "undo"}, "dark": {"health", "production"}}
+DOCUMENTED = {"light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import"}, "dark": {"health", "production"}}
 
 REPORT = """-- Who spends the most?
 SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent,
@@ -154,6 +154,55 @@ def changes(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
     desktop.key("Escape")
 
 
+def data(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
+    desktop.key("ctrl+p")
+    desktop.type("public.products")
+    shoot("data-tree")
+    desktop.key("Return")
+    shoot("data-start")
+    desktop.key("ctrl+l")
+    desktop.type("price > 20 AND ca")
+    shoot("data-filter")
+    desktop.key("Escape", *["BackSpace"] * 7, "Return", "Down")
+    shoot("data-filtered")
+    desktop.key("Down", *["Right"] * 4, "F2")
+    desktop.type("19.90")
+    shoot("data-cell")
+    desktop.key("Return", "Down", "Down", "Delete", "Down", "Down", "ctrl+d", "Home", "Right", "F2")
+    desktop.type("NEW-1\n")
+    desktop.key("Down", "End", "ctrl+i")
+    shoot("data")
+    desktop.key("shift+F2")
+    shoot("data-large")
+    desktop.key("Escape", "ctrl+i", "Home", "shift+F10")
+    shoot("data-menu")
+    cluster.sql("\\connect shop\nUPDATE products SET stock = 999")
+    desktop.key("Escape", "ctrl+s")
+    shoot("data-submit")
+    desktop.key("ctrl+Return")
+    shoot("data-conflict")
+    desktop.key(*["ctrl+z"] * 4, "ctrl+shift+i")
+    shoot("data-form")
+    desktop.key("ctrl+shift+i", "shift+F12")
+    shoot("data-referring")
+    desktop.key("alt+Down")
+    shoot("data-picker")
+    desktop.key("Escape", "End", "shift+Down", "shift+Down", "ctrl+f")
+    shoot("data-find")
+    path = ide.profile / "Price list.csv"
+    rows = [f"SKU-{n:03};Item {n};{n * 3},{n % 10}0;0{n % 9 + 1}/02/2026" for n in range(1, 40)]
+    path.write_text("\r\n".join(["Spring prices;;;", "SKU;Name;Price;Valid from", *rows]))
+    # By its place, as its name differs by language.
+    desktop.key("Escape")
+    desktop.click((1194, 103))
+    ide.choose_file(path)
+    shoot("import-existing")
+    desktop.click((270, 200))
+    desktop.key("Return")
+    shoot("import")
+    desktop.key("Escape")
+
+
 def health(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
     cluster.sql("\\connect shop\nCREATE INDEX orders_by_customer ON orders (customer_id)")
     change = "UPDATE products SET stock = stock - 1 WHERE id = 7;\n"
@@ -208,6 +257,7 @@ def tour(folder: Path, theme: str, language: str, size: tuple[int, int], wanted:
             editor(desktop, shoot)
             agents(desktop, ide, shoot)
             changes(desktop, ide, cluster, shoot)
+            data(desktop, ide, cluster, shoot)
             health(desktop, cluster, shoot)
             connections(desktop, cluster, shoot)
 

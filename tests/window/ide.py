@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import subprocess
@@ -70,6 +71,24 @@ class Ide:
         """Replaces the editor's text."""
         self.desktop.key("ctrl+a")
         self.desktop.type(sql)
+
+    def command(self, name: str) -> None:
+        self.desktop.key("ctrl+shift+p")
+        self.desktop.type(f"{name}\n")
+
+    def choose_file(self, path: Path) -> None:
+        until("the file dialog", lambda: not self.has_keyboard())
+        self.desktop.key("ctrl+l", "ctrl+a")
+        self.desktop.paste(str(path))
+        # The dialog ignores Enter while it completes the name, and one too many would land in the window.
+        looks = itertools.count()
+
+        def has_closed() -> bool:
+            if not (is_back := self.has_keyboard()) and next(looks) % 50 == 3:
+                self.desktop.key("Return")
+            return is_back
+
+        until("the file dialog to close", has_closed)
 
     def button(self, answer: str) -> Point:
         """Where that button is, once the dialog is armed, which shows in the colour of its first button."""

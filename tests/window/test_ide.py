@@ -1,7 +1,6 @@
 """The person's own work, by keyboard, as it shows in the database, the profile, the clipboard and to an agent."""
 
 import csv
-import itertools
 import json
 import subprocess
 
@@ -38,23 +37,13 @@ def wait_for_text(reader, text):
     until(f"the editor to hold {text!r}", lambda: reader.call("editor_current_query")["text"] == text)
 
 
-def choose_file(ide, path):
-    until("the file dialog", lambda: not ide.has_keyboard())
-    ide.desktop.key("ctrl+l", "ctrl+a")
-    ide.desktop.paste(str(path))
-    # The dialog ignores Enter while it completes the name, and one too many would land in the editor.
-    looks = itertools.count()
-    until(
-        "the file dialog to close", lambda: ide.has_keyboard() or (next(looks) % 50 == 3 and ide.desktop.key("Return"))
-    )
-
-
 def test_the_tree_opens_a_table_and_the_editor_completes_replaces_and_undoes(reader, desktop):
     until("the tree", lambda: bytes.fromhex("cc5822") in desktop.region((40, 200), (24, 150)))
     desktop.key("ctrl+p")
     desktop.type("public.prod\n")
     assert result_of(reader, "SELECT *\nFROM public.products\nORDER BY id")["rows_fetched"] == 60
 
+    desktop.key("ctrl+t")
     reader.ide.write("SELECT p. FROM products p")
     desktop.key("Home", *["Right"] * 9, "s", "t", "Tab")
     wait_for_text(reader, "SELECT p.stock FROM products p")
@@ -91,7 +80,7 @@ def test_rows_are_sorted_copied_and_exported(reader, desktop, tmp_path):
     expected = 'column1\tcolumn2\n-1\t\n9\t""\n10\t\'=1+1\n'
     until("the sorted rows", lambda: desktop.key("ctrl+shift+c") or desktop.clipboard() == expected)
     desktop.key("ctrl+shift+x", "Return")
-    choose_file(reader.ide, path := tmp_path / "rows.csv")
+    reader.ide.choose_file(path := tmp_path / "rows.csv")
     until("the export", path.exists)
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [["column1", "column2"], ["-1", ""], ["9", ""], ["10", "'=1+1"]]
@@ -142,7 +131,7 @@ def test_a_file_keeps_its_bom_and_line_ends_and_unsaved_text_survives_a_crash(de
     (path := tmp_path / "q.sql").write_bytes("\ufeffSELECT 'я';\r\n".encode())
     with Ide(desktop, profile) as ide:
         desktop.key("ctrl+o")
-        choose_file(ide, path)
+        ide.choose_file(path)
         until("the file's tab", lambda: "q.sql" in str(ide.stored("tabs")))
         desktop.key("ctrl+End")
         desktop.type("-- saved\n")

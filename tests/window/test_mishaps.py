@@ -9,7 +9,7 @@ from pathlib import Path
 from cluster import BIN
 from desktop import PATIENCE, Desktop, Point, until
 from ide import BINARY, Ide
-from test_ide import choose_file, is_dimmed
+from test_ide import is_dimmed
 
 CONTINUE: Point = (350, 356)
 HEALTH_CANCEL: Point = (718, 490)
@@ -26,7 +26,7 @@ def has_stopped(desktop: Desktop) -> bool:
 
 def open_file(ide: Ide, path: Path) -> None:
     ide.desktop.key("ctrl+o")
-    choose_file(ide, path)
+    ide.choose_file(path)
     until("the file's tab", lambda: path.name in str(ide.stored("tabs")))
 
 

@@ -20,12 +20,6 @@ def is_dimmed(ide):
     return ide.desktop.pixel((5, 700)).startswith("9")
 
 
-def ask_to_undo_last(ide):
-    ide.desktop.key("ctrl+shift+p")
-    ide.desktop.type("Undo last write")
-    ide.desktop.key("Return")
-
-
 def confirm(ide):
     """Ctrl+Enter counts once the trial has ended."""
     done = sum(line["tool"] == "undo" and line["event"] == "outcome" for line in ide.log())
@@ -45,7 +39,7 @@ def test_an_agents_delete_comes_back_with_its_cascades_by_key_and_goes_again_by_
     assert agent.answered("once", "db_query_write", sql="DELETE FROM orders WHERE id = 7")["committed"]
     after = database.sql(ORDERS)
     assert len(kept(ide)[0]["sections"]) == 2
-    ask_to_undo_last(ide)
+    ide.command("Undo last write")
     confirm(ide)
     assert database.sql(ORDERS) == before != after
 
@@ -61,7 +55,7 @@ def test_a_restore_waits_to_be_chosen(ide, agent, database):
     total = "SELECT total FROM orders WHERE id = 1"
     before = database.sql(total)
     agent.answered("once", "db_query_write", sql="UPDATE orders SET total = 777 WHERE id = 1")
-    ask_to_undo_last(ide)
+    ide.command("Undo last write")
     until("the dialog", lambda: is_dimmed(ide))
     ide.desktop.wait_until_still((280, 90), (720, 500), 1.0)
     ide.desktop.key("ctrl+Return")

@@ -78,7 +78,7 @@ impl RowEdit {
         values.into_iter()
     }
 
-    /// The key finds the row, and every loaded value must be as it was. `concat` gives a type's own text.
+    /// The key finds the row, and every loaded value must be as it was. `concat` gives a type's own text, and none for NULL.
     fn condition(&self, out: &mut Statement) {
         let mut joint = "\nWHERE";
         let mut test = |out: &mut Statement, sql: String| {
@@ -96,7 +96,10 @@ impl RowEdit {
                 out.bind(known, value);
             }
             if !is_comparable {
-                test(out, format!("num_nulls({name}) = 0 AND concat({name}) COLLATE \"C\" = "));
+                if value.is_empty() {
+                    test(out, format!("num_nulls({name}) = 0"));
+                }
+                test(out, format!("concat({name}) COLLATE \"C\" = "));
                 out.bind(None, value);
             }
         }

@@ -139,7 +139,7 @@ pub const TOOLS: [ToolSpec; 20] = [
         tool: Tool::ResultLastGet,
         name: "result_last_get",
         tier: Tier::Read,
-        description: "Get the result or error that the person last saw in the IDE, with its SQL. Runs nothing.",
+        description: "Get the result or error that the person last saw in the IDE, with its SQL and the rows that they selected in a table. Runs nothing.",
         arguments: &[MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET, CONNECTION],
     },
     ToolSpec {

@@ -102,7 +102,7 @@ fn choose(name: &str, mut found: Vec<(u32, PathBuf)>, server: u32) -> Result<Pat
 
 /// Dropping the future ends the program.
 async fn follow(mut command: Command, name: &str, report: impl Fn(String)) -> Result<(), String> {
-    command.arg("--verbose").env("LC_ALL", "C").env("PGCLIENTENCODING", "UTF8");
+    command.env("LC_ALL", "C").env("PGCLIENTENCODING", "UTF8");
     let starting = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
     let mut child = starting.map_err(|error| format!("{name} cannot be started: {error}"))?;
     let (mut last, prefix) = (VecDeque::new(), format!("{name}: "));

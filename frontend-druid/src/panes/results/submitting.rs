@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ide99_core::data::{Fault, RowEdit, RowId};
 use ide99_core::{ErrorCode, clip};
-use ide99_workbench::{Aside, Rejection, TabId};
+use ide99_workbench::{Aside, Rejection, TabId, Transaction};
 
 use super::message::Part;
 use super::tab::{Tab, Why};
@@ -44,7 +44,11 @@ impl Submitting {
 
 impl Tab {
     pub(super) fn submitted(&mut self, cx: &mut Context) {
-        cx.say(cx.model.strings.counted("submit-done", self.edits.len() as u64));
+        // A write that is kept has its own message, with the offer to undo it.
+        let is_off = self.connection.and_then(|id| cx.model.connections.get(id)).is_some_and(|link| link.saved.no_undo);
+        if is_off || cx.model.session(self.id).transaction != Transaction::Idle {
+            cx.say(cx.model.strings.counted("submit-done", self.edits.len() as u64));
+        }
         self.forget_edits(cx);
         match self.outcome.rows().and_then(|rows| Some((rows.page, rows.query()?.to_owned()))) {
             Some((page, sql)) => self.queued = Some((Why::Reload(page), Aside::Read(sql))),

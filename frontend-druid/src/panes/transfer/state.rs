@@ -51,6 +51,8 @@ impl Dialog {
         };
         (self.running, self.failure) = (Some((transfer.clone(), None)), None);
         cx.on(self.connection, LinkJob::Transfer(transfer));
+        // A second Enter must not cancel it.
+        cx.focus(Message::Hide);
     }
 }
 

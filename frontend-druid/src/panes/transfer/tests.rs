@@ -63,7 +63,7 @@ fn a_bad_row_names_its_line_and_column_and_nothing_is_loaded() {
         live.keys("esc");
         assert_eq!(live.sql("SELECT count(*) FROM prices"), "0");
     }
-    import(&mut live, "Import into this table", "p.csv", b"cost,id\n2.5,1\n");
+    import(&mut live, "Import into this table", "p.csv", b"cost,id\n2.5,1.00\n");
     set(&mut live, "Left out", "Unit price");
     live.press_keys("ctrl+enter");
     assert_eq!(live.grid(), ["1|2.5|NULL|NULL"]);
@@ -102,7 +102,7 @@ fn an_import_can_be_set_aside_and_cancelled() {
     live.click("Show");
     live.press_keys("esc");
     live.assert_shows(&["Nothing was loaded. Cancelled."]);
-    assert_eq!(live.sql("LOCK prices; SELECT count(*) FROM prices"), "0");
+    assert_eq!(live.sql("BEGIN; LOCK prices; SELECT count(*) FROM prices"), "0");
 }
 
 #[test]

@@ -175,8 +175,9 @@ fn columns(ui: &mut Ui, mut rect: Rect, form: &mut Form) {
         ui.label(line, &to.name, Font::Body, theme.text);
     });
     renaming.take_if(|(known, _)| *known != at);
-    if let Some((field, to)) = field.zip(columns.get(at).and_then(Option::as_ref)) {
+    if let Some((mut field, to)) = field.zip(columns.get(at).and_then(Option::as_ref)) {
         let (_, name) = renaming.get_or_insert_with(|| (at, Buffer::at_end(&to.name)));
+        ui.label_left(&mut field, &ui.tr("form-name"), Font::Small, ui.theme.muted, S);
         ui.field(field, Field::new(ui.tr("import-column-name"), Part::ColumnName), name);
     }
 }

@@ -150,7 +150,8 @@ impl<T: Sheet> Grid<T> {
         }
         ui.within(node, |ui| {
             let (tone, is_selected) = (self.sheet.tone(row, column), rows.contains(&row) && places.contains(&place));
-            if is_selected {
+            // The outline alone marks the cursor on a colour, which two washes would muddy.
+            if is_selected && !(tone.is_some() && is_cursor && focused) {
                 ui.fill(rect, if focused || rows.len() * places.len() > 1 { theme.selection } else { theme.hover });
             }
             tone.inspect(|tone| ui.fill(rect, theme.wash(*tone)));

@@ -31,6 +31,15 @@ pub struct Destination {
     pub type_name: String,
 }
 
+impl Destination {
+    /// A spreadsheet writes `3.0` for 3, which the server takes for no integer.
+    fn without_zero_fraction<'a>(&self, text: &'a str) -> &'a str {
+        let is_whole = self.kind == Kind::Number && matches!(&*self.type_name, "smallint" | "integer" | "bigint");
+        let parts = is_whole.then(|| text.split_once('.')).flatten();
+        parts.filter(|(_, fraction)| fraction.bytes().all(|digit| digit == b'0')).map_or(text, |(whole, _)| whole)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Import {
     pub file: SourceFile,
@@ -79,7 +88,7 @@ impl Import {
                 let value = spelling::plain(records.field(at), column.kind, self.mark, self.order);
                 let value = value.map_err(|why| format!("{}: {why}", place_of(records.line, Some((at, column)))))?;
                 chunk.extend((place > 0).then_some('\t'));
-                write_value(&mut chunk, value.as_deref());
+                write_value(&mut chunk, value.as_deref().map(|text| column.without_zero_fraction(text)));
             }
             chunk.push('\n');
             rows += 1;

@@ -44,6 +44,8 @@ pub struct SourceFile {
     /// The rows of a title, not counting empty ones.
     pub skipped: usize,
     pub has_header: bool,
+    /// Every separator has a space after it, which is no part of the value.
+    pub is_spaced: bool,
 }
 
 impl SourceFile {
@@ -59,7 +61,13 @@ impl SourceFile {
         let mut decoding = DecodeReaderBytesBuilder::new();
         let text = decoding.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(file);
         let records = Records::of(Box::new(text), self.separator, true);
-        Ok(Records { file: Some(position), is_decoded: encoding.is_some(), encoding: self.encoding, ..records })
+        Ok(Records {
+            file: Some(position),
+            is_decoded: encoding.is_some(),
+            encoding: self.encoding,
+            is_spaced: self.is_spaced,
+            ..records
+        })
     }
 
     /// Past the title and the header.
@@ -105,6 +113,7 @@ pub(super) struct Records {
     is_misquoted: bool,
     has_quotes: bool,
     is_decoded: bool,
+    is_spaced: bool,
     encoding: &'static str,
     file: Option<File>,
 }
@@ -114,7 +123,7 @@ impl Records {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(separator).has_headers(false).flexible(true).quoting(has_quotes).buffer_capacity(64 << 10);
         let reader = builder.from_reader(Tee { inner: text, bytes: Vec::new(), taken: 0 });
-        let (record, quoted, line, counted, gap, is_misquoted, is_decoded, file) = Default::default();
+        let (record, quoted, line, counted, gap, is_misquoted, is_decoded, is_spaced, file) = Default::default();
         Self {
             reader,
             record,
@@ -125,6 +134,7 @@ impl Records {
             is_misquoted,
             has_quotes,
             is_decoded,
+            is_spaced,
             encoding: "UTF-8",
             file,
         }
@@ -158,9 +168,10 @@ impl Records {
             self.quoted.push(is_quoted);
             at += 1;
         }
-        let is_sound = |record: &StringRecord| {
-            !(record.as_slice().contains('\0') || self.is_decoded && record.as_slice().contains('\u{fffd}'))
-        };
+        if record.as_slice().contains(&0) {
+            return Err(format!("Line {} has a NUL character, which no text can hold. Is the file UTF-16?", self.line));
+        }
+        let is_sound = |record: &StringRecord| !(self.is_decoded && record.as_slice().contains('\u{fffd}'));
         self.record = StringRecord::from_byte_record(record).ok().filter(is_sound);
         let foreign = || format!("Line {} is not {} text. Choose the file's encoding.", self.line, self.encoding);
         self.record.as_ref().map(|_| true).ok_or_else(foreign)
@@ -202,7 +213,9 @@ impl Records {
 
     /// An empty field is NULL, unless it is in quotes.
     pub(super) fn field(&self, at: usize) -> Option<&str> {
-        self.record.as_ref()?.get(at).filter(|text| !text.is_empty() || self.quoted[at])
+        let text = self.record.as_ref()?.get(at)?;
+        let text = if self.is_spaced && at > 0 { text.strip_prefix(' ').unwrap_or(text) } else { text };
+        Some(text).filter(|text| !text.is_empty() || self.quoted[at])
     }
 
     pub(super) fn fields(&self) -> impl Iterator<Item = Option<&str>> {

@@ -152,7 +152,13 @@ fn are_digits(text: &str) -> bool {
 /// With a point and without grouping, if it is a number under that mark.
 fn number(text: &str, mark: Mark) -> Option<String> {
     let (decimal, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
-    let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+    let narrow =
+        |c: char| if ('０'..='９').contains(&c) { char::from(b'0' + (c as u32 - '０' as u32) as u8) } else { c };
+    let text: String = text.chars().map(narrow).collect();
+    // Accounts write a negative amount in brackets, or with its sign behind it.
+    let negative = text.strip_prefix(['-', '−']).or(text.strip_suffix('-'));
+    let negative = negative.or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    let unsigned = negative.or(text.strip_prefix('+')).unwrap_or(&text);
     let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
     let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
     let groups: Vec<_> = whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
@@ -162,8 +168,7 @@ fn number(text: &str, mark: Mark) -> Option<String> {
         && (groups.len() == 1 || is_grouped)
         && whole.len() + fraction.len() > 0
         && (exponent.is_empty() || exponent[1..].parse::<i16>().is_ok());
-    let (sign, point) =
-        (if text.starts_with(['-', '−']) { "-" } else { "" }, if fraction.is_empty() { "" } else { "." });
+    let (sign, point) = (if negative.is_some() { "-" } else { "" }, if fraction.is_empty() { "" } else { "." });
     is_sound.then(|| [sign, &groups.concat(), point, fraction, exponent].concat())
 }
 
@@ -214,7 +219,13 @@ pub(super) fn date(text: &str) -> Option<(Clue<DateOrder>, &'static str)> {
             Clue::Proof(DateOrder::DayFirst)
         }
         ([Some(1..=12), Some(13..=31), Some(_)], [1 | 2, 2, 4]) => Clue::Proof(DateOrder::MonthFirst),
-        ([Some(1..=12), Some(1..=12), Some(_)], [1 | 2, 1 | 2, 4]) => Clue::Doubt,
+        ([Some(one @ 1..=12), Some(other @ 1..=12), Some(_)], [1 | 2, 1 | 2, 4]) => {
+            if one == other {
+                Clue::Nothing
+            } else {
+                Clue::Doubt
+            }
+        }
         ([Some(_), Some(1..=31), Some(_)], [first @ (1 | 2), 1 | 2, 2]) if first == 2 || day.contains('/') => {
             Clue::Doubt
         }

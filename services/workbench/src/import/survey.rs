@@ -58,7 +58,14 @@ struct Sampled {
 
 pub fn survey(choices: &Choices) -> Result<Survey, String> {
     let (path, encoding) = (choices.path.clone(), choices.encoding);
-    let with = |separator| SourceFile { path: path.clone(), encoding, separator, skipped: 0, has_header: false };
+    let with = |separator| SourceFile {
+        path: path.clone(),
+        encoding,
+        separator,
+        skipped: 0,
+        has_header: false,
+        is_spaced: false,
+    };
     let fit = |separator: &u8| sample(&with(*separator)).map_or(0, |rows| usual_width(&rows).1);
     let best = || SEPARATORS.into_iter().rev().max_by_key(|it| Some(fit(it)).filter(|fit| *fit > 0 || *it == b','));
     let mut file = with(choices.separator.or_else(best).unwrap_or(b','));
@@ -67,6 +74,8 @@ pub fn survey(choices: &Choices) -> Result<Survey, String> {
     let first = rows.get(file.skipped).ok_or("The file has no rows.")?;
     file.has_header = choices.has_header.unwrap_or_else(|| is_header(first, &choices.known));
     let width = rows[file.skipped..].iter().map(|row| row.extent).max().unwrap_or(0).clamp(1, first.fields.len());
+    let mut later_fields = rows[file.skipped..].iter().flat_map(|row| row.fields.iter().skip(1));
+    file.is_spaced = file.has_header && later_fields.all(|field| field.is_empty() || field.starts_with(' '));
     if width > MOST_COLUMNS {
         return Err(format!("The file has {width} columns, and a table at most {MOST_COLUMNS}."));
     }

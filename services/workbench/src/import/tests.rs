@@ -32,6 +32,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
         clean.replace('\n', ",,\n,,,,\n"),
         clean.trim_end().replace("id,name,price", " id , name , price "),
         clean.replace("1234.5", "\"1,234.5\"").replace("-0.25", " −0.25 "),
+        clean.replace("1234.5", "１２３４.５").replace("-0.25", "(0.25)"),
+        clean.replace("-0.25", "0.25-"),
+        semicolons.replace(';', "; "),
         format!("Prices, as of today\n\n{clean}"),
         format!("# made by hand\n# twice\n{clean}"),
         semicolons.to_owned(),
@@ -57,6 +60,7 @@ fn what_could_be_read_in_two_ways_stops_with_its_line() {
         ("a,b\nx,1\ny,2,3\nz,4\n", "Line 3 has 3 values"),
         ("amount\n1,5\n2,5\n", "Line 2 has 2 values"),
         ("a,b\n\"x\"y,1\n", "Line 2: a quote is not closed"),
+        ("a,b\nx\0,1\n", "Line 2 has a NUL character"),
         ("\n\n", "The file has no rows"),
     ];
     for (file, says) in cases {

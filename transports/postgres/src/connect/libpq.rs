@@ -84,7 +84,11 @@ impl Handover {
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PG")) {
             command.env_remove(name);
         }
-        command.envs(self.variables.iter().cloned()).args(["--no-password", "--dbname=application_name=ide99"]);
+        command.envs(self.variables.iter().cloned()).args([
+            "--verbose",
+            "--no-password",
+            "--dbname=application_name=ide99",
+        ]);
         command
     }
 }

@@ -163,8 +163,8 @@ fn a_block_is_pasted_as_a_spreadsheet_wrote_it_and_each_step_can_be_taken_back()
     live.assert_shows(&["2 rows are changed", "does not fit"]);
     live.submit();
     assert_eq!(
-        live.sql("SELECT json_agg(array[body, n::text] ORDER BY id) FROM notes"),
-        r#"[["two\nlines, \"quoted\"","1"], ["=1+1",null]]"#
+        live.sql("SELECT jsonb_agg(array[body, n::text] ORDER BY id) FROM notes"),
+        r#"[["two\nlines, \"quoted\"", "1"], ["=1+1", null]]"#
     );
 
     live.press_keys("ctrl+home ctrl+c down ctrl+v right");

@@ -1,5 +1,6 @@
 //! The large editor, the picker for a foreign key, and the SQL of a submit.
 
+use ide99_core::Environment;
 use ide99_workbench::Transaction;
 
 use crate::pane::Model;
@@ -81,7 +82,7 @@ fn submit(ui: &mut Ui, submitting: &mut Submitting, model: &Model) {
     let (title, overwritten) =
         (ui.strings.counted("submit-title", submitting.rows.len() as u64), submitting.overwritten());
     let is_nested = model.session(submitting.tab).transaction != Transaction::Idle;
-    let is_production = model.link().is_some_and(|link| link.saved.environment == ide99_core::Environment::Prod);
+    let is_production = model.link().is_some_and(|link| link.saved.environment == Environment::Prod);
     let note = match model.link().is_some_and(|link| link.saved.no_undo) {
         _ if is_nested => "submit-in-transaction",
         true => "submit-without-undo",
