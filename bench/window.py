@@ -19,9 +19,11 @@ from cluster import Cluster
 from desktop import Desktop, Point, until
 from ide import ROOT, SHOP, Ide
 
-SAMPLES = 200
+SAMPLES = 100
 STARTS = 9
 KEY_1, KEY_BACKSPACE, WHEEL_DOWN = 10, 22, 5
+KEY_A, KEY_LEFT, KEY_RIGHT = 38, 113, 114
+TABLE = "CREATE TABLE t{} (id int PRIMARY KEY, name text, a int REFERENCES t{}, b int REFERENCES t{});"
 LINE = (
     "SELECT o.id, c.name, sum(o.total) FROM orders o JOIN customers c USING (id) WHERE o.note = 'n{}' GROUP BY 1, 2;\n"
 )
@@ -100,6 +102,9 @@ def main() -> None:
             (profile / "tabs.json").write_text(json.dumps({"tabs": tabs}))
             return Ide(desktop, profile, cluster.url, binary=binary)
 
+        def typed(sample: int, corner: Point, size: Point, key: int = KEY_1) -> float:
+            return until_changed(desktop, corner, size, lambda: keys.tap("Key", KEY_BACKSPACE if sample % 2 else key))
+
         report("first frame", 300, first_frames(desktop, start))
         with start() as ide:
             time.sleep(3)
@@ -108,12 +113,28 @@ def main() -> None:
         script = "".join(LINE.format(n) for n in range(10_000))
         with start(script, script.index("SELECT", len(script) // 2)):
             time.sleep(2)
+            report("key to paint, middle of 10,000 lines", 16, paced(lambda n: typed(n, (310, 340), (200, 24))))
 
-            def key(sample: int) -> float:
-                code = KEY_BACKSPACE if sample % 2 else KEY_1
-                return until_changed(desktop, (310, 340), (200, 24), lambda: keys.tap("Key", code))
+        line = "INSERT INTO orders VALUES " + "(1,'some text',2.5)," * 100_000
+        with start(line, len(line)):
+            time.sleep(2)
+            report("key to paint, end of one line of 2 MB", 16, paced(lambda n: typed(n, (1100, 92), (170, 20))))
 
-            report("key to paint, middle of 10,000 lines", 16, paced(key))
+        cluster.sql("".join(TABLE.format(n, n // 3, n * 7 % (n + 1)) for n in range(500)) + "ANALYZE")
+        query = "WITH t AS (SELECT * FROM t499) SELECT t. FROM t JOIN t5 ON true"
+        with start(query, query.index(" FROM t JOIN")):
+            time.sleep(2)
+            report("key to completion, among 500 tables", 16, paced(lambda n: typed(n, (590, 116), (200, 90), KEY_A)))
+            opening = until_changed(desktop, (1000, 60), (200, 30), lambda: desktop.key("ctrl+6"))
+            started = time.perf_counter()
+            desktop.wait_until_still((250, 110), (1000, 600), 3)
+            print(f"{'diagram of 500 tables, drawn after':<44} {opening / 1000 + time.perf_counter() - started - 3:.1f} s")
+
+            def pan(sample: int) -> float:
+                code = KEY_LEFT if sample % 2 else KEY_RIGHT
+                return until_changed(desktop, (500, 400), (500, 40), lambda: keys.tap("Key", code))
+
+            report("key to paint, panning all 500", 16, paced(pan))
 
         with start(MILLION) as ide:
             time.sleep(1)

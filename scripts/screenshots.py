@@ -20,7 +20,7 @@ from ide import ROOT, SHOP, Agent, Ide
 Shoot = Callable[[str], None]
 
 # The pictures in docs/images, by theme.
-DOCUMENTED = {"light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import"}, "dark": {"health", "production"}}
+DOCUMENTED = {"light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import", "designer", "diagram"}, "dark": {"health", "production"}}
 
 REPORT = """-- Who spends the most?
 SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent,
@@ -203,6 +203,34 @@ def data(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
     desktop.key("Escape")
 
 
+def writing(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
+    desktop.key("ctrl+p")
+    desktop.type("ord")
+    shoot("finder")
+    desktop.key("Escape", "ctrl+t")
+    replace_text(desktop, "SELECT line, nope FROM order_items i WHERE product_id = :product")
+    desktop.mouse((360, 102))
+    shoot("hover")
+    replace_text(desktop, "SELECT line FROM order_items i WHERE product_id = :product")
+    desktop.key("ctrl+shift+e", "7")
+    shoot("parameters")
+    desktop.key("Return")
+    shoot("advice")
+    cluster.sql("\\connect shop\nCREATE INDEX ON order_items (product_id)")
+    desktop.key("ctrl+shift+e", "Return")
+    desktop.wait_until_still((250, 100), (1000, 600), 0.4)
+    desktop.click((1180, 394))
+    desktop.key("Return")
+    shoot("comparison")
+    desktop.key("ctrl+6")
+    shoot("diagram")
+    desktop.key("ctrl+1", "ctrl+shift+f")
+    desktop.type("public.orders")
+    desktop.key("Down", "F2")
+    shoot("designer")
+    desktop.key("Escape", "ctrl+shift+f", "BackSpace", "ctrl+1")
+
+
 def health(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
     cluster.sql("\\connect shop\nCREATE INDEX orders_by_customer ON orders (customer_id)")
     change = "UPDATE products SET stock = stock - 1 WHERE id = 7;\n"
@@ -258,6 +286,7 @@ def tour(folder: Path, theme: str, language: str, size: tuple[int, int], wanted:
             agents(desktop, ide, shoot)
             changes(desktop, ide, cluster, shoot)
             data(desktop, ide, cluster, shoot)
+            writing(desktop, cluster, shoot)
             health(desktop, cluster, shoot)
             connections(desktop, cluster, shoot)
 

@@ -2,8 +2,11 @@
 //!
 //! The core decides and adapters act. It must never know about I/O, clocks, threads or randomness.
 
+pub mod assist;
 pub mod bound;
+pub mod catalog;
 pub mod data;
+pub mod design;
 pub mod desk;
 mod failure;
 pub mod guard;

@@ -246,7 +246,7 @@ question-delete-text = The saved connection and its password are removed. The da
 sidebar-connections = Connections
 sidebar-no-connections = None saved yet
 sidebar-schema = Schema
-sidebar-filter = Filter tables
+sidebar-filter = Filter the tree
 sidebar-ddl = Show DDL
 sidebar-rows = Open the table's rows
 sidebar-copy = Copy the name
@@ -320,7 +320,7 @@ tab-move-hint = Choose the connection for “{ $tab }”
 tab-proposal = Proposal
 tab-reloaded = “{ $tab }” changed on disk and was loaded again.
 tab-proposed = “{ $client }” put SQL in a new tab. Nothing ran.
-tab-from-agent = This SQL came from the agent “{ $client }”. If you run it, it runs as your own.
+tab-from-agent = This SQL came from the agent “{ $client }”. Whatever it would change is previewed first.
 find-title = Find
 find-replacement = Replace with
 find-replace = Replace
@@ -840,3 +840,159 @@ transfer-reveal = Show the import, dump or restore
 transfer-busy = An import, a dump or a restore is still running.
 transfer-failed = It did not go through.
 transfer-not-loaded = Nothing was loaded. { $reason }
+
+## Objects
+
+kind-table = table
+kind-view = view
+kind-materialized-view = materialized view
+kind-foreign-table = foreign table
+kind-function = function
+kind-procedure = procedure
+kind-type = type
+kind-domain = domain
+kind-column = column
+kind-schema = schema
+kind-trigger = trigger
+kind-policy = policy
+kind-sequence = sequence
+kind-constraint = constraint
+kind-index = index
+kind-extension = extension
+kind-role = role
+sidebar-routines = Functions
+sidebar-sequences = Sequences
+sidebar-types = Types
+sidebar-extensions = Extensions
+sidebar-roles = Roles
+sidebar-partitions = Partitions
+sidebar-design = Change the table…
+sidebar-diagram = Draw a diagram of this
+finder-open = Find an object or a column…
+finder-hint = A name, schema.name or table.column
+finder-keys = Enter opens it; Shift+Enter opens a table's DDL
+
+## Writing SQL
+
+editor-format = Format SQL
+editor-format-limit = At most { $size } can be formatted at once.
+editor-definition = Go to the definition
+editor-describe = Describe the name at the caret
+editor-overloads = Which one?
+editor-unknown-name = No definition is known for the name at the caret.
+editor-no-table = No such table
+editor-no-column = No such column
+editor-bracket = Go to the matching bracket
+editor-caret-above = Add a caret above
+editor-caret-below = Add a caret below
+editor-occurrence = Select the next occurrence too
+editor-go-to-line = Go to line…
+editor-line = Line, 1 to { $count }
+editor-no-line = Type a line's number, or line:column.
+editor-wrap = Wrap long lines
+editor-parameters = Values for the parameters
+editor-parameter-limit = A run can have at most { $count } parameters. Nothing ran.
+button-go = Go
+button-rename = Rename
+tab-rename = Rename the tab…
+tab-name = Name
+tab-left = Move the tab left
+tab-right = Move the tab right
+tab-reopen = Reopen the closed tab
+snippet-save = Save as a snippet…
+snippet-name = The word to type for it
+snippet-bad-name = A snippet's name is one word that starts with a letter. Nothing was saved.
+snippet-delete = Delete a snippet…
+snippet-replace = Replace the snippet { $name }?
+snippet-really-delete = Delete the snippet { $name }?
+snippet-lost = This SQL will be lost.
+
+## The person's preview
+
+run-preview = Preview, then run
+review-title = Run this on { $name }?
+review-one-transaction = The statements run in one transaction: all of them, or none.
+review-own-transaction = This tab has a transaction open. The preview cannot see its changes, and no limit on rows holds: you commit or roll back.
+review-one-by-one = This cannot run in one transaction of ide99's, so it runs as written, with no limit on rows.
+review-own-names = This tab has its own search path, role or temporary tables, which a preview cannot see. No rows were counted.
+review-unseen = The database could not be asked, so no rows were counted. { $reason }
+
+## Comparing plans
+
+plan-compare = Compare with an earlier plan…
+plan-compare-short = Compare
+plan-earlier = Earlier
+plan-later = Latest
+plan-unmeasured = estimated
+plan-gone = gone
+plan-new = new
+plan-changed = changed
+plan-cost-of = cost { $count }
+plan-buffers =
+    { $n ->
+        [one] { $count } buffer
+       *[other] { $count } buffers
+    }
+plan-advice = Index advice
+plan-advice-none = No index was found that would help this statement.
+plan-advice-costed = HypoPG expects the plan's cost to fall from { $before } to { $after }.
+plan-advice-unverified = Read off the plan, and not verified. Compare the plans once it is built.
+
+## Changing a table
+
+design-title = Change { $table }
+design-table-name = The table's name
+design-table-comment = The table's comment
+design-name = Column
+design-type = Type
+design-default = Default
+design-comment = Comment
+design-generated = generated
+design-add-column = Add a column
+design-keys = Keys and indexes
+design-primary-key = Primary key
+design-unique = Unique
+design-foreign-key = Foreign key
+design-check = Check
+design-index = Index
+design-key-columns = Columns, with commas
+design-references = Refers to, such as users (id) ON DELETE CASCADE
+design-condition = Condition
+design-index-columns = Columns or expressions, with commas
+design-index-filter = Only rows where… (optional)
+design-drop = Drop { $name }
+design-keep = Keep { $name }
+design-dropped = will be dropped
+design-safer = Safer forms, which block others less
+design-write = Write the SQL · Ctrl+Enter
+design-gone = That table no longer exists.
+design-unchanged = Nothing has been changed yet.
+design-incomplete = A name, a type or a key's field is empty.
+design-repeated = Two columns are named { $text }.
+design-too-long = { $text } is longer than the 63 bytes that a name can have.
+design-not-sql = { $text } is not one whole piece of SQL: check its quotes and brackets, and leave out semicolons and comments.
+design-unknown-column = The table has no column { $text }.
+
+## The diagram
+
+screen-diagram = Diagram
+diagram-schema = Diagram of the schema
+diagram-open = Open the selected table
+diagram-neighbours = Draw only this table and its neighbours
+diagram-search = Search the diagram
+diagram-search-hint = A table or a column
+diagram-next = Next table
+diagram-previous = Previous table
+diagram-zoom-in = Zoom in
+diagram-zoom-out = Zoom out
+diagram-fit = Fit the whole diagram
+diagram-columns = Show or hide the tables' columns
+diagram-refresh = Draw the diagram again
+diagram-export = Export the diagram as SVG…
+diagram-tables =
+    { $n ->
+        [one] { $count } table
+       *[other] { $count } tables
+    }
+diagram-empty = There are no tables to draw
+diagram-failed = The diagram could not be drawn

@@ -251,7 +251,7 @@ question-delete-text = Подключение и его пароль будут 
 sidebar-connections = Подключения
 sidebar-no-connections = Пока нет сохранённых
 sidebar-schema = Схема
-sidebar-filter = Фильтр таблиц
+sidebar-filter = Фильтр дерева
 sidebar-ddl = Показать DDL
 sidebar-rows = Открыть строки таблицы
 sidebar-copy = Копировать имя
@@ -325,7 +325,7 @@ tab-move-hint = Выберите подключение для «{ $tab }»
 tab-proposal = Предложение
 tab-reloaded = Файл «{ $tab }» изменился на диске и загружен заново.
 tab-proposed = «{ $client }» предложил SQL в новой вкладке. Ничего не выполнено.
-tab-from-agent = Этот SQL написал агент «{ $client }». Если вы его запустите, он выполнится как ваш.
+tab-from-agent = Этот SQL предложил агент «{ $client }». Перед любым изменением откроется предпросмотр.
 find-title = Найти
 find-replacement = Заменить на
 find-replace = Заменить
@@ -843,3 +843,161 @@ transfer-reveal = Показать импорт, дамп или восстан�
 transfer-busy = Импорт, дамп или восстановление ещё выполняется.
 transfer-failed = Не выполнено.
 transfer-not-loaded = Ничего не загружено. { $reason }
+
+## Объекты
+
+kind-table = таблица
+kind-view = представление
+kind-materialized-view = материализованное представление
+kind-foreign-table = сторонняя таблица
+kind-function = функция
+kind-procedure = процедура
+kind-type = тип
+kind-domain = домен
+kind-column = столбец
+kind-schema = схема
+kind-trigger = триггер
+kind-policy = политика
+kind-sequence = последовательность
+kind-constraint = ограничение
+kind-index = индекс
+kind-extension = расширение
+kind-role = роль
+sidebar-routines = Функции
+sidebar-sequences = Последовательности
+sidebar-types = Типы
+sidebar-extensions = Расширения
+sidebar-roles = Роли
+sidebar-partitions = Секции
+sidebar-design = Изменить таблицу…
+sidebar-diagram = Показать на диаграмме
+finder-open = Найти объект или столбец…
+finder-hint = Имя, схема.имя или таблица.столбец
+finder-keys = Enter открывает; Shift+Enter открывает DDL таблицы
+
+## Работа с SQL
+
+editor-format = Форматировать SQL
+editor-format-limit = За один раз можно отформатировать не больше { $size }.
+editor-definition = Перейти к определению
+editor-describe = Описать имя под курсором
+editor-overloads = Какую открыть?
+editor-unknown-name = Для имени под курсором определение не найдено.
+editor-no-table = Такой таблицы нет
+editor-no-column = Такого столбца нет
+editor-bracket = Перейти к парной скобке
+editor-caret-above = Добавить курсор выше
+editor-caret-below = Добавить курсор ниже
+editor-occurrence = Выделить и следующее вхождение
+editor-go-to-line = Перейти к строке…
+editor-line = Строка, от 1 до { $count }
+editor-no-line = Введите номер строки или строка:столбец.
+editor-wrap = Переносить длинные строки
+editor-parameters = Значения параметров
+editor-parameter-limit = Параметров может быть не больше { $count }. Ничего не выполнено.
+button-go = Перейти
+button-rename = Переименовать
+tab-rename = Переименовать вкладку…
+tab-name = Название
+tab-left = Сдвинуть вкладку влево
+tab-right = Сдвинуть вкладку вправо
+tab-reopen = Вернуть закрытую вкладку
+snippet-save = Сохранить как шаблон…
+snippet-name = Слово для вызова
+snippet-bad-name = Имя шаблона — одно слово, которое начинается с буквы. Ничего не сохранено.
+snippet-delete = Удалить шаблон…
+snippet-replace = Заменить шаблон { $name }?
+snippet-really-delete = Удалить шаблон { $name }?
+snippet-lost = Этот SQL будет потерян.
+
+## Предпросмотр своих команд
+
+run-preview = Выполнить с предпросмотром
+review-title = Выполнить это на { $name }?
+review-one-transaction = Команды выполняются в одной транзакции: все или ни одной.
+review-own-transaction = В этой вкладке открыта транзакция. Предпросмотр не видит её изменений, и предел строк не действует: фиксируете или откатываете вы сами.
+review-one-by-one = Это нельзя выполнить в одной транзакции ide99, поэтому команды выполнятся как написаны, без предела строк.
+review-own-names = У этой вкладки свой путь поиска, своя роль или временные таблицы, которых предпросмотр не видит. Строки не подсчитаны.
+review-unseen = Не удалось обратиться к базе, поэтому строки не подсчитаны. { $reason }
+
+## Сравнение планов
+
+plan-compare = Сравнить с прежним планом…
+plan-compare-short = Сравнить
+plan-earlier = Прежний
+plan-later = Последний
+plan-unmeasured = оценка
+plan-gone = исчез
+plan-new = новый
+plan-changed = изменился
+plan-cost-of = стоимость { $count }
+plan-buffers =
+    { $n ->
+        [one] { $count } буфер
+        [few] { $count } буфера
+       *[many] { $count } буферов
+    }
+plan-advice = Подобрать индекс
+plan-advice-none = Индекса, который помог бы этой команде, не нашлось.
+plan-advice-costed = По оценке HypoPG стоимость плана снизится с { $before } до { $after }.
+plan-advice-unverified = Выведено из плана и не проверено. Постройте индекс и сравните планы.
+
+## Изменение таблицы
+
+design-title = Изменение { $table }
+design-table-name = Имя таблицы
+design-table-comment = Комментарий к таблице
+design-name = Столбец
+design-type = Тип
+design-default = По умолчанию
+design-comment = Комментарий
+design-generated = вычисляется
+design-add-column = Добавить столбец
+design-keys = Ключи и индексы
+design-primary-key = Первичный ключ
+design-unique = Уникальность
+design-foreign-key = Внешний ключ
+design-check = Проверка
+design-index = Индекс
+design-key-columns = Столбцы через запятую
+design-references = На что ссылается: users (id) ON DELETE CASCADE
+design-condition = Условие
+design-index-columns = Столбцы или выражения через запятую
+design-index-filter = Только строки, где… (необязательно)
+design-drop = Удалить { $name }
+design-keep = Оставить { $name }
+design-dropped = будет удалён
+design-safer = Щадящие формы: меньше блокировок
+design-write = Составить SQL · Ctrl+Enter
+design-gone = Этой таблицы больше нет.
+design-unchanged = Пока ничего не изменено.
+design-incomplete = Не заполнено имя, тип или поле ключа.
+design-repeated = Два столбца называются { $text }.
+design-too-long = Имя { $text } длиннее допустимых 63 байт.
+design-not-sql = { $text } — не цельный фрагмент SQL: проверьте кавычки и скобки, уберите точки с запятой и комментарии.
+design-unknown-column = В таблице нет столбца { $text }.
+
+## Диаграмма
+
+screen-diagram = Диаграмма
+diagram-schema = Диаграмма схемы
+diagram-open = Открыть выбранную таблицу
+diagram-neighbours = Оставить эту таблицу и её соседей
+diagram-search = Искать на диаграмме
+diagram-search-hint = Таблица или столбец
+diagram-next = Следующая таблица
+diagram-previous = Предыдущая таблица
+diagram-zoom-in = Приблизить
+diagram-zoom-out = Отдалить
+diagram-fit = Показать диаграмму целиком
+diagram-columns = Показать или скрыть столбцы таблиц
+diagram-refresh = Перестроить диаграмму
+diagram-export = Сохранить диаграмму в SVG…
+diagram-tables =
+    { $n ->
+        [one] { $count } таблица
+        [few] { $count } таблицы
+       *[many] { $count } таблиц
+    }
+diagram-empty = Нет таблиц для диаграммы
+diagram-failed = Не удалось построить диаграмму

@@ -6,12 +6,32 @@ use ide99_core::{clip, visible};
 use crate::widgets::theme::DATA;
 use crate::widgets::{Hue, Listing, Rect, Span, Ui};
 
+const PLPGSQL: [&str; 10] =
+    ["continue", "elsif", "exception", "exit", "foreach", "loop", "notice", "perform", "raise", "while"];
+
 /// Spans that cover `text`, which starts at byte `base`.
 pub(crate) fn sql_spans(text: &str, base: usize) -> Vec<Span> {
-    let span = |token: sql::Token| {
-        let word = &text[token.start..token.end];
+    let mut spans = Vec::new();
+    add_spans(text, base, 2, &mut spans);
+    spans
+}
+
+/// The body of a function or a DO block is coloured as code, so many `levels` deep.
+fn add_spans(text: &str, base: usize, levels: u8, spans: &mut Vec<Span>) {
+    let mut last = "";
+    for token in sql::lex(text) {
+        let (word, range) = (&text[token.start..token.end], base + token.start..base + token.end);
+        let is_code = || levels > 0 && ["as", "do", "plpgsql"].iter().any(|it| last.eq_ignore_ascii_case(it));
+        if let Some(body) = sql::dollar_quoted(word).filter(|_| is_code()) {
+            spans.push(Span { range: range.start..range.start + body.start, hue: Hue::String });
+            add_spans(&word[body.clone()], range.start + body.start, levels - 1, spans);
+            spans.push(Span { range: range.start + body.end..range.end, hue: Hue::String });
+            continue;
+        }
+        last = if token.is_trivia() { last } else { word };
         let hue = match token.kind {
             TokenKind::Word if sql::is_keyword(word) => Hue::Keyword,
+            TokenKind::Word if levels < 2 && PLPGSQL.iter().any(|it| word.eq_ignore_ascii_case(it)) => Hue::Keyword,
             TokenKind::Word if text[token.end..].starts_with('(') => Hue::Name,
             TokenKind::Unterminated if word.starts_with("/*") => Hue::Comment,
             TokenKind::Word | TokenKind::QuotedName | TokenKind::Whitespace => Hue::Plain,
@@ -20,9 +40,8 @@ pub(crate) fn sql_spans(text: &str, base: usize) -> Vec<Span> {
             TokenKind::Operator | TokenKind::Punctuation => Hue::Sign,
             TokenKind::Comment => Hue::Comment,
         };
-        Span { range: base + token.start..base + token.end, hue }
-    };
-    sql::lex(text).map(span).collect()
+        spans.push(Span { range, hue });
+    }
 }
 
 /// At most `most` characters of SQL, with each run of blanks as one space. Comments are left out, since on one line
@@ -77,6 +96,20 @@ mod tests {
         assert_eq!(listing.text, "select 1 -- x<U+000D>drop<U+202E> t -- y\n");
         let hidden = listing.spans.iter().filter(|span| span.hue == Hue::Hidden);
         assert_eq!(hidden.map(|span| &listing.text[span.range.clone()]).collect::<Vec<_>>(), ["<U+000D>", "<U+202E>"]);
+    }
+
+    #[test]
+    fn a_body_is_code_and_any_other_dollar_quote_a_string() {
+        let text = "DO $b$ LOOP RAISE 'x' -- $b$; SELECT $$ loop $$; do $$ exit";
+        let of = |hue| {
+            sql_spans(text, 0)
+                .into_iter()
+                .filter(|it| it.hue == hue)
+                .map(|it| &text[it.range])
+                .collect::<Vec<_>>()
+                .join("|")
+        };
+        assert_eq!([Hue::Keyword, Hue::String].map(of), ["DO|LOOP|RAISE|SELECT|do|exit", "$b$|'x'|$b$|$$ loop $$|$$|"]);
     }
 
     #[test]

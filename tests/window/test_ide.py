@@ -183,6 +183,7 @@ def test_production_is_red_and_asks_the_person_too(desktop, profile, database, c
         for keys, rows in [(["Return"], None), (["shift+Tab", "Return"], 60)]:
             desktop.key("ctrl+Return")
             until("the question", lambda: is_dimmed(desktop))
+            desktop.wait_until_still((210, 0), (860, 700), 1.0)
             desktop.key(*keys)
             until(
                 "the end",

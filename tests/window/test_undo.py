@@ -72,6 +72,9 @@ def test_the_persons_own_write_on_production_is_undone_after_a_kill(desktop, pro
     with Ide(desktop, profile, "live") as ide:
         ide.write("DELETE FROM orders WHERE id <= 3")
         desktop.key("ctrl+Return")
+        until("the preview", lambda: desktop.pixel((5, 400)) != "f5f6f8")
+        desktop.wait_until_still((210, 0), (860, 700), 1.0)
+        desktop.key("ctrl+Return")
         until("the commit", lambda: database.sql(ORDERS) != before)
         ide.process.kill()
     with Ide(desktop, profile, "live") as ide, Agent(ide):

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 
+use crate::catalog::{self, Object};
 use crate::sql::Name;
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Definition {
     pub oid: u32,
     pub name: Name,
@@ -20,6 +21,10 @@ pub struct Definition {
     /// Each constraint and unique index, with its columns.
     pub constraints: Vec<(String, Vec<String>)>,
     pub estimated_rows: u64,
+    pub is_partitioned: bool,
+    pub comment: Option<String>,
+    /// Its constraints, its other indexes, its triggers and its policies.
+    pub parts: Vec<Object>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -39,6 +44,11 @@ pub struct Attribute {
     /// `=` holds only between values that are the same.
     pub is_comparable: bool,
     pub is_sortable: bool,
+    /// It is in the primary key.
+    pub is_key: bool,
+    /// As SQL, where that was asked for.
+    pub default: Option<String>,
+    pub comment: Option<String>,
 }
 
 /// Of the type, or of the one under a domain.
@@ -68,6 +78,13 @@ pub struct Reference {
 }
 
 impl Definition {
+    pub fn column_object(&self, at: usize) -> Object {
+        let Attribute { name, type_name, comment, is_key, .. } = self.columns[at].clone();
+        let (schema, table) = (self.name.schema.clone().unwrap_or_default(), Some(self.name.name.clone()));
+        let (kind, oid) = (catalog::Kind::Column, self.oid);
+        Object { kind, oid, schema, name, table, detail: type_name, comment, is_key, ..Object::default() }
+    }
+
     pub fn column(&self, name: &str) -> Option<&Attribute> {
         self.columns.iter().find(|column| column.name == name)
     }

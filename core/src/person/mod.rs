@@ -1,8 +1,10 @@
 //! The gate for SQL that the person runs. Agents never pass through here.
 
 mod residue;
+mod review;
 
 pub use residue::{Residue, residue};
+pub use review::{Approval, Caveat, Occasion, Review, Reviewed};
 
 use crate::reason::Reason;
 use crate::sql::phrase::Lexemes;
@@ -114,6 +116,14 @@ pub fn read_aside(query: &str, target: &Target) -> Result<PersonPermit, Failure>
         Gate::Run(permit) if permit.only_reads => Ok(PersonPermit { is_aside: true, ..permit }),
         Gate::Refuse(why) => Err(Failure::new(ErrorCode::Refused, why)),
         _ => Err(Failure::new(ErrorCode::Refused, "Only a query that changes nothing can run here.").nothing_ran()),
+    }
+}
+
+/// For a statement that is only to be planned, whatever it would do.
+pub fn plan_aside(statement: &str, target: &Target) -> Result<PersonPermit, Failure> {
+    match gate(statement, &Target { read_only: true, environment: Environment::Local, ..target.clone() }) {
+        Gate::Run(permit) => Ok(PersonPermit { is_aside: true, ..permit }),
+        _ => Err(Failure::new(ErrorCode::Refused, "Only one statement can be planned.").nothing_ran()),
     }
 }
 

@@ -18,6 +18,12 @@ pub fn quote_literal(text: &str) -> String {
     if quoted.contains('\\') { format!("E'{}'", quoted.replace('\\', "\\\\")) } else { format!("'{quoted}'") }
 }
 
+/// The bytes between the tags of a dollar-quoted token, which may lack its end.
+pub fn dollar_quoted(token: &str) -> Option<std::ops::Range<usize>> {
+    let (tag, rest) = token.split_at(dollar_tag(token.strip_prefix('$').map(|_| token.as_bytes())?)?.len());
+    Some(tag.len()..tag.len() + rest.strip_suffix(tag).unwrap_or(rest).len())
+}
+
 /// The name that a `QuotedName` token stands for. `escape` matters for the `U&` form only.
 pub(super) fn name_value(token: &str, escape: char) -> String {
     let (prefix, inner) = token[..token.len() - 1].split_once('"').unwrap_or_default();

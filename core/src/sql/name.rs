@@ -6,7 +6,7 @@ use super::literal::name_value;
 use super::{TokenKind, lex, quote_name};
 
 /// An object's name as the catalog stores it. It displays as SQL, quoted where needed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Name {
     pub schema: Option<String>,
     pub name: String,

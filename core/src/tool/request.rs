@@ -69,6 +69,21 @@ impl Request {
         Self::parse("undo", serde_json::json!({"changes": ids}))
     }
 
+    /// The person's own statements, to be previewed as a script. Nothing of it is logged, and it is no call.
+    pub(crate) fn of_person(statements: &[&str], transaction: Transaction) -> (Self, Arc<Plan>) {
+        let (mut sql, mut spans, mut classification) = (String::new(), Vec::new(), Classification::default());
+        for statement in statements {
+            sql += if sql.is_empty() { "" } else { ";\n" };
+            spans.push(sql.len()..sql.len() + statement.len());
+            sql += statement;
+            classification.absorb(&sql::classify(statement));
+        }
+        let work = Work::Sql(SqlWork { statements: spans, transaction, output: Output::Script, prefix_chars: 0 });
+        let plan = Arc::new(Plan { sql, classification, ..Plan::new(work) });
+        let (tool, logged_arguments) = Default::default();
+        (Self { tool, logged_arguments, connection: None, plan: Ok(plan.clone()), tier: None }, plan)
+    }
+
     pub fn tool(&self) -> &str {
         &self.tool
     }

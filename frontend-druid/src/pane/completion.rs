@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::suggest::{Kind, Suggestion};
+use ide99_core::assist::{Offer, Suggestion};
+
 use crate::keys::{Chord, Key};
 use crate::widgets::editing::{Buffer, is_word};
 use crate::widgets::theme::{DATA, Font, L, M, ROW, S};
@@ -46,9 +47,12 @@ impl Popup {
 
     /// Closes the list after a key has gone to the text. If a new one is due, says whether it counts as asked for.
     pub(crate) fn renewal(open: &mut Option<Self>, chord: &Chord) -> Option<bool> {
-        let continues = chord.text.as_ref().is_some_and(|text| text.ends_with(|c| is_word(c) || c == '.'));
+        let continues = chord.text.as_ref().is_some_and(|text| text.ends_with(|c| is_word(c) || " .,('\"".contains(c)));
         match open.take() {
-            Some(popup) => (continues || chord.key == Key::Backspace).then_some(popup.is_engaged),
+            Some(popup) => {
+                let is_same_word = chord.text.as_ref().is_none_or(|text| text.ends_with(|c| is_word(c) || c == '.'));
+                (continues || chord.key == Key::Backspace).then_some(popup.is_engaged && is_same_word)
+            }
             None => continues.then_some(false),
         }
     }
@@ -63,30 +67,36 @@ impl Popup {
 
     /// A click on a suggestion sends what `accept` makes of its place.
     pub(crate) fn show(&mut self, ui: &mut Ui, bounds: Rect, accept: impl Fn(usize) -> Id) {
-        const WIDTH: f64 = 360.0;
         let Self { suggestions, list, anchor, .. } = self;
+        let longest = suggestions.iter().map(|it| it.text.len() + it.detail.len()).max().unwrap_or(0);
+        let width = (longest as f64 * 7.3 + 70.0).clamp(360.0, 620.0);
         if anchor.area() <= 0.0 {
             return;
         }
         let height = suggestions.len().min(8) as f64 * ROW + M;
-        let x = (anchor.x0 - 34.0).min(bounds.x1 - WIDTH - S);
+        let x = (anchor.x0 - 34.0).min(bounds.x1 - width - S);
         let y = if anchor.y1 + height < bounds.y1 { anchor.y1 + 2.0 } else { anchor.y0 - height - 2.0 };
-        let rect = Rect::from_origin_size((x, y), (WIDTH, height)).round();
+        let rect = Rect::from_origin_size((x, y), (width, height)).round();
         ui.popup(rect, S, ui.theme.raised);
         let node = Node::new(Role::List, rect.padded(0.0, 6.0)).id(Suggestions).named(ui.tr("editor-complete"));
         let row = |node: Node, index| node.sends(accept(index));
         ui.list(node, list, (suggestions.len(), ROW), row, |ui, mut row, index| {
             let (suggestion, theme) = (&suggestions[index], ui.theme);
             let (icon, color) = match suggestion.kind {
-                Kind::Column => (Icon::COLUMN, theme.muted),
-                Kind::Table => (Icon::TABLE, theme.accent),
-                Kind::Schema => (Icon::FOLDER, theme.muted),
-                Kind::Function => (Icon::FUNCTION, theme.accent),
-                Kind::Keyword => (Icon::CODE, theme.keyword),
+                Offer::Column => (Icon::COLUMN, theme.muted),
+                Offer::Table => (Icon::TABLE, theme.accent),
+                Offer::Schema => (Icon::FOLDER, theme.muted),
+                Offer::Function => (Icon::FUNCTION, theme.accent),
+                Offer::Join => (Icon::KEY, theme.warning),
+                Offer::Label => (Icon::DEFINITION, theme.string),
+                Offer::Snippet => (Icon::FILE, theme.muted),
+                Offer::Keyword => (Icon::CODE, theme.keyword),
             };
             ui.icon_left(&mut row, icon, color);
-            ui.label_left(&mut row, &suggestion.text, DATA, theme.text, L);
-            ui.label_right(&mut row, &suggestion.detail, Font::Tiny, theme.muted, 0.0);
+            let (text, detail) = (&suggestion.text, &suggestion.detail);
+            let (text, detail) = if suggestion.kind == Offer::Snippet { (detail, text) } else { (text, detail) };
+            ui.label_left(&mut row, text, DATA, theme.text, L);
+            ui.label_right(&mut row, detail, Font::Tiny, theme.muted, 0.0);
         });
     }
 }

@@ -87,6 +87,13 @@ impl Context<'_> {
         self.job(Job::On(connection, job));
     }
 
+    /// Asks for those of the tables' definitions that have not been asked for. True if there were any.
+    pub(crate) fn want(&mut self, connection: Option<ConnectionId>, tables: impl IntoIterator<Item = u32>) -> bool {
+        let names = self.model.names(connection);
+        let missing: Vec<_> = tables.into_iter().filter(|table| !names.is_asked(*table)).collect();
+        connection.filter(|_| !missing.is_empty()).map(|id| self.on(id, LinkJob::Definitions(missing))).is_some()
+    }
+
     pub(crate) fn store(&mut self, job: StoreJob) {
         self.job(Job::Store(job));
     }

@@ -1,12 +1,13 @@
 //! What panes tell one another, by way of the workspace.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use ide99_core::ConnectionId;
 use ide99_core::data::Browse;
 use ide99_core::sql::Name;
 use ide99_profile::TabKind;
-use ide99_workbench::{Purpose, TabId, Update};
+use ide99_workbench::{Drawn, Purpose, TabId, Update};
 
 use super::model::Screen;
 use crate::keys::Chord;
@@ -51,6 +52,7 @@ pub(crate) enum Event {
     /// The question with this answer is asked no longer.
     Withdraw(Id),
     Pick(Picking),
+    Prompt(Prompt),
     /// A problem stays until it is dismissed.
     Say {
         text: String,
@@ -84,6 +86,10 @@ pub(crate) enum Intent {
     Import(ConnectionId, Name),
     /// Asks for a file to dump that table to, or else the database.
     Dump(ConnectionId, Option<Name>),
+    /// Opens the form for the table with that oid.
+    Design(ConnectionId, u32),
+    Draw(ConnectionId, Drawn),
+    ToggleWrap,
 }
 
 #[derive(Default)]
@@ -92,6 +98,7 @@ pub(crate) struct NewTab {
     pub title: Option<String>,
     pub sql: String,
     pub kind: TabKind,
+    pub selection: std::ops::Range<usize>,
     /// The client whose text this is.
     pub agent: Option<String>,
     /// What the person is typing must not land in an agent's text.
@@ -129,4 +136,24 @@ pub(crate) enum Picking {
     Menu(Rect, Vec<Item>),
     /// With a field to search in, and its hint.
     Search(String, Vec<Item>),
+}
+
+/// Makes a message of what was typed.
+pub(crate) type Then = Rc<dyn Fn(Vec<Option<String>>) -> Id>;
+
+#[derive(Clone)]
+pub(crate) struct Prompt {
+    pub title: String,
+    /// Each label with its first value. `None` is NULL.
+    pub fields: Vec<(String, Option<String>)>,
+    pub allows_null: bool,
+    /// The message that names the button.
+    pub yes: &'static str,
+    pub then: Then,
+}
+
+impl Prompt {
+    pub(crate) fn one(title: String, (label, value): (String, String), yes: &'static str, then: Then) -> Self {
+        Self { title, fields: vec![(label, Some(value))], allows_null: false, yes, then }
+    }
 }

@@ -1,7 +1,9 @@
-//! A sentence beside an icon.
+//! Sentences about what a statement does, beside an icon or in a comment.
 
+use ide99_core::sql::{Blocks, Lock, Safer, TableWork};
 use ide99_core::visible;
 
+use crate::strings::Strings;
 use crate::widgets::theme::{Font, ICON, S, Tone, XS};
 use crate::widgets::{Cut, Icon, Rect, Ui};
 
@@ -26,6 +28,47 @@ pub(crate) fn visible_sentence(text: &str) -> String {
         shown += &visible(part);
     }
     shown
+}
+
+/// One line, whatever names are in it.
+pub(crate) fn sql_comment(text: &str) -> String {
+    format!("-- {}\n", visible_sentence(text).replace('\n', " "))
+}
+
+pub(crate) fn lock_sentence(strings: &Strings, lock: Lock, table: &str) -> (String, Tone) {
+    let (blocks, tone) = match lock.blocks() {
+        Blocks::OtherDdl => ("lock-blocks-ddl", Tone::Neutral),
+        Blocks::Writes => ("lock-blocks-writes", Tone::Warning),
+        Blocks::ReadsAndWrites => ("lock-blocks-all", Tone::Danger),
+    };
+    (strings.with(blocks, &[("lock", lock.as_str()), ("table", table)]), tone)
+}
+
+pub(crate) fn work_sentence(strings: &Strings, work: TableWork) -> (String, Tone) {
+    let (work, tone) = match work {
+        TableWork::None => ("lock-work-none", Tone::Neutral),
+        TableWork::MayScan => ("lock-work-may-scan", Tone::Warning),
+        TableWork::Scans => ("lock-work-scans", Tone::Warning),
+        TableWork::MayRewrite => ("lock-work-may-rewrite", Tone::Warning),
+        TableWork::Rewrites => ("lock-work-rewrites", Tone::Danger),
+    };
+    (strings.get(work), tone)
+}
+
+pub(crate) fn safer_sentence(strings: &Strings, safer: Safer) -> String {
+    let id = match safer {
+        Safer::Concurrently => "lock-safer-concurrently",
+        Safer::NotValid => "lock-safer-not-valid",
+        Safer::UniqueIndexFirst => "lock-safer-index-first",
+        Safer::CheckFirst => "lock-safer-check-first",
+        Safer::Backfill => "lock-safer-backfill",
+        Safer::ConcurrentlyOneByOne => "lock-safer-one-by-one",
+        Safer::IndexEachPartition => "lock-safer-index-partitions",
+        Safer::KeyEachPartition => "lock-safer-key-partitions",
+        Safer::UniqueEachPartition => "lock-safer-unique-partitions",
+        Safer::IndexThenRefresh => "lock-safer-index-then-refresh",
+    };
+    strings.get(id)
 }
 
 #[cfg(test)]

@@ -9,10 +9,10 @@ mod event;
 pub(crate) mod fact;
 pub(crate) mod looks;
 mod model;
-pub(crate) mod suggest;
+pub(crate) mod objects;
 
 pub(crate) use connections::{Connections, Link, Origin, Status};
 pub(crate) use context::{Context, Effect, Request};
 pub(crate) use contract::{Pane, Slot};
-pub(crate) use event::{Event, Intent, NewTab, Picking, Question};
+pub(crate) use event::{Event, Intent, NewTab, Picking, Prompt, Question};
 pub(crate) use model::{EDITOR, Model, Phase, Screen, Session};

@@ -1,13 +1,14 @@
 //! What every pane may read.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use ide99_core::ConnectionId;
+use ide99_core::catalog::Names;
 use ide99_host::Snapshot;
 use ide99_profile::Settings;
-use ide99_workbench::{Completions, TabId, Transaction};
+use ide99_workbench::{TabId, Transaction};
 
 use super::connections::{Connections, Link, Origin};
 use crate::strings::Strings;
@@ -66,7 +67,7 @@ pub(crate) struct Model {
     pub staged: HashSet<TabId>,
     /// Where an import, a dump or a restore is running.
     pub transfer: Option<ConnectionId>,
-    pub names: HashMap<ConnectionId, Arc<Completions>>,
+    pub names: HashMap<ConnectionId, Names>,
     pub sessions: HashMap<TabId, Session>,
     pub agents: Snapshot,
     pub is_demo_starting: bool,
@@ -91,8 +92,9 @@ impl Model {
     }
 
     /// Empty until the catalog has been read.
-    pub(crate) fn names(&self, connection: Option<ConnectionId>) -> Arc<Completions> {
-        connection.and_then(|id| self.names.get(&id)).cloned().unwrap_or_default()
+    pub(crate) fn names(&self, connection: Option<ConnectionId>) -> &Names {
+        static NONE: LazyLock<Names> = LazyLock::new(Names::default);
+        connection.and_then(|id| self.names.get(&id)).unwrap_or(&NONE)
     }
 
     /// The demo's shop, while it is the active connection.

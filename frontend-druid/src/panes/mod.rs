@@ -4,10 +4,14 @@ mod agents;
 mod approval;
 mod changes;
 mod connections;
+mod designer;
+mod diagram;
 mod editor;
+mod finder;
 mod health;
 mod history;
 mod picker;
+mod prompt;
 mod question;
 mod results;
 mod toast;
@@ -29,7 +33,12 @@ pub(crate) fn all(model: &Model) -> Vec<Box<dyn Pane>> {
         Box::<tree::Tree>::default(),
         Box::<changes::Changes>::default(),
         Box::<transfer::Transfers>::default(),
+        Box::<diagram::Diagram>::default(),
+        Box::<designer::Designer>::default(),
+        Box::<finder::Finder>::default(),
+        Box::<prompt::Prompts>::default(),
         Box::<picker::Picker>::default(),
+        Box::<approval::Reviews>::default(),
         Box::<question::Questions>::default(),
         Box::<approval::Approvals>::default(),
     ]

@@ -2,7 +2,7 @@
 
 use druid::{Cursor, Event, EventCtx};
 
-use crate::widgets::Role;
+use crate::widgets::{Held, Role};
 use crate::workspace::{Press, Workspace};
 
 /// druid reports a notch of the wheel as 120 points; this makes it three rows.
@@ -16,7 +16,11 @@ pub(super) fn pass(ctx: &mut EventCtx, event: &Event, workspace: &mut Workspace)
             workspace.press(Press {
                 at: mouse.pos,
                 clicks: mouse.count.max(1),
-                extend: mouse.mods.shift(),
+                held: Held {
+                    shift: mouse.mods.shift(),
+                    command: mouse.mods.ctrl() || mouse.mods.meta(),
+                    alt: mouse.mods.alt(),
+                },
                 is_for_menu,
             });
         }

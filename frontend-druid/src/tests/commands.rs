@@ -115,7 +115,10 @@ fn a_screen_reader_runs_no_sql_by_any_button_menu_or_question() {
                 effect,
                 Effect::Job(Job::On(
                     _,
-                    LinkJob::Session(_, SessionJob::Run(..) | SessionJob::Aside(_) | SessionJob::Confirm)
+                    LinkJob::Session(
+                        _,
+                        SessionJob::Run(..) | SessionJob::Aside(_) | SessionJob::Confirm | SessionJob::Approve { .. }
+                    )
                 ))
             ) || matches!(effect, Effect::Job(Job::Listen(_)) | Effect::Quit | Effect::PlaySample(_))
         };

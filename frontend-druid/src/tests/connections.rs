@@ -6,8 +6,7 @@ use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
 use ide99_profile::{HistoryEntry, SavedConnection, SavedTabs};
 use ide99_workbench::{
-    Job, LinkJob, LinkState, LinkUpdate, Relation, RelationKind, RunEvent, SessionJob, StoreJob, Transaction, Update,
-    Wanted,
+    Job, LinkJob, LinkState, LinkUpdate, RunEvent, SessionJob, StoreJob, Transaction, Update, Wanted,
 };
 
 use super::rig::{Rig, saved};
@@ -113,10 +112,7 @@ fn tabs_of_an_unsaved_connection_return_only_to_its_address_and_keep_no_password
 fn the_tree_shows_every_open_connection_and_opens_tables_and_databases_on_their_own() {
     let mut rig = Rig::on(&["stage", "prod"]);
     for (connection, name) in [("prod", "orders"), ("stage", "orders_new")] {
-        let table =
-            Relation { schema: "public".into(), name: name.into(), kind: RelationKind::Table, estimated_rows: None };
-        rig.answer(connection, LinkUpdate::Schemas(Ok(vec!["public".into()])));
-        rig.answer(connection, LinkUpdate::Relations("public".into(), Ok(vec![table])));
+        rig.answer(connection, Rig::catalog(&[name]));
     }
     rig.right_click("orders");
     rig.click("Open the table's rows");
@@ -127,7 +123,6 @@ fn the_tree_shows_every_open_connection_and_opens_tables_and_databases_on_their_
     assert_eq!(asked, [(rig.id("prod"), Wanted::Name(Name::as_spelled("public.orders")))]);
     assert_eq!(rig.names(Role::Tab)[2..], ["orders · prod"]);
 
-    rig.keys("ctrl+p backspace");
     rig.click("Other databases");
     rig.answer("prod", LinkUpdate::OtherDatabases(Ok(vec!["billing".into()])));
     rig.click("billing");

@@ -27,6 +27,7 @@ pub(crate) struct Live {
     database: String,
     /// The jobs that are answered once, and have not been yet.
     owed: usize,
+    later: Vec<crate::widgets::Id>,
     pub dir: tempfile::TempDir,
 }
 
@@ -66,7 +67,8 @@ impl Live {
         let startup = Startup { profile, settings, socket, start, client_snippets: Vec::new(), idle_time: IDLE_TIME };
         let ((deliver, updates), host) = (channel(), Host::start(options).unwrap());
         let workbench = Workbench::start(startup, host.clone(), move |it| drop(deliver.send(it))).unwrap();
-        let mut live = Self { rig: Rig::new("en"), workbench, updates, host, database, owed: 0, dir };
+        let mut live =
+            Self { rig: Rig::new("en"), workbench, updates, host, database, owed: 0, later: Vec::new(), dir };
         live.until(|live| {
             let model = &live.workspace.model;
             model.link().is_some_and(|link| matches!(link.status, Status::Connected(_))) && !model.names.is_empty()
@@ -95,10 +97,23 @@ impl Live {
         for effect in std::mem::take(&mut self.rig.workspace.effects) {
             match effect {
                 Effect::Job(job) => {
-                    let is_owed = matches!(job, Job::Cells(_) | Job::Survey(_) | Job::On(_, LinkJob::Definition(_)));
+                    let is_owed = matches!(job, Job::Cells(_) | Job::Survey(_) | Job::On(_, LinkJob::Definition(_)))
+                        || matches!(
+                            job,
+                            Job::On(
+                                _,
+                                LinkJob::Catalog
+                                    | LinkJob::Definitions(_)
+                                    | LinkJob::FindParts(_)
+                                    | LinkJob::Source(_)
+                                    | LinkJob::Diagram(_)
+                            )
+                        )
+                        || matches!(job, Job::Store(ide99_workbench::StoreJob::Export(..)));
                     self.owed += usize::from(is_owed);
                     self.workbench.sender()(job);
                 }
+                Effect::Later(_, message) => self.later.push(message),
                 Effect::Person(event) => self.host.send(event),
                 _ => {}
             }
@@ -112,7 +127,7 @@ impl Live {
             if holds(self) {
                 return;
             }
-            let Ok(update) = self.updates.recv_timeout(Duration::from_secs(30)) else {
+            let Ok(update) = self.updates.recv_timeout(Duration::from_secs(6)) else {
                 panic!("stuck at:\n{}", self.text())
             };
             self.owed -= usize::from(matches!(
@@ -121,7 +136,16 @@ impl Live {
                     | Update::Clipboard(_)
                     | Update::Problem(_)
                     | Update::Surveyed(..)
-                    | Update::On(_, LinkUpdate::Definition(..))
+                    | Update::Exported(_)
+                    | Update::On(
+                        _,
+                        LinkUpdate::Definition(..)
+                            | LinkUpdate::Catalog(_)
+                            | LinkUpdate::Definitions(..)
+                            | LinkUpdate::Parts(..)
+                            | LinkUpdate::Source(..)
+                            | LinkUpdate::Diagram(..)
+                    )
             ));
             self.rig.update(update);
         }
@@ -133,6 +157,17 @@ impl Live {
             let model = &live.workspace.model;
             live.owed == 0 && model.transfer.is_none() && !model.sessions.values().any(|session| session.is_running())
         });
+    }
+
+    /// As if the person had paused, for long enough that all that waits for it has happened.
+    #[track_caller]
+    pub(crate) fn pause(&mut self) {
+        self.settle();
+        for seconds in 1..=6 {
+            std::mem::take(&mut self.later).into_iter().for_each(|message| self.workspace.send(message));
+            self.workspace.tick(std::time::Instant::now() + Duration::from_secs(seconds));
+            self.settle();
+        }
     }
 
     /// Settles after each key.
@@ -150,7 +185,6 @@ impl Live {
         self.settle();
     }
 
-    /// From the tree.
     #[track_caller]
     pub(crate) fn open(&mut self, table: &str) {
         self.keys("ctrl+p");

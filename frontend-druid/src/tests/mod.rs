@@ -7,5 +7,9 @@ mod layers;
 pub(crate) mod live;
 mod random;
 mod rig;
+#[cfg(unix)]
+mod schema;
+#[cfg(unix)]
+mod writing;
 
 pub(crate) use rig::Rig;

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use ide99_core::{Column, ErrorCode, Failure};
 use ide99_profile::SavedConnection;
-use ide99_workbench::{
-    Batch, Job, LinkJob, LinkState, LinkUpdate, Relation, RelationKind, RunEvent, Table, Transaction, Update,
-};
+use ide99_workbench::{Batch, Job, LinkJob, LinkState, LinkUpdate, RunEvent, Table, Transaction, Update};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
@@ -17,7 +15,8 @@ const AWKWARD: &str = "a\0\u{202e}я日\t'\r\ne\u{301}😀 /* \"";
 const KEYS: &str = "a space . ( tab shift+tab enter enter esc backspace left right up down home end pagedown shift+left f2 \
     f3 f6 f10 shift+f10 ctrl+a ctrl+v ctrl+v ctrl+z ctrl+f ctrl+h ctrl+t ctrl+w ctrl+i ctrl+n ctrl+p ctrl+1 ctrl+1 ctrl+3 \
     ctrl+4 ctrl+enter ctrl+enter ctrl+enter ctrl+space ctrl+tab ctrl+/ ctrl+k ctrl+shift+p alt+enter s \
-    h delete insert ctrl+shift+i alt+shift+right shift+f2 ctrl+s";
+    h delete insert ctrl+shift+i alt+shift+right shift+f2 ctrl+s \
+    alt+z alt+j alt+shift+down ctrl+alt+l ctrl+g ctrl+shift+t ctrl+shift+m f1 f12 ctrl+6 ctrl+shift+pageup";
 
 fn table(columns: usize, rows: usize) -> Table {
     let types = ["jsonb", "numeric", "text"].into_iter().cycle();
@@ -30,8 +29,6 @@ fn table(columns: usize, rows: usize) -> Table {
 
 fn update(rig: &Rig, choice: usize) -> Update {
     let model = &rig.workspace.model;
-    let relation =
-        Relation { schema: "public".into(), name: AWKWARD.into(), kind: RelationKind::Table, estimated_rows: None };
     let run = |event| LinkUpdate::Run(model.tab, event);
     let update = match choice % 11 {
         0 => LinkUpdate::State(LinkState::NeedsPassword(AWKWARD.into())),
@@ -41,8 +38,7 @@ fn update(rig: &Rig, choice: usize) -> Update {
                 SavedConnection { name: AWKWARD.into(), ..saved("stage") },
             ]);
         }
-        2 => LinkUpdate::Schemas(Ok(vec!["public".into()])),
-        3 => LinkUpdate::Relations("public".into(), Ok(vec![relation; choice / 11 % 3])),
+        2 | 3 => Rig::catalog(&vec![AWKWARD; choice / 11 % 3]),
         4..=6 => run(RunEvent::Rows(choice, table(choice / 11 % 5, choice / 55 % 4 * 20))),
         7 => run(RunEvent::Failed(0..choice % 7, Failure::new(ErrorCode::SqlError, AWKWARD))),
         8 => run(RunEvent::Confirm { sql: AWKWARD.into(), reasons: Vec::new() }),

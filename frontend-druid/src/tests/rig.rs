@@ -65,6 +65,19 @@ impl Rig {
         self.update(Update::On(self.id(connection), update));
     }
 
+    /// A catalog with these tables in `public`.
+    pub(crate) fn catalog(tables: &[&str]) -> LinkUpdate {
+        use ide99_core::catalog::{Kind, Object};
+        let table = |(oid, name): (u32, &&str)| Object {
+            oid,
+            schema: "public".into(),
+            name: (*name).into(),
+            ..Object::default()
+        };
+        let schema = Object { kind: Kind::Schema, name: "public".into(), ..Object::default() };
+        LinkUpdate::Catalog(Ok(std::sync::Arc::new((1..).zip(tables).map(table).chain([schema]).collect())))
+    }
+
     /// From the active tab's session.
     pub(crate) fn event(&mut self, event: RunEvent) {
         let model = &self.workspace.model;
@@ -125,7 +138,7 @@ impl Rig {
     }
 
     pub(crate) fn press(&mut self, at: Point, clicks: u8, is_for_menu: bool) {
-        self.workspace.press(Press { at, clicks, extend: false, is_for_menu });
+        self.workspace.press(Press { at, clicks, held: Default::default(), is_for_menu });
     }
 
     #[track_caller]

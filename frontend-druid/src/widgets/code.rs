@@ -16,12 +16,22 @@ pub(crate) fn line_height(font: Font) -> f64 {
 
 impl Ui<'_> {
     /// Draws `text`, which starts at byte `start` of what `spans` colour, with its first cell at the left of `row`.
-    pub(crate) fn code_row(&mut self, row: Rect, (text, start): (&str, usize), spans: &[Span], font: Font) {
+    pub(crate) fn code_row(&mut self, row: Rect, text: (&str, usize), spans: &[Span], font: Font) {
+        self.code_row_from((row, 0), text, spans, font);
+    }
+
+    /// The same for a text that starts at that column of its row.
+    pub(crate) fn code_row_from(
+        &mut self,
+        (row, mut column): (Rect, usize),
+        (text, start): (&str, usize),
+        spans: &[Span],
+        font: Font,
+    ) {
         let cell = self.fonts.cell(font);
         let last_column = ((self.clip.x1 - row.x0) / cell).max(0.0) as usize + 1;
-        let end = start + cells::offset_at(text.chars(), last_column);
+        let end = start + cells::offset_at(text.chars(), last_column.saturating_sub(column) + cells::TAB);
         let first = spans.partition_point(|span| span.range.end <= start);
-        let mut column = 0;
         for span in spans[first..].iter().take_while(|span| span.range.start < end) {
             let part = &text[span.range.start.max(start) - start..span.range.end.min(end) - start];
             let color = self.ink(span.hue);

@@ -20,6 +20,7 @@ impl Icon {
     pub(crate) const EDIT: Self = Self("M3 13l.6-3 7.2-7.2 2.4 2.4L6 12.4z");
     pub(crate) const EXPORT: Self = Self("M8 2.5V10M5 7.2l3 3 3-3M3 11.5v2h10v-2");
     pub(crate) const FILE: Self = Self("M3.5 2.5h6l3 3v8h-9zM9.5 2.5v3h3");
+    pub(crate) const FIT: Self = Self("M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10");
     pub(crate) const FOLDER: Self = Self("M2.5 3.5h4l1.5 2h5.5v7h-11z");
     pub(crate) const FORM: Self = Self("M2.5 4.5h2M7 4.5h6.5M2.5 8.5h2M7 8.5h6.5M2.5 12.5h2M7 12.5h6.5");
     pub(crate) const FORWARD: Self = Self("M3 8h10M9 4l4 4-4 4");
@@ -30,7 +31,9 @@ impl Icon {
     pub(crate) const KEY: Self = Self("M2.5 10.5a2.8 2.8 0 1 0 5.6 0a2.8 2.8 0 1 0-5.6 0M7.5 8.5L13 3M11 5l2 2");
     pub(crate) const LOCK: Self = Self("M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5");
     pub(crate) const MENU: Self = Self("M3 4.5h10M3 8.5h10M3 12.5h10");
+    pub(crate) const MINUS: Self = Self("M3.5 8h9");
     pub(crate) const PANEL: Self = Self("M2.5 3.5h11v9h-11zM9.5 3.5v9");
+    pub(crate) const PERSON: Self = Self("M5.5 5a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0M3 13.5c0-5 10-5 10 0");
     pub(crate) const PIN: Self = Self("M5.5 2.5h5M6.5 2.5v4L4 9.5h8L9.5 6.5v-4M8 9.5V14");
     pub(crate) const PLAN: Self = Self("M3 3.5h10M6.5 8H12M9 12.5h4M3.5 6v2H4M6.5 10.5v2H7");
     pub(crate) const PLAY: Self = Self("M5 3.2v9.6L12.5 8z");

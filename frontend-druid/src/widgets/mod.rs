@@ -42,4 +42,4 @@ pub(crate) use piet_common::kurbo::{Point, Rect, Size, Vec2};
 pub(crate) use preedit::Preedit;
 pub(crate) use scroll::{List, Scroll, next_stop};
 pub(crate) use text::clip_middle;
-pub(crate) use ui::{Drag, Input, Ui};
+pub(crate) use ui::{Drag, Held, Input, Ui};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use piet_common::Color;
-use piet_common::kurbo::{Point, Rect};
+use piet_common::kurbo::{BezPath, Point, Rect};
 
 use super::command::Menu;
 use super::fonts::Layout;
@@ -64,10 +64,19 @@ pub(crate) enum Trigger {
 /// What is painted in a node's rectangle.
 pub(super) enum Shape {
     Fill(Color),
-    Rounded { radius: f64, color: Color },
-    Outline { radius: f64, color: Color, width: f64 },
+    Rounded {
+        radius: f64,
+        color: Color,
+    },
+    Outline {
+        radius: f64,
+        color: Color,
+        width: f64,
+    },
     Dot(Color),
     Squiggle(Color),
+    /// With the line's width.
+    Stroke(BezPath, Color, f64),
     Icon(Icon, Color),
     Text(Layout),
 }

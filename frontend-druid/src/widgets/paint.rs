@@ -32,6 +32,7 @@ fn draw(node: &Node, canvas: &mut Piet) {
         }
         Shape::Dot(color) => canvas.fill(Circle::new(rect.center(), 3.5), color),
         Shape::Squiggle(color) => canvas.stroke(wave(Rect { y1: rect.y1, ..node.seen() }), color, 1.2),
+        Shape::Stroke(path, color, width) => canvas.stroke(path, color, *width),
         Shape::Icon(icon, color) => {
             let (Ok(path), corner) = (BezPath::from_svg(icon.0), rect.center() - Vec2::new(ICON, ICON) / 2.0) else {
                 return;

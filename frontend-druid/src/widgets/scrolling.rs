@@ -57,6 +57,36 @@ impl Ui<'_> {
         }
     }
 
+    /// The wheel's turn in this frame, for a part that does not scroll with it.
+    pub(crate) fn wheel_over(&mut self, rect: Rect, id: impl Identity) -> Option<Vec2> {
+        let id = Id::new(id);
+        self.frame.scrollers.push((rect.intersect(self.clip), id.clone()));
+        self.input.wheel.as_ref().filter(|(over, _)| *over == id).map(|(_, by)| *by)
+    }
+
+    /// Controls of a known height in a dialog. Past the most, they scroll, and follow the focus.
+    pub(crate) fn form(
+        &mut self,
+        column: &mut Rect,
+        (height, most): (f64, f64),
+        (id, scroll): (impl Identity, &mut Scroll),
+        draw: impl FnOnce(&mut Self, &mut Rect),
+    ) {
+        let (rect, first) = (column.cut_top(height.min(most)), self.frame.nodes.len());
+        if self.frame.is_trial {
+            return;
+        }
+        scroll.y.content = height;
+        self.scrolled(rect, id, scroll, |ui, moved, scroll| {
+            draw(ui, &mut moved.endless());
+            let focused = ui.frame.nodes[first..].iter().find(|node| node.id.is_some() && node.id == ui.focus);
+            if let Some(node) = focused.filter(|_| ui.input.has_arrived) {
+                scroll.y.reveal(node.rect.y0 - moved.y0..node.rect.y1 - moved.y0);
+                ui.frame.unsettled = true;
+            }
+        });
+    }
+
     /// Shows a column whose height is known only once `draw` has cut its parts from it. To follow is to go
     /// to its end.
     pub(crate) fn flowing(

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use ide99_core::clip;
-use piet_common::kurbo::{Rect, Size};
+use piet_common::kurbo::{Rect, Size, Vec2};
 use piet_common::{Color, TextLayout};
 
 use super::cut::Cut;
 use super::fonts::Layout;
 use super::node::{Node, Role, Shape};
-use super::theme::{Font, ICON};
+use super::theme::{Font, ICON, L, M, RADIUS, S};
 use super::ui::Ui;
 
 /// How many characters a screen reader gets of a label that is cut.
@@ -95,6 +95,18 @@ impl Ui<'_> {
     pub(crate) fn paragraph_size(&mut self, text: &str, font: Font, width: f64) -> Size {
         let layout = self.fonts.layout(text, font, self.theme.text, Some(width.max(ICON)));
         layout.map_or(Size::ZERO, |layout| layout.size().ceil())
+    }
+
+    /// Below `anchor` or above it, wherever it fits.
+    pub(crate) fn tip(&mut self, anchor: Rect, text: &str, prefers_above: bool) {
+        const WIDEST: f64 = 520.0;
+        let size = self.paragraph_size(text, Font::Small, WIDEST) + Size::new(L, M);
+        let (x, above) = (anchor.x0.min(self.clip.x1 - size.width - S), anchor.y0 - size.height - 6.0);
+        let is_above = prefers_above && above > 0.0 || anchor.y1 + size.height + L > self.clip.y1;
+        let rect = Rect::from_origin_size((x, if is_above { above.max(0.0) } else { anchor.y1 + 6.0 }), size);
+        self.rounded(rect, RADIUS, self.theme.text);
+        let mut inner = rect.with_size((WIDEST, size.height)) + Vec2::new(S, 6.0);
+        self.paragraph(&mut inner, text, Font::Small, self.theme.surface);
     }
 
     /// Wrapped text that takes its height from the top of `column`.

@@ -1,7 +1,7 @@
 //! What a view builds its nodes with.
 
 use piet_common::Color;
-use piet_common::kurbo::{Point, Rect, Vec2};
+use piet_common::kurbo::{BezPath, Point, Rect, Vec2};
 
 use super::command::Command;
 use super::cut::Cut;
@@ -25,11 +25,23 @@ pub(crate) struct Drag {
     pub is_for_menu: bool,
 }
 
+/// The keys that were down when the mouse was pressed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Held {
+    pub shift: bool,
+    pub command: bool,
+    pub alt: bool,
+}
+
 /// What the mouse and the keyboard are doing. `drag`, `wheel` and `has_arrived` last for one frame.
 #[derive(Default)]
 pub(crate) struct Input {
     pub hovered: Option<Id>,
     pub pressed: Option<Id>,
+    pub held: Held,
+    pub pointer: Point,
+    /// The mouse has been still for long enough to show a tooltip.
+    pub is_resting: bool,
     pub drag: Option<Drag>,
     pub wheel: Option<(Id, Vec2)>,
     /// The last input came from the keyboard, so buttons show the focus.
@@ -150,6 +162,11 @@ impl Ui<'_> {
     /// A wavy line along the bottom of `rect`.
     pub(crate) fn squiggle(&mut self, rect: Rect, color: Color) {
         self.shape(rect, Shape::Squiggle(color));
+    }
+
+    /// A path that lies in `rect`.
+    pub(crate) fn stroke(&mut self, rect: Rect, path: BezPath, color: Color, width: f64) {
+        self.shape(rect, Shape::Stroke(path, color, width));
     }
 
     /// Draws `icon` in the middle of `rect`.

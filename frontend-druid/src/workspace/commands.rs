@@ -3,7 +3,7 @@
 use super::message::Message;
 use super::state::Workspace;
 use crate::keys::Chord;
-use crate::pane::{Event, Origin, Picking};
+use crate::pane::{Event, Intent, Origin, Picking};
 use crate::widgets::{Command, Id, Item, Menu, Rect};
 
 impl Workspace {
@@ -32,7 +32,9 @@ impl Workspace {
         let (settings, message) = (&self.model.settings, command.message.clone());
         Item {
             is_enabled: self.allows(&message),
-            is_checked: message.is(Message::Theme(settings.theme)) || message.is(Message::Language(settings.language)),
+            is_checked: message.is(Message::Theme(settings.theme))
+                || message.is(Message::Language(settings.language))
+                || message.is(Intent::ToggleWrap) && settings.word_wrap,
             is_harmless: self.is_harmless(&message),
             starts_group: command.starts_group,
             ..Item::new(self.model.strings.get(command.title), command.shortcut().unwrap_or_default(), message)

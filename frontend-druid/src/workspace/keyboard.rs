@@ -11,7 +11,7 @@ impl Workspace {
         let (layer, focus) = (self.layer(), self.focus().cloned());
         let node = focus.as_ref().and_then(|focus| self.frame.find(focus)).map(|index| &self.frame.nodes[index]);
         let (role, trigger, takes_tab) = node.map(|node| (node.role, node.trigger, node.takes_tab)).unwrap_or_default();
-        (self.input.is_keyboard, self.hovered_since, self.shows_tooltip) = (true, None, false);
+        (self.input.is_keyboard, self.hovered_since, self.input.is_resting) = (true, None, false);
         self.touch();
         if role.takes_text() {
             self.tell(Event::Typed(chord.clone()));

@@ -6,8 +6,8 @@ use piet_common::{Piet, PietText};
 use super::bars;
 use super::state::Workspace;
 use crate::pane::{Model, Pane, Slot};
-use crate::widgets::theme::{self, CONTROL, Font, L, M, RADIUS, S, Tone};
-use crate::widgets::{Cut, Fonts, Frame, Node, Rect, Role, Size, Ui, Vec2, paint};
+use crate::widgets::theme::{self, CONTROL, Tone};
+use crate::widgets::{Cut, Fonts, Frame, Node, Rect, Role, Size, Ui, paint};
 
 const NARROWEST_SIDEBAR: f64 = 200.0;
 const NARROWEST_SCREEN: f64 = 760.0;
@@ -96,7 +96,7 @@ impl Workspace {
         fill(ui, panes, Slot::Float, rest, model);
         layer.into_iter().for_each(|top| panes[top].view(ui, Slot::Modal, &mut window.clone(), model));
         ui.preedit(&self.preedit);
-        if self.shows_tooltip {
+        if ui.input.is_resting {
             tooltip(ui);
         }
         self.frame = std::mem::take(&mut ui.frame);
@@ -129,14 +129,7 @@ fn split(ui: &mut Ui, panes: &mut [Box<dyn Pane>], mut rect: Rect, share: &mut f
 }
 
 fn tooltip(ui: &mut Ui) {
-    const WIDEST: f64 = 520.0;
     let hovered = ui.input.hovered.as_ref().and_then(|id| ui.frame.find(id)).map(|index| &ui.frame.nodes[index]);
     let Some((anchor, text)) = hovered.and_then(|node| Some((node.seen(), node.tip.clone()?))) else { return };
-    let size = ui.paragraph_size(&text, Font::Small, WIDEST) + Size::new(L, M);
-    let x = anchor.x0.min(ui.clip.x1 - size.width - S);
-    let y = if anchor.y1 + size.height + L > ui.clip.y1 { anchor.y0 - size.height - 6.0 } else { anchor.y1 + 6.0 };
-    let rect = Rect::from_origin_size((x, y.max(0.0)), size);
-    ui.rounded(rect, RADIUS, ui.theme.text);
-    let mut inner = rect.with_size((WIDEST, size.height)) + Vec2::new(S, 6.0);
-    ui.paragraph(&mut inner, &text, Font::Small, ui.theme.surface);
+    ui.tip(anchor, &text, false);
 }

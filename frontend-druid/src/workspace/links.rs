@@ -63,11 +63,12 @@ impl Workspace {
 
     fn translate(&self, update: &mut LinkUpdate) {
         let message = match update {
-            LinkUpdate::Schemas(Err(failure))
+            LinkUpdate::Catalog(Err(failure))
             | LinkUpdate::OtherDatabases(Err(failure))
-            | LinkUpdate::Relations(_, Err(failure))
-            | LinkUpdate::Members(_, Err(failure))
-            | LinkUpdate::Ddl(_, Err(failure))
+            | LinkUpdate::Definitions(_, Err(failure))
+            | LinkUpdate::Parts(_, Err(failure))
+            | LinkUpdate::Source(_, Err(failure))
+            | LinkUpdate::Diagram(_, Err(failure))
             | LinkUpdate::Health(Err(failure))
             | LinkUpdate::Definition(_, Err(failure))
             | LinkUpdate::Run(_, RunEvent::Failed(_, failure) | RunEvent::Aside(Answer::Failed(failure))) => {
@@ -88,10 +89,10 @@ impl Workspace {
         let status = match update {
             LinkUpdate::State(LinkState::Connected(version)) => Status::Connected(version.clone()),
             LinkUpdate::State(LinkState::NeedsPassword(why) | LinkState::Failed(why)) => Status::Down(why.clone()),
-            LinkUpdate::Schemas(Ok(_)) if is_down => Status::Connected(String::new()),
+            LinkUpdate::Catalog(Ok(_)) if is_down => Status::Connected(String::new()),
             // The tabs may hold every connection that is allowed, and work.
-            LinkUpdate::Schemas(Err(failure)) if failure.sqlstate.as_deref() == Some(TOO_MANY_CONNECTIONS) => return,
-            LinkUpdate::Schemas(Err(it)) if it.code == ErrorCode::NoConnection => Status::Down(it.message.clone()),
+            LinkUpdate::Catalog(Err(failure)) if failure.sqlstate.as_deref() == Some(TOO_MANY_CONNECTIONS) => return,
+            LinkUpdate::Catalog(Err(it)) if it.code == ErrorCode::NoConnection => Status::Down(it.message.clone()),
             _ => return,
         };
         self.model.connections.set_status(id, status);

@@ -3,14 +3,13 @@
 use std::time::Instant;
 
 use super::state::Workspace;
-use crate::widgets::{Drag, Id, Point, Rect, Role, Trigger, Vec2};
+use crate::widgets::{Drag, Held, Id, Point, Rect, Role, Trigger, Vec2};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Press {
     pub at: Point,
     pub clicks: u8,
-    /// Shift is held.
-    pub extend: bool,
+    pub held: Held,
     pub is_for_menu: bool,
 }
 
@@ -19,7 +18,7 @@ impl Workspace {
         self.frame.nodes[self.frame.at(at)?].id.clone()
     }
 
-    pub(crate) fn press(&mut self, Press { at, clicks, extend, is_for_menu }: Press) {
+    pub(crate) fn press(&mut self, Press { at, clicks, held, is_for_menu }: Press) {
         let Some(index) = self.frame().at(at) else { return };
         let (node, mut lineage) = (&self.frame.nodes[index], self.frame.lineage(index));
         let (id, role, trigger) = (node.id.clone(), node.role, node.trigger);
@@ -28,9 +27,9 @@ impl Workspace {
         let part = lineage.find(|node| node.is_stop).filter(|part| part.trigger == Trigger::Never);
         self.focus.extend(part.and_then(|part| Some((self.layer(), part.id.clone()?))));
         drop(lineage);
-        (self.input.is_keyboard, self.hovered_since, self.shows_tooltip) = (false, None, false);
-        (self.input.pressed, self.pressed_at) = (id.clone(), at);
-        self.drag(Drag { at, from: at, clicks, extend, is_for_menu });
+        (self.input.is_keyboard, self.hovered_since, self.input.is_resting) = (false, None, false);
+        (self.input.pressed, self.input.held, self.pressed_at) = (id.clone(), held, at);
+        self.drag(Drag { at, from: at, clicks, extend: held.shift, is_for_menu });
         // The second click of a double click must not undo the first.
         if is_for_menu || role == Role::Row && clicks > 1 {
             self.input.pressed = None;
@@ -82,8 +81,17 @@ impl Workspace {
             }
             return role;
         }
-        if self.input.hovered != hovered {
-            (self.input.hovered, self.hovered_since, self.shows_tooltip) = (hovered, has_tip.then(Instant::now), false);
+        self.input.pointer = at.unwrap_or_default();
+        // In a text each word has a tooltip of its own.
+        if role == Role::Editor {
+            self.hovered_since = Some(Instant::now());
+            if std::mem::take(&mut self.input.is_resting) || self.input.hovered != hovered {
+                self.input.hovered = hovered;
+                self.touch();
+            }
+        } else if self.input.hovered != hovered {
+            (self.input.hovered, self.hovered_since, self.input.is_resting) =
+                (hovered, has_tip.then(Instant::now), false);
             self.touch();
         }
         role
@@ -93,8 +101,9 @@ impl Workspace {
     pub(crate) fn wheel(&mut self, at: Point, by: Vec2) {
         let over = self.frame.scrollers.iter().rfind(|(rect, _)| rect.contains(at));
         let pending = self.input.wheel.take().map(|(_, by)| by).unwrap_or_default();
+        self.input.pointer = at;
         self.input.wheel = over.map(|(_, id)| (id.clone(), pending + by));
-        (self.hovered_since, self.shows_tooltip) = (None, false);
+        (self.hovered_since, self.input.is_resting) = (None, false);
         self.touch();
     }
 }

@@ -86,6 +86,10 @@ impl Workspace {
         }
         match message.get() {
             Some(Intent::Show(screen)) => self.show(*screen),
+            Some(Intent::ToggleWrap) => {
+                let wraps = !self.model.settings.word_wrap;
+                self.change_settings(move |settings| settings.word_wrap = wraps);
+            }
             Some(Intent::Visit(id)) => self.visit(*id, None),
             Some(Intent::VisitDatabase(id, database)) => self.visit_database(*id, database),
             Some(Intent::Connect(id)) => self.unless_work_is_lost(*id, Message::ConnectAnyway(*id)),
@@ -176,7 +180,7 @@ impl Workspace {
 
     pub(crate) fn tick(&mut self, now: Instant) {
         if self.hovered_since.take_if(|since| now >= *since + TOOLTIP_DELAY).is_some() {
-            self.shows_tooltip = true;
+            self.input.is_resting = true;
             self.touch();
         }
         self.all(|pane, cx| pane.tick(now, cx));

@@ -39,7 +39,6 @@ pub(crate) struct Workspace {
     pub(super) pressed_at: Point,
     /// While the mouse rests on something that has a tooltip.
     pub(super) hovered_since: Option<Instant>,
-    pub(super) shows_tooltip: bool,
 
     /// `None` until the shell has given the window a size.
     pub(super) fonts: Option<Fonts>,
@@ -84,7 +83,6 @@ impl Workspace {
             preedit: Preedit::default(),
             pressed_at: Point::ZERO,
             hovered_since: None,
-            shows_tooltip: false,
             fonts: None,
             size: Size::ZERO,
             sidebar_width: model.settings.sidebar_width.into(),

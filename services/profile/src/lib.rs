@@ -8,6 +8,7 @@ mod history;
 #[cfg(feature = "keyring")]
 mod secrets;
 mod settings;
+mod snippets;
 mod store;
 mod tabs;
 mod trust;

@@ -26,6 +26,7 @@ pub struct Settings {
     /// Fetching pauses each time a result has grown by this much.
     pub result_memory_mib: u64,
     pub font_size: u8,
+    pub word_wrap: bool,
     pub sidebar_width: u16,
     /// The editor's part of the height that it shares with the results.
     pub editor_percent: u8,
@@ -47,6 +48,7 @@ impl Default for Settings {
             listen: true,
             result_memory_mib: 256,
             font_size: 13,
+            word_wrap: false,
             sidebar_width: 248,
             editor_percent: 42,
             theme: Theme::Light,
@@ -112,7 +114,7 @@ impl Document for Settings {
         let range = Self::default().ranges().into_iter().find(|(name, ..)| *name == key);
         let number =
             range.map(|(_, _, (least, most))| format!("a whole number from {least} to {most}, without quotes"));
-        number.or_else(|| (key == "listen").then(|| "true or false".to_owned()))
+        number.or_else(|| matches!(key, "listen" | "word_wrap").then(|| "true or false".to_owned()))
     }
 
     fn check(&self) -> Result<(), String> {

@@ -5,6 +5,7 @@
 
 mod cells;
 mod changes;
+pub mod diagram;
 mod dump;
 mod export;
 mod file_watch;
@@ -33,15 +34,12 @@ pub use changes::{ChangesJob, ChangesUpdate, PAGE_ROWS, Page};
 pub use dump::{Dump, Restore};
 pub use export::{CopyForm, Format};
 pub use ide99_postgres::ConnectionSpec;
-pub use ide99_postgres::console::{
-    Batch, Completions, Done, Fate, Index, Output, Rejection, Relation, RelationColumn, RelationKind, Routine,
-    Transaction,
-};
-pub use ide99_postgres::reports::{Backend, Evidence, Indicator, Status, Unchecked, plan};
+pub use ide99_postgres::console::{Batch, Done, Fate, Output, Rejection, Transaction};
+pub use ide99_postgres::reports::{Advice, Backend, Evidence, Indicator, Status, Unchecked, plan};
 pub use progress::Stop;
 pub use protocol::{
-    Health, Job, LinkJob, LinkState, LinkUpdate, Opening, Purpose, RunEvent, SessionJob, StoreJob, TabId, Update,
-    Wanted,
+    Drawn, Health, Job, LinkJob, LinkState, LinkUpdate, Opening, Purpose, RunEvent, SessionJob, StoreJob, TabId,
+    Update, Wanted,
 };
 pub use service::{IDLE_TIME, Start, Startup, Workbench};
 pub use session::{Answer, Aside};

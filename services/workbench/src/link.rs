@@ -17,7 +17,9 @@ use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::outbox::{LinkOutbox, Outbox};
 use crate::session::Session;
-use crate::{Health, LinkJob, LinkState, LinkUpdate, Opening, SessionJob, StoreJob, TabId, Wanted, login, trust};
+use crate::{
+    Health, LinkJob, LinkState, LinkUpdate, Opening, SessionJob, StoreJob, TabId, Wanted, diagram, login, trust,
+};
 
 /// What all connections share.
 #[derive(Clone)]
@@ -30,6 +32,8 @@ pub(crate) struct Surroundings {
     /// Fetching pauses each time a result has grown by this many bytes.
     pub memory: usize,
     pub idle_time: Duration,
+    /// The rows that a reviewed statement may change where no count was shown.
+    pub row_limit: u64,
 }
 
 /// Dropping it ends what is still loading, and cancels what its sessions run.
@@ -38,8 +42,8 @@ pub(crate) struct Link {
     pub outbox: LinkOutbox,
     target: Target,
     connector: Connector,
-    /// What keeps the rows that the person changes.
-    keeping: Option<Database>,
+    /// What previews the person's statements, and keeps the rows that they change.
+    database: Database,
     has_logged_in: Arc<OnceLock<()>>,
     sessions: HashMap<TabId, UnboundedSender<SessionJob>>,
     /// What each tab has set up. It passes to the link that takes this one's place at the same address.
@@ -65,7 +69,7 @@ impl Link {
         let (vault, connection) = (around.vault.clone(), opening.name.clone());
         let keeper = Keeper { vault, address: address.clone(), connection, is_on: !saved.no_undo };
         let mut link = Self {
-            keeping: keeper.is_on.then(|| Database::new(id, connector.clone()).with_keeper(Some(keeper.clone()))),
+            database: Database::new(id, connector.clone()).with_keeper(Some(keeper.clone())),
             target: Target {
                 id,
                 name: opening.name.clone(),
@@ -146,39 +150,35 @@ impl Link {
                 sessions.spawn(Box::pin(transfer.run(target, connector, outbox, async { drop(cancelled.await) })));
             }
             LinkJob::Definition(wanted) => {
-                let (oid, name) = match wanted.clone() {
-                    Wanted::Oid(oid) => (Some(oid), None),
-                    Wanted::Name(name) => (None, Some(name)),
+                let asked = wanted.clone();
+                let read = |browser: Browser| async move {
+                    match asked {
+                        Wanted::Oid(oid) => Ok(browser.definitions(&[oid]).await?.pop()),
+                        Wanted::Name(name) => browser.definition(&name).await,
+                        Wanted::WithSql(oid) => browser.definition_with_sql(oid).await,
+                    }
                 };
-                self.load(
-                    move |it| async move { Ok(it.definition(oid, name.as_ref()).await?.map(Arc::new)) },
-                    |found| LinkUpdate::Definition(wanted, found),
-                );
+                self.load(read, |found| LinkUpdate::Definition(wanted, found));
             }
-            LinkJob::Catalog => {
-                self.load(|browser| async move { browser.schemas().await }, LinkUpdate::Schemas);
-                self.load(|browser| async move { browser.completions().await.map(Arc::new) }, LinkUpdate::Completions);
-            }
+            LinkJob::Catalog => self.load(|browser| async move { browser.catalog().await }, LinkUpdate::Catalog),
             LinkJob::OtherDatabases => {
                 self.load(|browser| async move { browser.other_databases().await }, LinkUpdate::OtherDatabases);
             }
-            LinkJob::Relations(schema) => {
-                let name = schema.clone();
-                self.load(|it| async move { it.relations(&name).await }, |found| LinkUpdate::Relations(schema, found));
+            LinkJob::Definitions(oids) => {
+                let asked = oids.clone();
+                self.load(|it| async move { it.definitions(&asked).await }, |found| LinkUpdate::Definitions(oids, found));
             }
-            LinkJob::Members(relation) => {
-                let (schema, name) = (relation.schema.clone(), relation.name.clone());
-                self.load(
-                    |it| async move { Ok((it.columns(&schema, &name).await?, it.indexes(&schema, &name).await?)) },
-                    |members| LinkUpdate::Members(relation, members),
-                );
+            LinkJob::FindParts(query) => {
+                let asked = query.clone();
+                self.load(|it| async move { it.find_parts(&asked).await }, |found| LinkUpdate::Parts(query, found));
             }
-            LinkJob::Ddl(relation) => {
-                let (schema, name) = (relation.schema.clone(), relation.name.clone());
-                self.load(
-                    |browser| async move { Ok(browser.describe(&schema, &name).await?.ddl) },
-                    |ddl| LinkUpdate::Ddl(relation, ddl),
-                );
+            LinkJob::Source(object) => {
+                let asked = object.clone();
+                self.load(|it| async move { it.source(&asked).await }, |found| LinkUpdate::Source(object, found));
+            }
+            LinkJob::Diagram(drawn) => {
+                let asked = drawn.clone();
+                self.load(|browser| diagram::load(browser, asked), |found| LinkUpdate::Diagram(drawn, found));
             }
             LinkJob::Health => self.load(
                 |it| async move { Ok(Health { indicators: it.health().await?, backends: it.activity().await? }.into()) },
@@ -199,7 +199,9 @@ impl Link {
                 store: around.store.clone(),
                 memory: around.memory,
                 idle_time: around.idle_time,
-                keeping: self.keeping.clone(),
+                database: self.database.clone(),
+                keeps_rows: !self.opening.saved.no_undo,
+                row_limit: around.row_limit,
                 is_cancelled: false,
             };
             tasks.spawn(session.serve());

@@ -6,18 +6,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_audit::Record;
+use ide99_core::assist::Snippet;
+use ide99_core::catalog::{Catalog, Object, Query};
 use ide99_core::data::Definition;
+use ide99_core::person::Reviewed;
 use ide99_core::sql::Name;
 use ide99_core::undo::ChangeId;
 use ide99_core::{ConnectionId, Failure};
 use ide99_host::Snapshot;
 use ide99_profile::{History, HistoryEntry, SavedConnection, SavedTabs, Settings};
 
+use crate::diagram::Diagram;
 use crate::import::{Choices, Survey};
 use crate::plan::Plan;
 use crate::{
-    Answer, Aside, Backend, CellsJob, CellsUpdate, ChangesJob, ChangesUpdate, Completions, ConnectionSpec, Done, Index,
-    Indicator, Relation, RelationColumn, SqlFile, Stop, Table, Transaction, Transfer, Transferring,
+    Answer, Aside, Backend, CellsJob, CellsUpdate, ChangesJob, ChangesUpdate, ConnectionSpec, Done, Indicator, SqlFile,
+    Stop, Table, Transaction, Transfer, Transferring,
 };
 
 /// An editor tab. Each has a database session of its own.
@@ -71,12 +75,14 @@ pub enum LinkJob {
     CancelLoading,
     Session(TabId, SessionJob),
     CloseSession(TabId),
-    /// The schemas and the names to complete.
+    /// Every object's name. Only what has changed is read again.
     Catalog,
     OtherDatabases,
-    Relations(String),
-    Members(Relation),
-    Ddl(Relation),
+    Definitions(Vec<u32>),
+    /// Columns and other parts of tables, by name.
+    FindParts(Query),
+    Source(Arc<Object>),
+    Diagram(Drawn),
     Definition(Wanted),
     /// One at a time.
     Transfer(Transfer),
@@ -90,6 +96,16 @@ pub enum LinkJob {
 pub enum Wanted {
     Oid(u32),
     Name(Name),
+    /// With its defaults and keys as SQL.
+    WithSql(u32),
+}
+
+/// What a diagram is of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Drawn {
+    Schema(String),
+    /// With the tables that a key joins it to.
+    Table(Name),
 }
 
 pub enum SessionJob {
@@ -98,6 +114,10 @@ pub enum SessionJob {
     Aside(Aside),
     /// Answers [`RunEvent::Confirm`]. To decline, cancel.
     Confirm,
+    /// Answers [`RunEvent::Review`] once its facts are complete, with the person's own limit on rows.
+    Approve {
+        rows: Option<u64>,
+    },
     FetchMore,
     Cancel,
 }
@@ -105,9 +125,19 @@ pub enum SessionJob {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Execute,
+    /// Executes once the person has seen what it would do.
+    Preview,
+    /// The same for an agent's text, unless it only reads.
+    Proposal,
     Explain,
     /// Runs the statement for its plan, then rolls it back.
     Analyze,
+}
+
+impl Purpose {
+    pub fn is_plan(self) -> bool {
+        matches!(self, Self::Explain | Self::Analyze)
+    }
 }
 
 /// Done in the order of asking.
@@ -121,6 +151,9 @@ pub enum StoreJob {
         password: Option<String>,
     },
     DeleteConnection(SavedConnection),
+    /// Its name and its SQL, without which it is deleted.
+    ChangeSnippet(String, Option<String>),
+    Export(PathBuf, String),
     Open(PathBuf),
     /// Without `overwrite`, only if the file is still as its digest says.
     Save {
@@ -157,6 +190,8 @@ pub enum Update {
     /// Answers each [`StoreJob::KeepTabs`].
     TabsKept(Result<(), String>),
     History(Arc<History>),
+    Snippets(Vec<Snippet>),
+    Exported(PathBuf),
     Connections(Vec<SavedConnection>),
     /// Comes before the new list of `Connections`.
     ConnectionSaved(Result<(), String>),
@@ -184,12 +219,12 @@ pub enum LinkUpdate {
     /// What its writes are kept under.
     Address(String),
     Run(TabId, RunEvent),
-    Schemas(Result<Vec<String>, Failure>),
-    Completions(Result<Arc<Completions>, Failure>),
+    Catalog(Result<Arc<Catalog>, Failure>),
     OtherDatabases(Result<Vec<String>, Failure>),
-    Relations(String, Result<Vec<Relation>, Failure>),
-    Members(Relation, Result<(Vec<RelationColumn>, Vec<Index>), Failure>),
-    Ddl(Relation, Result<String, Failure>),
+    Definitions(Vec<u32>, Result<Vec<Arc<Definition>>, Failure>),
+    Parts(Query, Result<Vec<Arc<Object>>, Failure>),
+    Source(Arc<Object>, Result<String, Failure>),
+    Diagram(Drawn, Result<Arc<Diagram>, Failure>),
     Definition(Wanted, Result<Option<Arc<Definition>>, Failure>),
     Transfer(Transferring),
     Health(Result<Arc<Health>, Failure>),
@@ -209,6 +244,8 @@ pub enum RunEvent {
         sql: String,
         reasons: Vec<ide99_core::reason::Reason>,
     },
+    /// It comes again when more is known, and after a run that broke its bound.
+    Review(Arc<Reviewed>),
     /// The rows so far of the statement with this number.
     Rows(usize, Table),
     Paused,
@@ -220,7 +257,8 @@ pub enum RunEvent {
     Done(String, Done),
     /// With the bytes of the script that the server points at, or else the statement's.
     Failed(Range<usize>, Failure),
-    Plan(Arc<Plan>),
+    /// With its statement.
+    Plan(Arc<Plan>, Arc<str>),
     Aside(Answer),
     Ended {
         transaction: Transaction,

@@ -68,7 +68,8 @@ impl Workbench {
                 let quota = Quota { rows: settings.undo_rows, mib: settings.undo_mib };
                 let limits = Limits { quota, days: settings.undo_days, total_mib: settings.undo_total_mib };
                 let vault = Vault::new(profile.undo_dir(), limits);
-                let around = Surroundings { profile, host, outbox, store: store_jobs, vault, memory, idle_time };
+                let (store, row_limit) = (store_jobs, settings.row_limit);
+                let around = Surroundings { profile, host, outbox, store, vault, memory, idle_time, row_limit };
                 let service = Service {
                     links: Links::new(around.clone()),
                     around,

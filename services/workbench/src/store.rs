@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
-use ide99_profile::{History, Profile, SavedConnection, TabKeeper};
+use ide99_profile::{History, Profile, SavedConnection, TabKeeper, replace_file};
 
 use crate::file_watch::FileWatch;
 use crate::outbox::Outbox;
@@ -49,6 +49,7 @@ impl Store {
     pub(crate) fn run(mut self, jobs: Receiver<StoreJob>) {
         let mut history: Arc<History> = self.checked(self.profile.history()).unwrap_or_default().into();
         self.outbox.send(Update::History(history.clone()));
+        self.list_snippets();
         while let Some(job) = self.next_job(&jobs) {
             match job {
                 StoreJob::KeepTabs(saved) => {
@@ -70,6 +71,17 @@ impl Store {
                     self.report(self.profile.delete_connection(&saved.name));
                     self.list_connections();
                     self.forget_unused_password(&saved);
+                }
+                StoreJob::ChangeSnippet(name, sql) => {
+                    if self.checked(self.profile.change_snippet(&name, sql)).is_some() {
+                        self.list_snippets();
+                    }
+                }
+                StoreJob::Export(path, text) => {
+                    self.outbox.send(match replace_file(&path, |out| out.write_all(text.as_bytes())) {
+                        Ok(()) => Update::Exported(path),
+                        Err(error) => Update::Problem(sql_file::explain(&path, &error)),
+                    })
                 }
                 StoreJob::Open(path) => self.outbox.send(match sql_file::read(path.clone()) {
                     Ok((file, text)) => Update::Opened(file, text),
@@ -111,6 +123,10 @@ impl Store {
         if self.profile.connections().is_ok_and(|all| all.iter().all(|saved| saved.connection != old.connection)) {
             let _ = self.profile.forget_password(old);
         }
+    }
+
+    fn list_snippets(&self) {
+        self.checked(self.profile.snippets()).into_iter().for_each(|all| self.outbox.send(Update::Snippets(all)));
     }
 
     fn list_connections(&self) {

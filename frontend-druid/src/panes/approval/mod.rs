@@ -1,6 +1,7 @@
 //! The approval dialog. The core checks every answer again, so nothing here can let a call through.
 
 mod message;
+mod own;
 mod queue;
 mod state;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use ide99_core::{ARMING_DELAY, Answer, PersonEvent};
 use ide99_workbench::Job;
 
 use self::message::{ASIDE, DENY_ALL, Input, Message, Part};
+pub(super) use self::own::Reviews;
 pub(super) use self::queue::Approvals;
 use crate::keys::{Chord, Key};
 use crate::pane::{Context, Effect, Event, Model, Pane, Request, Slot};

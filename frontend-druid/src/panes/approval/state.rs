@@ -20,6 +20,12 @@ pub(super) struct Approval {
     armed: Option<PromptId>,
 }
 
+/// The limit on rows, if one was typed, or `Err` if what was typed is no number.
+pub(super) fn typed_limit(field: &Buffer) -> Result<Option<u64>, ()> {
+    let digits: String = field.text().chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
+    if digits.is_empty() { Ok(None) } else { digits.parse().map(Some).map_err(drop) }
+}
+
 impl Approval {
     pub(super) fn new(dialog: Dialog) -> Self {
         let request = &dialog.request;
@@ -65,10 +71,8 @@ impl Approval {
         self.dialog.name_to_type.as_ref().is_none_or(|name| name.accepts(&self.typed_name.text()))
     }
 
-    /// The limit on rows, if one was typed, or `Err` if what was typed is no number.
     pub(super) fn typed_limit(&self) -> Result<Option<u64>, ()> {
-        let digits: String = self.row_limit.text().chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
-        if digits.is_empty() { Ok(None) } else { digits.parse().map(Some).map_err(drop) }
+        typed_limit(&self.row_limit)
     }
 
     pub(super) fn is_armed(&self) -> bool {

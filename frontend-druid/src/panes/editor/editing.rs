@@ -1,4 +1,4 @@
-//! Keys in the text, completion, and find and replace.
+//! Keys in the text, and find and replace.
 
 use std::ops::Range;
 
@@ -6,27 +6,24 @@ use super::message::Part;
 use super::state::Editor;
 use crate::keys::{Chord, Key};
 use crate::pane::completion::Popup;
-use crate::pane::suggest::suggest;
 use crate::pane::{Context, EDITOR, Intent};
 use crate::widgets::editing::{Buffer, find};
 
 impl Editor {
     pub(super) fn text_key(&mut self, chord: &Chord, cx: &mut Context) -> bool {
+        (self.awaited, self.hint) = (None, None);
         let tab = &mut self.tabs[self.active];
         if Popup::key(&mut self.popup, chord, &mut tab.buffer) {
             return true;
         }
         let is_used = tab.buffer.editor_key(chord, tab.page as isize, cx.clipboard);
         tab.scroll.follow |= is_used;
-        Popup::renewal(&mut self.popup, chord).into_iter().for_each(|asked| self.complete(asked, cx));
+        let is_single = !tab.buffer.has_several_carets();
+        Popup::renewal(&mut self.popup, chord)
+            .filter(|_| is_single)
+            .into_iter()
+            .for_each(|asked| self.complete(asked, cx));
         is_used
-    }
-
-    pub(super) fn complete(&mut self, asked: bool, cx: &Context) {
-        let tab = &mut self.tabs[self.active];
-        let (text, start) = tab.restarts.near_caret(&mut tab.buffer);
-        let (range, suggestions) = suggest(&text, tab.buffer.caret() - start, &cx.model.names(tab.connection), asked);
-        self.popup = Popup::of(start + range.start..start + range.end, suggestions, asked);
     }
 
     pub(super) fn open_find(&mut self, is_replacing: bool, cx: &mut Context) {

@@ -27,11 +27,14 @@ impl Restarts {
             let text = buffer.slice(known..offset).into_owned();
             let mut last = 0;
             for token in sql::lex(&text) {
-                let after_blank = text[..token.start].ends_with([' ', '\n', '\t']);
-                if token.start >= last + STRIDE
-                    && after_blank
-                    && matches!(token.kind, TokenKind::Word | TokenKind::Number)
-                {
+                let before = &text[..token.start];
+                // A string after a blank may be a body, which only the word before it shows.
+                let is_fresh = match token.kind {
+                    TokenKind::Word | TokenKind::Number => before.ends_with([' ', '\n', '\t', ',', '(']),
+                    TokenKind::String => before.ends_with([',', '(']) || before.ends_with(", "),
+                    _ => false,
+                };
+                if token.start >= last + STRIDE && is_fresh {
                     last = token.start;
                     self.0.push(known + last);
                 }
@@ -46,10 +49,10 @@ impl Restarts {
         sql_spans(&buffer.slice(start..range.end), start)
     }
 
-    /// The text around the caret, and where it starts.
-    pub(super) fn near_caret(&mut self, buffer: &mut Buffer) -> (String, usize) {
-        let start = self.before(buffer, buffer.caret().saturating_sub(NEARBY));
-        (buffer.slice(start..buffer.caret() + NEARBY).into_owned(), start)
+    /// The text around `offset`, and where it starts.
+    pub(super) fn near(&mut self, buffer: &mut Buffer, offset: usize) -> (String, usize) {
+        let start = self.before(buffer, offset.saturating_sub(NEARBY));
+        (buffer.slice(start..offset + NEARBY).into_owned(), start)
     }
 }
 

@@ -1,8 +1,10 @@
 //! The editor's messages and commands.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ide99_core::ConnectionId;
+use ide99_core::catalog::Object;
 use ide99_workbench::{Purpose, TabId};
 
 use crate::pane::{EDITOR, Intent};
@@ -21,6 +23,11 @@ pub(super) enum Message {
     /// That tab, or else the active one.
     Close(Option<TabId>),
     CloseAnyway(TabId),
+    Reopen,
+    /// Without a title, it asks for one.
+    Rename(Option<(TabId, String)>),
+    /// The active tab, along the strip.
+    Shift(isize),
     Move(TabId, ConnectionId),
     MoveAnyway(TabId, ConnectionId),
 
@@ -36,7 +43,25 @@ pub(super) enum Message {
 
     /// What these keys do in any text.
     Keys(&'static str),
-    Complete,
+    Suggest {
+        was_asked: bool,
+    },
+    Describe,
+    Definition,
+    Source(ConnectionId, Arc<Object>),
+    Format,
+    /// Without a line, it asks for one.
+    GoToLine(Option<String>),
+    GoToBracket,
+    /// In the row above or below.
+    AddCaret(isize),
+    AddOccurrence,
+    SaveSnippet,
+    /// Its name and its SQL.
+    KeepSnippet(String, String),
+    /// Without a name, it offers them all.
+    DeleteSnippet(Option<String>),
+    ChangeSnippet(String, Option<String>),
     /// The suggestion at this place.
     Accept(usize),
     Find {
@@ -52,6 +77,8 @@ pub(super) enum Message {
     Back,
 
     RunScript,
+    /// With each parameter's value.
+    RunWith(TabId, Vec<(String, Option<String>)>),
     /// Goes on with a script that stopped.
     Resume {
         skip: bool,
@@ -75,6 +102,7 @@ pub(super) fn commands() -> Vec<Command> {
     let text = |title, keys: &'static [&'static str]| {
         Command::new(title, Message::Keys(keys[0])).keys(keys).within(Part::Text).menus(&[TEXT_MENU]).repeating()
     };
+    let in_text = |title, message, keys| Command::new(title, message).keys(keys).within(Part::Text);
     vec![
         Command::new("show-editor", Intent::Show(EDITOR)).keys(&["Ctrl+1"]),
         Command::new("editor-focus", Message::Focus),
@@ -82,6 +110,10 @@ pub(super) fn commands() -> Vec<Command> {
         Command::new("menu-open", Message::OpenFile).keys(&["Ctrl+O"]).menus(&[MAIN_MENU]),
         Command::new("menu-save", Message::Save).keys(&["Ctrl+S"]).menus(&[MAIN_MENU, TAB_MENU]),
         Command::new("menu-save-as", Message::SaveAs).keys(&["Ctrl+Shift+S"]).menus(&[MAIN_MENU, TAB_MENU]),
+        Command::new("tab-rename", Message::Rename(None)).menus(&[TAB_MENU]),
+        Command::new("tab-left", Message::Shift(-1)).keys(&["Ctrl+Shift+PageUp"]).repeating(),
+        Command::new("tab-right", Message::Shift(1)).keys(&["Ctrl+Shift+PageDown"]).repeating(),
+        Command::new("tab-reopen", Message::Reopen).keys(&["Ctrl+Shift+T"]).menus(&[TAB_MENU]),
         Command::new("tab-move", Intent::MoveTab).menus(&[MAIN_MENU, TAB_MENU]),
         Command::new("button-close-tab", Message::Close(None)).keys(&["Ctrl+W"]).menus(&[TAB_MENU]).apart(),
         Command::new("tab-next", Message::Step(1)).keys(&["Ctrl+Tab", "Ctrl+PageDown"]).repeating(),
@@ -92,6 +124,7 @@ pub(super) fn commands() -> Vec<Command> {
             .keys(&["Ctrl+Shift+Enter"])
             .menus(&[MAIN_MENU, TEXT_MENU])
             .apart(),
+        Command::new("run-preview", Intent::Run(Purpose::Preview)).keys(&["Ctrl+Alt+Enter"]).menus(&[TEXT_MENU]),
         Command::new("run-explain", Intent::Run(Purpose::Explain)).keys(&["Ctrl+E"]).menus(&[MAIN_MENU, TEXT_MENU]),
         Command::new("run-analyze", Intent::Run(Purpose::Analyze))
             .keys(&["Ctrl+Shift+E"])
@@ -109,7 +142,18 @@ pub(super) fn commands() -> Vec<Command> {
         text("editor-select-all", &["Ctrl+A"]),
         text("editor-comment", &["Ctrl+/"]).apart(),
         text("editor-duplicate", &["Ctrl+D"]),
-        Command::new("editor-complete", Message::Complete).keys(&["Ctrl+Space"]).within(Part::Text),
+        Command::new("editor-complete", Message::Suggest { was_asked: true }).keys(&["Ctrl+Space"]).within(Part::Text),
+        in_text("editor-format", Message::Format, &["Ctrl+Alt+L", "Alt+Shift+F"]).menus(&[TEXT_MENU]),
+        in_text("editor-definition", Message::Definition, &["F12"]).menus(&[TEXT_MENU]),
+        in_text("editor-describe", Message::Describe, &["F1"]),
+        in_text("editor-bracket", Message::GoToBracket, &["Ctrl+Shift+M"]),
+        in_text("editor-caret-above", Message::AddCaret(-1), &["Alt+Shift+Up"]).repeating(),
+        in_text("editor-caret-below", Message::AddCaret(1), &["Alt+Shift+Down"]).repeating(),
+        in_text("editor-occurrence", Message::AddOccurrence, &["Alt+J"]).repeating(),
+        Command::new("editor-go-to-line", Message::GoToLine(None)).keys(&["Ctrl+G"]),
+        Command::new("editor-wrap", Intent::ToggleWrap).keys(&["Alt+Z"]).menus(&[TEXT_MENU]),
+        Command::new("snippet-save", Message::SaveSnippet).menus(&[TEXT_MENU]),
+        Command::new("snippet-delete", Message::DeleteSnippet(None)),
         Command::new("find-title", Message::Find { replace: false }).keys(&["Ctrl+F"]),
         Command::new("menu-find", Message::Find { replace: true }).keys(&["Ctrl+H"]).menus(&[MAIN_MENU, TEXT_MENU]),
         Command::new("find-next", Message::FindNext { forward: true }).keys(&["F3"]).repeating(),

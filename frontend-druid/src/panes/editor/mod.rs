@@ -1,11 +1,16 @@
 //! The tabs and their SQL. Each tab belongs to one connection, and leaves it only by a command of its own.
 
+mod assisting;
+mod checking;
 mod editing;
 mod files;
 mod highlight;
 mod keeping;
 mod message;
+mod parameters;
+mod reshaping;
 mod run;
+mod snippets;
 mod state;
 mod stopped;
 mod tab;
@@ -16,7 +21,7 @@ mod view;
 
 use std::time::Instant;
 
-use ide99_workbench::{LinkUpdate, StoreJob, Transaction, Update};
+use ide99_workbench::{LinkJob, LinkUpdate, RunEvent, StoreJob, Transaction, Update};
 
 use self::message::{Message, Part};
 pub(super) use self::state::Editor;
@@ -38,6 +43,13 @@ impl Editor {
             Message::PickTab => self.offer_tabs(cx),
             Message::Close(id) => self.ask_to_close(id.unwrap_or(self.tab().id), cx),
             Message::CloseAnyway(id) => self.close(id, cx),
+            Message::Reopen => self.reopen(cx),
+            Message::Rename(None) => self.ask_for_title(cx),
+            Message::Rename(Some((id, ref title))) => self.rename(id, title),
+            Message::Shift(by) => {
+                self.reorder(self.active, self.active.saturating_add_signed(by));
+                self.strip.follow = true;
+            }
             Message::Move(id, connection) => self.ask_to_move(id, connection, cx),
             Message::MoveAnyway(id, connection) => self.move_tab(id, connection, cx),
 
@@ -52,7 +64,23 @@ impl Editor {
             Message::QuitAnyway => self.leave(cx),
 
             Message::Keys(keys) => _ = self.text_key(&Chord::parse(keys), cx),
-            Message::Complete => self.complete(true, cx),
+            Message::Suggest { was_asked } => self.complete(was_asked, cx),
+            Message::Describe | Message::Definition => self.explain_name(message, true, cx),
+            Message::Source(connection, ref object) => cx.on(connection, LinkJob::Source(object.clone())),
+            Message::Format => self.tab_mut().format(cx),
+            Message::GoToLine(None) => self.tab().ask_for_line(cx),
+            Message::GoToLine(Some(ref line)) => {
+                self.tab_mut().go_to_line(line, cx);
+                cx.focus(Part::Text);
+            }
+            Message::GoToBracket => self.tab_mut().go_to_bracket(),
+            Message::AddCaret(by) => self.tab_mut().buffer.add_caret_in_row(by),
+            Message::AddOccurrence => self.tab_mut().buffer.add_next_occurrence(),
+            Message::SaveSnippet => self.ask_to_name_snippet(cx),
+            Message::KeepSnippet(ref name, ref sql) => self.keep_snippet(name, sql, cx),
+            Message::DeleteSnippet(None) => self.offer_snippets_to_delete(cx),
+            Message::DeleteSnippet(Some(ref name)) => self.ask_to_delete_snippet(name, cx),
+            Message::ChangeSnippet(ref name, ref sql) => snippets::change(name, sql.as_deref(), cx),
             Message::Accept(index) => Popup::accept(&mut self.popup, index, &mut self.tabs[self.active].buffer),
             Message::Find { replace } => self.open_find(replace, cx),
             Message::FindNext { forward } => self.find_next(forward),
@@ -63,6 +91,9 @@ impl Editor {
             }
 
             Message::RunScript => self.run_script(cx),
+            Message::RunWith(id, ref values) => {
+                self.with_id(id).into_iter().for_each(|tab| tab.take_values(values, cx))
+            }
             Message::Resume { skip } => self.resume(skip, cx),
             Message::Cancel => self.cancel(self.tab().id, cx),
             Message::Confirm(id) => self.confirm(id, cx),
@@ -70,11 +101,18 @@ impl Editor {
             Message::Commit => self.run_aside("COMMIT", cx),
             Message::Rollback => self.run_aside("ROLLBACK", cx),
         }
+        if matches!(message, Message::Format | Message::GoToBracket | Message::AddCaret(_) | Message::AddOccurrence) {
+            (self.popup, self.tab_mut().scroll.follow) = (None, true);
+        }
     }
 
     fn take_update(&mut self, update: &Update, cx: &mut Context) {
         match update {
+            Update::On(_, LinkUpdate::Run(_, RunEvent::Done(..))) => self.doubt_again(),
             Update::On(_, LinkUpdate::Run(tab, event)) => self.take_run_event(*tab, event, cx),
+            Update::On(connection, LinkUpdate::Catalog(Ok(_))) => self.take_catalog(*connection),
+            Update::On(_, LinkUpdate::Definitions(..)) => self.take_definitions(cx),
+            Update::Snippets(snippets) => self.snippets.clone_from(snippets),
             Update::Tabs(saved) => self.restore(saved, cx),
             Update::TabsKept(result) => self.tabs_kept(result, cx),
             Update::Opened(file, text) => self.opened(file, text, cx),
@@ -100,10 +138,14 @@ impl Pane for Editor {
             (Some(Message::Resume { skip }), _) => {
                 is_seen && tab.resume_line(session).is_some() && (!skip || tab.can_skip())
             }
+            (Some(Message::Reopen), _) => !self.closed.is_empty(),
+            (Some(Message::DeleteSnippet(_)), _) => !self.snippets.is_empty(),
             (Some(Message::Cancel), _) => is_seen && session.phase != Phase::Idle,
             (Some(Message::Commit), _) => is_seen && session.transaction == Transaction::Open,
             (Some(Message::Rollback), _) => is_seen && session.transaction != Transaction::Idle,
-            (Some(Message::RunScript | Message::Keys(_) | Message::Complete | Message::Replace { .. }), _)
+            (Some(Message::RunScript | Message::Keys(_) | Message::Suggest { .. } | Message::Replace { .. }), _)
+            | (Some(Message::Describe | Message::Definition | Message::Format | Message::SaveSnippet), _)
+            | (Some(Message::GoToLine(_) | Message::GoToBracket | Message::AddCaret(_) | Message::AddOccurrence), _)
             | (_, Some(Intent::Run(_))) => is_seen && !model.is_data_tab,
             (Some(Message::Save | Message::SaveAs | Message::Find { .. } | Message::FindNext { .. }), _) => {
                 !model.is_data_tab
@@ -147,14 +189,20 @@ impl Pane for Editor {
     }
 
     fn wants_tick(&self, model: &Model) -> bool {
-        self.has_tabs_to_keep(model) || model.session(self.tab().id).is_running()
+        self.has_tabs_to_keep(model) || self.has_text_to_check(model) || model.session(self.tab().id).is_running()
     }
 
     fn tick(&mut self, now: Instant, cx: &mut Context) {
         self.keep_tabs(now, cx);
+        self.check_after_pause(now, cx);
         if cx.model.session(self.tab().id).is_running() {
             cx.ask(Request::Repaint);
         }
+    }
+
+    fn painted(&mut self, cx: &mut Context) {
+        cx.want(self.tab().connection, std::mem::take(&mut self.wanted));
+        self.due.take().into_iter().for_each(|message| cx.send(message));
     }
 
     /// Of each connection, the tab that the person used last.

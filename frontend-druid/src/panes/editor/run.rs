@@ -28,7 +28,9 @@ impl Tab {
                 self.tell_session(SessionJob::Cancel, cx);
             }
             Phase::Idle => {
-                self.tell_session(SessionJob::Run(script.sql.to_string(), script.purpose), cx);
+                let is_proposal = script.purpose == Purpose::Execute && self.agent.is_some();
+                let purpose = if is_proposal { Purpose::Proposal } else { script.purpose };
+                self.tell_session(SessionJob::Run(script.sql.to_string(), purpose), cx);
                 cx.tell(Event::Started { tab: self.id, connection, sql: script.sql.clone(), purpose: script.purpose });
                 self.run = Run { script: Some(script), ..Run::default() };
             }
@@ -51,6 +53,7 @@ impl Tab {
     fn mark_fault(&mut self, fault: &Range<usize>, failure: &Failure) {
         self.run.is_unsure = failure.code == ErrorCode::OutcomeUnknown;
         let Some(start) = self.run_start().filter(|_| failure.code != ErrorCode::Cancelled) else { return };
+        let fault = self.run.script.as_ref().map_or(0..0, |it| it.as_written(fault.start)..it.as_written(fault.end));
         self.run.underline = Some((self.buffer.revision(), start + fault.start..start + fault.end));
         if self.run.script.as_ref().is_some_and(|script| sql::parts(&script.sql).nth(1).is_some()) {
             self.buffer.place(start + fault.start, false);
@@ -74,9 +77,7 @@ impl Tab {
 impl Editor {
     /// The selection, or else the statement at the caret.
     pub(super) fn run_at_caret(&mut self, purpose: Purpose, cx: &mut Context) {
-        let buffer = &self.tab().buffer;
-        let selection = Some(buffer.selection()).filter(|selection| !selection.is_empty());
-        if let Some(range) = selection.or_else(|| sql::statement_at(&buffer.text(), buffer.caret())) {
+        if let Some(range) = self.tab().selection_or_statement() {
             self.run_range(range, purpose, cx);
         }
     }
@@ -89,13 +90,16 @@ impl Editor {
         self.popup = None;
         if !range.is_empty() {
             let script = Script::of(&self.tab().buffer, range, purpose);
-            self.tab_mut().start(script, cx);
+            self.tab_mut().start_with_values(script, cx);
         }
     }
 
     /// Runs a statement that is not in the editor.
     pub(super) fn run_aside(&mut self, sql: &str, cx: &mut Context) {
-        self.tab_mut().start(Script { sql: sql.into(), purpose: Purpose::Execute, origin: None, lines_before: 0 }, cx);
+        self.tab_mut().start(
+            Script { sql: sql.into(), purpose: Purpose::Execute, origin: None, lines_before: 0, shifts: Vec::new() },
+            cx,
+        );
     }
 
     pub(super) fn confirm(&mut self, id: TabId, cx: &mut Context) {

@@ -1,15 +1,19 @@
 //! What the editor holds.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::time::Instant;
 
+use ide99_core::ConnectionId;
+use ide99_core::assist::{Snippet, Unknown};
 use ide99_workbench::TabId;
 
+use super::message::Message;
 use super::tab::Tab;
 use crate::pane::Model;
 use crate::pane::completion::Popup;
-use crate::widgets::Scroll;
 use crate::widgets::editing::Buffer;
+use crate::widgets::{Rect, Scroll};
 
 #[derive(Default)]
 pub(super) struct Find {
@@ -38,6 +42,25 @@ pub(super) struct Keeping {
     pub quitting_since: Option<Instant>,
 }
 
+/// A tab, with its text's revision and its caret.
+pub(super) type Place = (TabId, u64, usize);
+
+/// Shown beside the caret for as long as that stays.
+pub(super) struct Hint {
+    pub place: Place,
+    pub text: String,
+}
+
+/// Each key is a tab with its text's revision.
+#[derive(Default)]
+pub(super) struct Checking {
+    pub changed: Option<((TabId, u64), Instant)>,
+    pub checked: Option<(TabId, u64)>,
+    pub found: ((TabId, u64), Vec<Unknown>),
+    /// The unknown names, each with whether the catalog has been read since it was first seen.
+    pub doubted: HashMap<(ConnectionId, String), bool>,
+}
+
 #[derive(Default)]
 pub(crate) struct Editor {
     /// Never empty.
@@ -49,6 +72,17 @@ pub(crate) struct Editor {
     pub(super) find: Find,
     pub(super) popup: Option<Popup>,
     pub(super) keeping: Keeping,
+    /// The last closed last.
+    pub(super) closed: Vec<Tab>,
+    pub(super) snippets: Vec<Snippet>,
+    pub(super) checking: Checking,
+    pub(super) hint: Option<Hint>,
+    /// What waits for a table's definition.
+    pub(super) awaited: Option<(Place, Message)>,
+    /// What the last frame found: words to float beside a cell, tables to ask about, and a message of the mouse's.
+    pub(super) tip: Option<(Rect, String)>,
+    pub(super) wanted: BTreeSet<u32>,
+    pub(super) due: Option<Message>,
 }
 
 impl Editor {
@@ -60,6 +94,10 @@ impl Editor {
 
     pub(super) fn tab(&self) -> &Tab {
         &self.tabs[self.active]
+    }
+
+    pub(super) fn place(&self) -> Place {
+        (self.tab().id, self.tab().buffer.revision(), self.tab().buffer.caret())
     }
 
     pub(super) fn tab_mut(&mut self) -> &mut Tab {

@@ -13,8 +13,11 @@ const NEARBY: usize = 16 << 10;
 
 impl Tab {
     pub(super) fn stop_script(&mut self, stop: &Stop) {
-        let Some(Script { sql, lines_before, .. }) = &self.run.script else { return };
-        self.buffer.mark = self.run_start().zip(stop.resume).map(|(start, resume)| start + resume..start + sql.len());
+        let Some(script @ Script { sql, lines_before, .. }) = &self.run.script else { return };
+        self.buffer.mark = self
+            .run_start()
+            .zip(stop.resume)
+            .map(|(start, resume)| start + script.as_written(resume)..start + script.as_written(sql.len()));
         self.run.stopped = Some((stop.clone(), lines_before + sql[..stop.statement.start].matches('\n').count() + 1));
     }
 
@@ -58,7 +61,7 @@ impl Editor {
         if skip {
             rest.start += sql::parts(&tab.buffer.slice(rest.clone())).next().map_or(0, |part| part.end);
         }
-        let script = Script::of(&tab.buffer, rest, Purpose::Execute);
+        let script = tab.filled(Script::of(&tab.buffer, rest, Purpose::Execute));
         if cx.model.session(tab.id).transaction == Transaction::Failed {
             self.run_aside("ROLLBACK", cx);
             self.tab_mut().run.next = Some(script);

@@ -1,5 +1,6 @@
 //! One tab.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -21,12 +22,32 @@ pub(super) struct Script {
     pub origin: Option<(u64, usize)>,
     /// The lines above it.
     pub lines_before: usize,
+    /// Each value in `sql`, with the bytes of the parameter that it stands in for.
+    pub shifts: Vec<(Range<usize>, Range<usize>)>,
+}
+
+/// Of the caret.
+#[derive(Clone)]
+pub(super) struct Surroundings {
+    /// What Run would take.
+    pub statement: Range<usize>,
+    /// The one beside it, and its partner.
+    pub brackets: Option<[usize; 2]>,
 }
 
 impl Script {
     pub(super) fn of(buffer: &Buffer, range: Range<usize>, purpose: Purpose) -> Self {
         let (origin, lines_before) = (Some((buffer.revision(), range.start)), buffer.line_of(range.start));
-        Self { sql: buffer.slice(range).into(), purpose, origin, lines_before }
+        Self { sql: buffer.slice(range).into(), purpose, origin, lines_before, shifts: Vec::new() }
+    }
+
+    /// Where a byte of `sql` was before the parameters got their values.
+    pub(super) fn as_written(&self, offset: usize) -> usize {
+        match self.shifts.iter().rfind(|(value, _)| value.start < offset) {
+            Some((value, parameter)) if offset <= value.start + 1 => parameter.start,
+            Some((value, parameter)) => parameter.end + offset.saturating_sub(value.end),
+            None => offset,
+        }
     }
 }
 
@@ -58,8 +79,8 @@ pub(super) struct Tab {
     pub scroll: Scroll,
     /// How many lines the editor shows.
     pub page: usize,
-    /// The lines that Run would take, with the revision and caret for which that was worked out.
-    pub statement: Option<((u64, usize), Range<usize>)>,
+    /// With the revision and the caret for which they were worked out.
+    pub surroundings: Option<((u64, usize), Surroundings)>,
     pub file: Option<SqlFile>,
     /// What the file holds, while the person is asked which text to keep.
     pub on_disk: Option<(SqlFile, String)>,
@@ -68,11 +89,19 @@ pub(super) struct Tab {
     /// The client whose text this is.
     pub agent: Option<String>,
     pub run: Run,
+    /// The parameters' last values, and the script that waits for new ones.
+    pub values: HashMap<String, Option<String>>,
+    pub unfilled: Option<Script>,
 }
 
 impl Tab {
     pub(super) fn is_modified(&self) -> bool {
         self.safe_revision != Some(self.buffer.revision()) && (self.file.is_some() || !self.buffer.is_empty())
+    }
+
+    pub(super) fn selection_or_statement(&self) -> Option<Range<usize>> {
+        let selection = Some(self.buffer.selection()).filter(|selection| !selection.is_empty());
+        selection.or_else(|| ide99_core::sql::statement_at(&self.buffer.text(), self.buffer.caret()))
     }
 
     /// What it shows, if it is a data tab.

@@ -1,4 +1,6 @@
-//! Opening, choosing, moving and closing tabs.
+//! Opening, choosing, naming, moving and closing tabs.
+
+use std::rc::Rc;
 
 use ide99_core::ConnectionId;
 use ide99_core::data::Browse;
@@ -9,10 +11,11 @@ use super::message::Message;
 use super::state::Editor;
 use super::tab::{Run, Tab};
 use crate::pane::looks::{environment_name, tone_of};
-use crate::pane::{Context, EDITOR, Event, Intent, Link, NewTab, Origin, Picking, Question, Request};
+use crate::pane::{Context, EDITOR, Event, Intent, Link, NewTab, Origin, Picking, Prompt, Question, Request};
 use crate::widgets::editing::Buffer;
 use crate::widgets::{Id, Item};
 
+const MOST_CLOSED: usize = 20;
 const DEMO_QUERY: &str = "\
 SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent
 FROM customers c
@@ -30,9 +33,11 @@ impl Editor {
         let free = || (1..).map(numbered).find(|title| self.tabs.iter().all(|tab| tab.title != *title));
         let title = new.title.clone().or_else(free).unwrap_or_default();
         self.counter += 1;
-        let (id, buffer, agent) = (TabId(self.counter), Buffer::new(&new.sql), new.agent.clone());
+        let (id, mut buffer, agent) = (TabId(self.counter), Buffer::new(&new.sql), new.agent.clone());
+        buffer.select(new.selection.clone());
         let (connection, kind) = (new.connection, new.kind);
-        self.tabs.push(Tab { id, connection, title, kind, buffer, agent, safe_revision: Some(0), ..Tab::default() });
+        let tab = Tab { id, connection, title, kind, buffer, agent, safe_revision: Some(0), ..Tab::default() };
+        self.tabs.push_mut(tab).scroll.follow = true;
         self.tabs.len() - 1
     }
 
@@ -157,10 +162,43 @@ impl Editor {
         let (active, mut closed) = (self.tab().id, self.tabs.remove(index));
         let connection = closed.connection;
         closed.leave_connection(cx);
+        if !closed.buffer.is_empty() {
+            self.closed.drain(..self.closed.len().saturating_sub(MOST_CLOSED - 1));
+            self.closed.push(Tab { connection, ..closed });
+        }
         let rank = |index: &usize| (self.tabs[*index].connection == connection, self.tabs[*index].used);
         let next = self.index_of(active).or((0..self.tabs.len()).max_by_key(rank));
         let next = next.unwrap_or_else(|| self.add(&Self::blank(cx), cx));
         self.select(next, cx);
+    }
+
+    /// Under a new id, as answers for the old one may still be on their way.
+    pub(super) fn reopen(&mut self, cx: &mut Context) {
+        if let Some(closed) = self.closed.pop() {
+            self.counter += 1;
+            self.tabs.push(Tab { id: TabId(self.counter), ..closed });
+            self.select(self.tabs.len() - 1, cx);
+        }
+    }
+
+    pub(super) fn ask_for_title(&self, cx: &mut Context) {
+        let (id, field) = (self.tab().id, (cx.tr("tab-name"), self.tab().title.clone()));
+        let then = move |mut typed: Vec<Option<String>>| {
+            Id::new(Message::Rename(Some((id, typed.pop().flatten().unwrap_or_default()))))
+        };
+        cx.tell(Event::Prompt(Prompt::one(cx.tr("tab-rename"), field, "button-rename", Rc::new(then))));
+    }
+
+    pub(super) fn rename(&mut self, id: TabId, title: &str) {
+        if let Some(tab) = self.with_id(id).filter(|_| !title.trim().is_empty()) {
+            tab.title = ide99_core::clip(title.trim(), 100).into_owned();
+        }
+    }
+
+    pub(super) fn reorder(&mut self, from: usize, to: usize) {
+        let (active, moved) = (self.tab().id, self.tabs.remove(from));
+        self.tabs.insert(to.min(self.tabs.len()), moved);
+        self.active = self.index_of(active).unwrap_or_default();
     }
 
     pub(super) fn restore(&mut self, saved: &SavedTabs, cx: &mut Context) {

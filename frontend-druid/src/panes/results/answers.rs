@@ -51,6 +51,9 @@ impl Results {
 
     fn take_event(&mut self, id: TabId, event: &RunEvent, cx: &mut Context) {
         let tab = tab_of(&mut self.tabs, id);
+        if let RunEvent::Plan(plan, sql) = event {
+            tab.keep_plan(plan, sql);
+        }
         let has_ended = matches!(event, RunEvent::Ended { .. });
         if !(has_ended && tab.running.take().is_some()) {
             tab.outcome.take(event);
@@ -92,6 +95,7 @@ impl Results {
                 }
             }
             (Answer::Sorted(sorting), _) => tab.outcome.sorted(sorting),
+            (Answer::Advice(advice), _) => tab.advised(advice, cx),
             (Answer::Submitted, _) => tab.submitted(cx),
             (Answer::Rejected(rejection), _) => tab.rejected(rejection, cx),
             (Answer::Exporting(rows), _) => tab.running = Some(Why::Export(*rows)),

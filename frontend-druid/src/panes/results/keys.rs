@@ -1,5 +1,7 @@
 //! Keys that are no command's.
 
+use ide99_core::assist::{Suggestions, suggest};
+
 use super::editing::Editor;
 use super::message::{Copying, Look, Message, Part, Stage};
 use super::state::{Results, tab_of};
@@ -7,7 +9,6 @@ use super::tab::Data;
 use crate::keys::{Chord, Key};
 use crate::pane::Context;
 use crate::pane::completion::Popup;
-use crate::pane::suggest::suggest;
 
 impl Results {
     pub(super) fn take_key(&mut self, part: &Part, chord: &Chord, cx: &mut Context) -> bool {
@@ -77,9 +78,11 @@ impl Results {
 }
 
 /// As for the statement that the filter is the end of.
-fn complete(data: &Data, asked: bool, cx: &Context) -> Option<Popup> {
+fn complete(data: &Data, asked: bool, cx: &mut Context) -> Option<Popup> {
     let start = format!("SELECT * FROM {} WHERE ", data.browse.table);
     let (text, caret) = (start.clone() + &data.filter.text(), start.len() + data.filter.caret());
-    let (range, suggestions) = suggest(&text, caret, &cx.model.names(cx.model.connection), asked);
-    Popup::of(range.start.checked_sub(start.len())?..range.end - start.len(), suggestions, asked)
+    let Suggestions { range, items, wanted, .. } =
+        suggest(&text, caret, (cx.model.names(cx.model.connection), &[]), asked);
+    cx.want(cx.model.connection, wanted);
+    Popup::of(range.start.checked_sub(start.len())?..range.end - start.len(), items, asked)
 }

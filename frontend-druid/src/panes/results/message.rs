@@ -41,6 +41,16 @@ pub(super) enum Message {
     Browse(Browsing),
     Edit(Edit),
     Stage(Stage),
+    Plan(Planning),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Planning {
+    Pick,
+    /// With that earlier plan, or with none.
+    Compare(Option<usize>),
+    /// For the scan of that table, or else the whole statement.
+    Advise(Option<String>),
 }
 
 /// Those that change only how the rows are shown.
@@ -218,6 +228,8 @@ pub(super) fn commands() -> Vec<Command> {
         on_grid("results-find", Message::Look(Look::Find), &["Ctrl+F"]),
         on_grid("results-find-next", Message::Look(Look::FindNext { forward: true }), &["F3"]),
         on_grid("results-find-previous", Message::Look(Look::FindNext { forward: false }), &["Shift+F3"]),
+        Command::new("plan-compare", Message::Plan(Planning::Pick)),
+        Command::new("plan-advice", Message::Plan(Planning::Advise(None))),
         Command::new("results-pin", Message::Pin),
         Command::new(EXPORT_MENU.0, Message::Open(EXPORT_MENU)).keys(&["Ctrl+Shift+X"]).menus(&[GRID_MENU]),
         export("export-spreadsheet", Format::Spreadsheet),

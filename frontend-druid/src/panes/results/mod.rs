@@ -11,6 +11,7 @@ mod looking;
 mod message;
 mod outcome;
 mod plan;
+mod plans;
 mod rows;
 mod rowset;
 mod staging;
@@ -26,7 +27,7 @@ mod view;
 use ide99_workbench::Update;
 
 use self::editing::Editing;
-use self::message::{Browsing, Edit, Message, Page, Stage};
+use self::message::{Browsing, Edit, Message, Page, Planning, Stage};
 pub(super) use self::state::Results;
 use self::state::{Last, tab_of};
 use self::tab::{Data, Loading};
@@ -49,7 +50,7 @@ impl Pane for Results {
         matches!(
             message.get(),
             Some(Focus | Turn(_) | Pin | StopFetching | Look(_) | Editor(Edit::Leave) | Staging(Stage::Dismiss))
-                | Some(Browse(Browsing::FocusFilter))
+                | Some(Browse(Browsing::FocusFilter) | Message::Plan(Planning::Pick | Planning::Compare(_)))
         )
     }
 

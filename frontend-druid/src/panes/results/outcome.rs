@@ -102,11 +102,11 @@ impl Outcome {
     }
 
     pub(super) fn take(&mut self, event: &RunEvent) {
-        if let Some(run) = self.next.take_if(|_| !matches!(event, RunEvent::Confirm { .. })) {
+        if let Some(run) = self.next.take_if(|_| !matches!(event, RunEvent::Confirm { .. } | RunEvent::Review(_))) {
             *self = Self { run: Some(run), pinned: std::mem::take(&mut self.pinned), ..Self::default() };
         }
         match event {
-            RunEvent::Confirm { .. } | RunEvent::Paused | RunEvent::Aside(_) => {}
+            RunEvent::Confirm { .. } | RunEvent::Review(_) | RunEvent::Paused | RunEvent::Aside(_) => {}
             RunEvent::Rows(number, table) => self.take_rows(*number, table),
             RunEvent::Notice(text) => self.note(Note::Notice(text.clone())),
             RunEvent::NoticesLeftOut(count) => self.note(Note::LeftOut(*count)),
@@ -121,7 +121,7 @@ impl Outcome {
                     self.page = Page::Messages;
                 }
             }
-            RunEvent::Plan(plan) => (self.plan, self.page) = (Some(plan.clone()), Page::Plan),
+            RunEvent::Plan(plan, _) => (self.plan, self.page) = (Some(plan.clone()), Page::Plan),
             RunEvent::Ended { elapsed, .. } => self.elapsed = Some(*elapsed),
         }
     }
@@ -164,7 +164,7 @@ impl Outcome {
         let Run { connection, sql, purpose } = self.run.clone()?;
         let outcome = match (&self.failure, self.results.last().map(|rows| rows.table().clone())) {
             (Some(failure), table) if table.is_none() || failure.code != ErrorCode::Cancelled => Err(failure.clone()),
-            _ if purpose != Purpose::Execute => return None,
+            _ if purpose.is_plan() => return None,
             (_, table) => Ok(Arc::new(table.unwrap_or_else(Table::nothing)) as _),
         };
         Some(LastResult { connection, sql, outcome, selected: None })

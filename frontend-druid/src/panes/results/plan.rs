@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use ide99_workbench::plan::{Finding, FindingKind, Node, Plan};
 
+use super::message::{Message, Planning};
 use crate::widgets::theme::{Font, L, ROW, S, Tone, XS};
-use crate::widgets::{Cut, Icon, Rect, Ui};
+use crate::widgets::{Button, Cut, Icon, Rect, Ui};
 
 const DEEPEST_INDENT: usize = 14;
+/// A scan with this much of the plan's time or cost offers index advice.
+const COSTLY_SHARE: f64 = 0.2;
 
 pub(super) fn show(ui: &mut Ui, column: &mut Rect, plan: &Plan) {
     let (costliest, problems): (Vec<_>, Vec<_>) =
@@ -58,6 +61,11 @@ fn node(ui: &mut Ui, column: &mut Rect, node: &Node, depth: usize) {
         node.actual_rows.into_iter().chain([node.estimated_rows]).map(|rows| strings.number(rows.round() as u64));
     ui.label_right(&mut row, &counts.collect::<Vec<_>>().join(" / "), Font::Small, theme.muted, L);
     ui.icon_left(&mut row, if depth == 0 { Icon::PLAN } else { Icon::ELBOW }, theme.faint);
+    if let Some(table) = node.table().filter(|_| node.share >= COSTLY_SHARE) {
+        let advise = Button::new(ui.tr("plan-advice"), Message::Plan(Planning::Advise(Some(table.to_owned()))));
+        let mut place = row.cut_right(180.0).padded(0.0, 2.0);
+        ui.button_right(&mut place, advise.icon(Icon::INDEX).chosen(true));
+    }
     ui.label(row, &node.title, Font::Strong, theme.text);
     block.cut_left(L + S - 2.0);
     if !node.details.is_empty() {

@@ -58,6 +58,7 @@ impl Results {
             Message::Pin => rows.is_some() && !model.is_data_tab && model.session(model.tab).phase == Phase::Idle,
             Message::Open(FILTER_MENU) => rows.is_some() && model.is_data_tab,
             Message::Copy(message) => tab.is_some_and(|tab| tab.allows_copying(message)),
+            Message::Plan(message) => tab.is_some_and(|tab| tab.allows_planning(message)),
             Message::Browse(message) => tab.is_some_and(|tab| tab.allows_browsing(message)),
             Message::Edit(Edit::LoadValue) => rows.is_some_and(holds_bytes),
             Message::Edit(Edit::Cell | Edit::Large | Edit::Choose) => rows.is_some(),
@@ -96,6 +97,7 @@ impl Results {
                 tab.data.iter_mut().for_each(|data| Popup::accept(&mut self.popup, *index, &mut data.filter));
             }
             Message::Browse(message) => tab.browse(message, cx),
+            Message::Plan(message) => tab.plan(message, cx),
             Message::Edit(message) => self.edit(message, cx),
             Message::Stage(message) => self.stage(message, cx),
         }

@@ -1,15 +1,18 @@
 //! All that the results hold for one tab, and the work that they do on its session.
 
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use ide99_core::ConnectionId;
 use ide99_core::data::{Browse, Definition, Edits, RowEdit};
+use ide99_workbench::plan::Plan;
 use ide99_workbench::{Aside, LinkJob, SessionJob, TabId};
 
 use super::message::Page;
 use super::outcome::Outcome;
 use super::rows::Rows;
 use crate::pane::{Context, Phase, Request};
+use crate::strings::Strings;
 use crate::widgets::editing::Buffer;
 
 const UNDO_STEPS: usize = 100;
@@ -27,6 +30,24 @@ pub(super) enum Why {
     /// With the rows written so far.
     Export(u64),
     Submit,
+    Advice,
+}
+
+pub(super) struct KeptPlan {
+    pub plan: Arc<Plan>,
+    pub sql: Arc<str>,
+    pub time: SystemTime,
+}
+
+impl KeptPlan {
+    /// When it was made, and how long it ran.
+    pub(super) fn describe(&self, strings: &Strings) -> String {
+        let ran = self
+            .plan
+            .execution_ms
+            .map(|ms| strings.duration(Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default()));
+        format!("{} · {}", strings.time(self.time), ran.unwrap_or_else(|| strings.get("plan-unmeasured")))
+    }
 }
 
 /// A data tab's own.
@@ -57,6 +78,9 @@ pub(super) struct Tab {
     pub connection: Option<ConnectionId>,
     pub outcome: Outcome,
     pub data: Option<Data>,
+    /// The latest last, and the one that is shown beside it.
+    pub plans: Vec<KeptPlan>,
+    pub compared: Option<usize>,
     pub edits: Edits,
     earlier_edits: Vec<Edits>,
     /// The first staged row that has a fault.

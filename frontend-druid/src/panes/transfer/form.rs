@@ -171,7 +171,7 @@ impl Form {
             doubt.as_ref().map(|(line, value)| strings.with(id, &[("line", &line.to_string()), ("value", value)]))
         };
         let mut table = self.table.clone().unwrap_or_else(|| Name::as_spelled(&self.name.text()));
-        let path = model.names(Some(self.connection)).search_path.clone();
+        let path = model.names(Some(self.connection)).catalog.search_path.clone();
         table.schema = table.schema.or_else(|| path.into_iter().find(|schema| !schema.starts_with("pg_")));
         let is_unnamed = table.name.is_empty() || self.columns.iter().flatten().any(|column| column.name.is_empty());
         let problem = survey.problem.clone().or_else(|| is_unnamed.then(|| strings.get("import-no-name")));

@@ -69,11 +69,7 @@ impl Pane for Transfers {
             (_, Some(Intent::Dump(connection, table)), _) => self.dump(*connection, table.clone(), cx),
             (Some(Message::Import), _, Some(connection)) => self.import(connection, None, cx),
             (Some(Message::Dump), _, Some(connection)) => self.dump(connection, None, cx),
-            (Some(Message::Restore), _, Some(connection)) => {
-                if self.may_begin(connection, true, cx) {
-                    cx.choose_file(None, move |path| Message::RestoreFrom(connection, path));
-                }
-            }
+            (Some(Message::Restore), _, Some(connection)) => self.choose_to_restore(connection, cx),
             (Some(own), ..) => self.update(own, cx),
             _ => {}
         }
@@ -135,6 +131,14 @@ impl Pane for Transfers {
             (Slot::Modal, Some(dialog)) => dialog.show(ui, model),
             (Slot::Banner, Some(dialog)) if dialog.is_hidden => dialog.banner(ui, rect),
             _ => {}
+        }
+    }
+}
+
+impl Transfers {
+    fn choose_to_restore(&mut self, connection: ide99_core::ConnectionId, cx: &mut Context) {
+        if self.may_begin(connection, true, cx) {
+            cx.choose_file(None, move |path| Message::RestoreFrom(connection, path));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The lists that the import's form chooses from, and their words.
 
-use ide99_workbench::RelationKind;
+use ide99_core::catalog::Kind;
 use ide99_workbench::import::{DateOrder, ENCODINGS, Mark, SEPARATORS, TYPES};
 
 use super::form::Form;
@@ -70,10 +70,8 @@ impl Form {
     pub(super) fn offer(&self, setting: Setting, cx: &mut Context) {
         let choices: Vec<_> = match setting {
             Setting::Table => {
-                let names = cx.model.names(Some(self.connection));
-                let tables = names.relations.iter().map(|(relation, _)| relation);
-                let is_own = |schema: &str| !matches!(schema, "pg_catalog" | "information_schema");
-                let tables = tables.filter(|it| it.kind == RelationKind::Table && is_own(&it.schema));
+                let all = cx.model.names(Some(self.connection)).catalog.all().iter();
+                let tables = all.filter(|it| it.kind == Kind::Table && !it.is_built_in() && it.partition_of.is_none());
                 [None].into_iter().chain(tables.map(|table| Some(table.full_name()))).map(Choice::Table).collect()
             }
             Setting::Encoding => ENCODINGS.map(Choice::Encoding).into(),

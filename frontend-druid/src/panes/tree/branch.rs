@@ -1,29 +1,42 @@
 //! One connection's part of the tree.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
+use ide99_core::catalog::{Kind, Names, Object};
 use ide99_core::sql::quote_name;
 use ide99_core::{ConnectionId, Failure};
-use ide99_workbench::{Index, LinkJob, LinkUpdate, Relation, RelationColumn};
+use ide99_workbench::LinkUpdate;
 
-type Loaded<T> = Result<T, Failure>;
+/// A schema's tables and views lie in it directly, and its other objects in these.
+const IN_SCHEMA: [Group; 3] = [Group::Routines, Group::Sequences, Group::Types];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Group {
+    Routines,
+    Sequences,
+    Types,
+    Extensions,
+    Roles,
+    Partitions(u32),
+}
 
 /// Something that opens.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Path {
     Connection,
     Schema(String),
-    Relation(String, String),
+    Relation(u32),
+    Group(Group, String),
     OtherDatabases,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Entry {
     Connection,
-    Schema(String),
-    Relation(Relation),
-    Column(RelationColumn),
-    Index(Index),
+    Object(Arc<Object>),
+    /// With its schema.
+    Group(Group, String),
     OtherDatabases,
     Database(String),
     Loading,
@@ -39,12 +52,36 @@ pub(super) struct Row {
     pub is_open: Option<bool>,
 }
 
+impl Group {
+    fn members<'a>(self, schema: &str, names: &'a Names) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
+        let all = if let Self::Partitions(table) = self {
+            names.catalog.partitions(table)
+        } else {
+            names.catalog.in_schema(schema)
+        };
+        all.iter().filter(move |object| match self {
+            Self::Routines => object.kind.is_routine(),
+            Self::Sequences => object.kind == Kind::Sequence,
+            Self::Types => matches!(object.kind, Kind::Type | Kind::Domain),
+            Self::Extensions => object.kind == Kind::Extension,
+            Self::Roles => object.kind == Kind::Role,
+            Self::Partitions(_) => true,
+        })
+    }
+
+    /// Unless it is empty.
+    fn entry(self, schema: &str, names: &Names) -> Option<Entry> {
+        self.members(schema, names).next().map(|_| Entry::Group(self, schema.to_owned()))
+    }
+}
+
 impl Entry {
     pub(super) fn path(&self) -> Option<Path> {
         match self {
             Self::Connection => Some(Path::Connection),
-            Self::Schema(name) => Some(Path::Schema(name.clone())),
-            Self::Relation(relation) => Some(path_of(relation)),
+            Self::Object(schema) if schema.kind == Kind::Schema => Some(Path::Schema(schema.name.clone())),
+            Self::Object(relation) if relation.kind.is_relation() => Some(Path::Relation(relation.oid)),
+            Self::Group(group, schema) => Some(Path::Group(*group, schema.clone())),
             Self::OtherDatabases => Some(Path::OtherDatabases),
             _ => None,
         }
@@ -52,84 +89,92 @@ impl Entry {
 }
 
 impl Row {
-    pub(super) fn relation(&self) -> Option<&Relation> {
-        if let Entry::Relation(relation) = &self.entry { Some(relation) } else { None }
+    pub(super) fn object(&self) -> Option<&Arc<Object>> {
+        if let Entry::Object(object) = &self.entry { Some(object) } else { None }
+    }
+
+    pub(super) fn relation(&self) -> Option<&Arc<Object>> {
+        self.object().filter(|object| object.kind.is_relation())
     }
 
     /// As SQL must spell it.
     pub(super) fn name(&self) -> Option<String> {
         match &self.entry {
-            Entry::Relation(Relation { schema, name, .. }) => {
-                Some(format!("{}.{}", quote_name(schema), quote_name(name)))
-            }
-            Entry::Schema(name)
-            | Entry::Database(name)
-            | Entry::Column(RelationColumn { name, .. })
-            | Entry::Index(Index { name, .. }) => Some(quote_name(name).into_owned()),
-            _ => None,
+            Entry::Database(name) => Some(quote_name(name).into_owned()),
+            _ => self.object().map(|object| object.spelled()),
         }
     }
-}
 
-fn path_of(relation: &Relation) -> Path {
-    Path::Relation(relation.schema.clone(), relation.name.clone())
+    /// Across a refresh.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self.connection == other.connection
+            && match self.object().zip(other.object()) {
+                Some((a, b)) => (a.kind, a.oid, &a.name) == (b.kind, b.oid, &b.name),
+                None => self.entry == other.entry,
+            }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Branch {
-    /// What is known to lie under each path.
-    children: HashMap<Path, Loaded<Vec<Entry>>>,
+    /// `None` until the catalog has first been answered for.
+    catalog: Option<Result<(), String>>,
+    databases: Option<Result<Vec<String>, String>>,
+    /// Since the catalog last came.
+    pub has_asked_for_databases: bool,
+    /// Why a table's definition could not be read.
+    failures: HashMap<u32, String>,
     /// The paths that are not as they start: a connection is open, and all else closed.
     toggled: HashSet<Path>,
-    /// What has been asked for since the schemas last came. Older answers stay on show until they are replaced.
-    asked: HashSet<Path>,
     /// A statement has changed the catalog, and its run has not ended yet.
     pub is_outdated: bool,
 }
 
-/// The rows of a branch, and the jobs for what they lack.
+/// The rows of a branch, and what they need.
 pub(super) struct Layout<'a> {
     pub connection: ConnectionId,
+    pub names: &'a Names,
     /// In lower case.
     pub filter: &'a str,
     pub rows: &'a mut Vec<Row>,
-    pub jobs: Vec<LinkJob>,
+    pub open_tables: Vec<u32>,
+    pub shows_databases: bool,
+}
+
+fn schemas(names: &Names) -> Vec<&Arc<Object>> {
+    let mut schemas: Vec<_> = names.catalog.in_schema("").iter().filter(|it| it.kind == Kind::Schema).collect();
+    schemas.sort_by_key(|schema| schema.is_built_in());
+    schemas
 }
 
 impl Branch {
     /// True if the update is for the tree.
-    pub(super) fn take(&mut self, update: &LinkUpdate) -> bool {
-        fn each<T: Clone>(found: &Loaded<Vec<T>>, entry: fn(T) -> Entry) -> Loaded<Vec<Entry>> {
-            Ok(found.clone()?.into_iter().map(entry).collect())
-        }
-        let (path, children) = match update {
-            LinkUpdate::Schemas(schemas) => {
-                if let (Ok(names), None | Some(Err(_))) = (schemas, self.children.get(&Path::Connection)) {
-                    let first = names.iter().find(|name| *name == "public").or(names.first());
-                    self.toggled.extend(first.cloned().map(Path::Schema));
+    pub(super) fn take(&mut self, update: &LinkUpdate, names: &Names) -> bool {
+        let message = |failure: &Failure| failure.message.clone();
+        match update {
+            LinkUpdate::Catalog(found) => {
+                if found.is_ok() && self.catalog != Some(Ok(())) {
+                    let schemas = schemas(names);
+                    let first = schemas.iter().find(|schema| schema.name == "public").or(schemas.first());
+                    self.toggled.extend(first.map(|schema| Path::Schema(schema.name.clone())));
                 }
-                self.asked.clear();
-                let children = each(schemas, Entry::Schema);
-                (Path::Connection, children.map(|schemas| [schemas, vec![Entry::OtherDatabases]].concat()))
+                (self.catalog, self.has_asked_for_databases) = (Some(found.as_ref().map(drop).map_err(message)), false);
+                self.failures.clear();
             }
-            LinkUpdate::OtherDatabases(names) => (Path::OtherDatabases, each(names, Entry::Database)),
-            LinkUpdate::Relations(schema, relations) => {
-                (Path::Schema(schema.clone()), each(relations, Entry::Relation))
+            LinkUpdate::OtherDatabases(names) => self.databases = Some(names.as_ref().cloned().map_err(message)),
+            LinkUpdate::Definitions(tables, found) => {
+                let why = found.as_ref().err().map(message).unwrap_or_default();
+                self.failures.extend(tables.iter().filter(|it| !names.is_current(**it)).map(|it| (*it, why.clone())));
+                return tables.iter().any(|table| self.toggled.contains(&Path::Relation(*table)));
             }
-            LinkUpdate::Members(relation, members) => {
-                let all = |(columns, indexes): (Vec<_>, Vec<_>)| {
-                    columns.into_iter().map(Entry::Column).chain(indexes.into_iter().map(Entry::Index)).collect()
-                };
-                (path_of(relation), members.clone().map(all))
-            }
+            LinkUpdate::Definition(_, Ok(Some(table))) => return self.toggled.contains(&Path::Relation(table.oid)),
             _ => return false,
-        };
-        self.children.insert(path, children);
+        }
         true
     }
 
-    pub(super) fn fail(&mut self, failure: Failure) {
-        self.children.insert(Path::Connection, Err(failure));
+    pub(super) fn fail(&mut self, why: String) {
+        self.catalog = Some(Err(why));
     }
 
     pub(super) fn toggle(&mut self, path: Path) {
@@ -138,81 +183,69 @@ impl Branch {
         }
     }
 
-    /// A filter opens every schema, and leaves only the relations that match and what they lie in.
-    pub(super) fn lay_out(&mut self, entry: &Entry, depth: u8, out: &mut Layout) {
-        let is_searched = !out.filter.is_empty() && matches!(entry, Entry::Connection | Entry::Schema(_));
+    /// `None` while they are being read.
+    fn children(&self, path: &Path, out: &mut Layout) -> Option<Result<Vec<Entry>, String>> {
+        let (names, entry) = (out.names, |object: &Arc<Object>| Entry::Object(object.clone()));
+        Some(match path {
+            Path::Connection => self.catalog.clone()?.map(|()| {
+                let groups = [Group::Extensions, Group::Roles].into_iter().filter_map(|group| group.entry("", names));
+                schemas(names).into_iter().map(entry).chain(groups).chain([Entry::OtherDatabases]).collect()
+            }),
+            Path::Schema(schema) => {
+                let relations = names.catalog.in_schema(schema).iter().filter(|object| object.kind.is_relation());
+                Ok(relations
+                    .map(entry)
+                    .chain(IN_SCHEMA.iter().filter_map(|group| group.entry(schema, names)))
+                    .collect())
+            }
+            Path::Group(group, schema) => Ok(group.members(schema, names).map(entry).collect()),
+            Path::Relation(oid) => {
+                out.open_tables.push(*oid);
+                let Some(table) = names.definition(*oid) else { return self.failures.get(oid).cloned().map(Err) };
+                let parts =
+                    (0..table.columns.len()).map(|at| table.column_object(at)).chain(table.parts.iter().cloned());
+                Ok(parts.map(Arc::new).map(Entry::Object).chain(Group::Partitions(*oid).entry("", names)).collect())
+            }
+            Path::OtherDatabases => {
+                out.shows_databases = true;
+                self.databases.clone()?.map(|names| names.into_iter().map(Entry::Database).collect())
+            }
+        })
+    }
+
+    /// A filter opens every schema and group, and leaves only the objects that match and what they lie in.
+    pub(super) fn lay_out(&self, entry: Entry, depth: u8, out: &mut Layout) {
         let path = entry.path();
+        let is_container = |path: &Path| match path {
+            Path::Group(Group::Partitions(_), _) | Path::Relation(_) | Path::OtherDatabases => false,
+            Path::Connection | Path::Schema(_) | Path::Group(..) => true,
+        };
+        let is_searched = !out.filter.is_empty() && path.as_ref().is_some_and(is_container);
         let is_open =
             path.as_ref().map(|path| is_searched || self.toggled.contains(path) != (*path == Path::Connection));
-        out.rows.push(Row { connection: out.connection, depth, entry: entry.clone(), is_open });
+        out.rows.push(Row { connection: out.connection, depth, entry, is_open });
         let (Some(path), Some(true), start) = (path, is_open, out.rows.len()) else { return };
-        if self.asked.insert(path.clone()) {
-            out.jobs.extend(match entry {
-                Entry::Schema(name) => Some(LinkJob::Relations(name.clone())),
-                Entry::Relation(relation) => Some(LinkJob::Members(relation.clone())),
-                Entry::OtherDatabases => Some(LinkJob::OtherDatabases),
-                _ => None,
-            });
-        }
-        let children = self.children.remove(&path);
-        let stand_in = match &children {
-            Some(Ok(children)) if !children.is_empty() => None,
-            Some(Ok(_)) => Some(Entry::Empty),
-            Some(Err(failure)) => Some(Entry::Failed(failure.message.clone())),
-            None => Some(Entry::Loading),
+        let children = match self.children(&path, out) {
+            Some(Ok(children)) if !children.is_empty() => children,
+            Some(Ok(_)) => vec![Entry::Empty],
+            Some(Err(why)) => vec![Entry::Failed(why)],
+            None => vec![Entry::Loading],
         };
-        for child in children.iter().flatten().flatten().chain(&stand_in) {
-            let is_match = match child {
-                Entry::Relation(it) if is_searched => {
-                    format!("{}.{}", it.schema, it.name).to_lowercase().contains(out.filter)
+        for child in children {
+            let is_match = match &child {
+                _ if !is_searched => true,
+                Entry::Object(it) if it.kind != Kind::Schema => {
+                    (it.kind.is_relation() || !it.is_built_in())
+                        && format!("{}.{}", it.schema, it.name).to_lowercase().contains(out.filter)
                 }
-                _ => !is_searched || matches!(child, Entry::Schema(_)),
+                other => other.path().as_ref().is_some_and(is_container),
             };
             if is_match {
-                self.lay_out(child, depth + 1, out);
+                self.lay_out(child, depth.saturating_add(1), out);
             }
         }
-        self.children.extend(children.map(|children| (path, children)));
         if is_searched && out.rows.len() == start {
             out.rows.pop();
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use ide99_workbench::RelationKind;
-
-    use super::*;
-
-    fn table(schema: &str, name: &str) -> Relation {
-        Relation { schema: schema.into(), name: name.into(), kind: RelationKind::Table, estimated_rows: None }
-    }
-
-    fn lay_out(branch: &mut Branch, filter: &str) -> (Vec<Entry>, Vec<LinkJob>) {
-        let mut rows = Vec::new();
-        let mut out = Layout { connection: ConnectionId(1), filter, rows: &mut rows, jobs: Vec::new() };
-        branch.lay_out(&Entry::Connection, 0, &mut out);
-        let jobs = out.jobs;
-        (rows.into_iter().skip(1).map(|row| row.entry).collect(), jobs)
-    }
-
-    #[test]
-    fn only_what_is_open_is_loaded_until_a_filter_needs_the_rest() {
-        let (mut branch, schema) = (Branch::default(), |name: &str| Entry::Schema(name.into()));
-        branch.take(&LinkUpdate::Schemas(Ok(vec!["old".into(), "public".into()])));
-        let (entries, jobs) = lay_out(&mut branch, "");
-        assert!(matches!(&jobs[..], [LinkJob::Relations(schema)] if schema == "public"));
-        assert_eq!(entries, [schema("old"), schema("public"), Entry::Loading, Entry::OtherDatabases]);
-        branch.take(&LinkUpdate::Relations("public".into(), Ok(vec![table("public", "customers")])));
-        assert!(lay_out(&mut branch, "").1.is_empty());
-
-        assert!(matches!(&lay_out(&mut branch, "ord").1[..], [LinkJob::Relations(schema)] if schema == "old"));
-        branch.take(&LinkUpdate::Relations("old".into(), Ok(vec![table("old", "Orders"), table("old", "items")])));
-        assert_eq!(lay_out(&mut branch, "ord").0, [schema("old"), Entry::Relation(table("old", "Orders"))]);
-        branch.toggle(path_of(&table("old", "Orders")));
-        assert!(
-            matches!(&lay_out(&mut branch, "ord").1[..], [LinkJob::Members(relation)] if relation.name == "Orders")
-        );
     }
 }

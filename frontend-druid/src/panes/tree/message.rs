@@ -11,11 +11,14 @@ pub(super) enum Message {
     Refresh,
     StopLoading,
     Toggle(usize),
-    /// A table's rows or another database; anything else is toggled.
+    /// A table's rows, an object's source or another database; anything else is toggled.
     Open(usize),
     Rows,
     Ddl(Option<usize>),
     CopyName,
+    Design,
+    /// The table and its neighbours, or else the row's schema.
+    Diagram,
     Import,
     /// The table, or else the row's database.
     Dump,
@@ -32,9 +35,11 @@ pub(super) enum Part {
 pub(super) fn commands() -> Vec<Command> {
     let of_row = |title, message| Command::new(title, message).within(Part::Rows).menus(&[MENU]);
     vec![
-        Command::new("sidebar-filter", Message::Filter).keys(&["Ctrl+P"]),
+        Command::new("sidebar-filter", Message::Filter).keys(&["Ctrl+Shift+F"]),
         of_row("sidebar-rows", Message::Rows),
         of_row("sidebar-ddl", Message::Ddl(None)).keys(&["D"]),
+        of_row("sidebar-design", Message::Design).keys(&["F2"]),
+        of_row("sidebar-diagram", Message::Diagram).keys(&["G"]),
         of_row("sidebar-copy", Message::CopyName).keys(&["Ctrl+C"]),
         of_row("sidebar-import", Message::Import).apart(),
         of_row("sidebar-dump", Message::Dump),

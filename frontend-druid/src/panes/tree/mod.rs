@@ -1,11 +1,12 @@
-//! The schema tree of every open connection. A branch is loaded when it is first opened.
+//! The schema tree of every open connection. A table's parts are read when it is first opened.
 
 mod branch;
 mod message;
 mod state;
 mod view;
 
-use ide99_workbench::{LinkJob, Relation, Update};
+use ide99_core::catalog::Kind;
+use ide99_workbench::{LinkJob, Update};
 
 use self::message::{Message, Part};
 pub(super) use self::state::Tree;
@@ -21,9 +22,10 @@ impl Pane for Tree {
     fn allows(&self, message: &Id, model: &Model) -> bool {
         let row = self.rows.get(self.list.cursor);
         match message.get() {
-            Some(Message::Rows | Message::Ddl(None) | Message::Import) => {
-                row.is_some_and(|row| row.relation().is_some())
-            }
+            Some(Message::Ddl(None)) => row.is_some_and(|row| row.object().is_some()),
+            Some(Message::Design) => row.and_then(|row| row.object()).is_some_and(|object| object.kind == Kind::Table),
+            Some(Message::Diagram) => row.and_then(state::drawn).is_some(),
+            Some(Message::Rows | Message::Import) => row.is_some_and(|row| row.relation().is_some()),
             Some(Message::CopyName) => row.is_some_and(|row| row.name().is_some()),
             Some(Message::NewTab | Message::Disconnect | Message::Dump) => row.is_some(),
             Some(Message::Filter | Message::Refresh | Message::StopLoading) => {
@@ -47,12 +49,20 @@ impl Pane for Tree {
             Some(Message::Open(row)) => self.open(*row, cx),
             Some(Message::Rows) => self.open(cursor, cx),
             Some(Message::Ddl(row)) => self.ask_for_ddl(row.unwrap_or(cursor), cx),
+            Some(Message::Design) => {
+                let table = self.rows.get(cursor).and_then(|row| Some((row.connection, row.relation()?.oid)));
+                table.into_iter().for_each(|(connection, oid)| cx.send(Intent::Design(connection, oid)));
+            }
+            Some(Message::Diagram) => {
+                let drawn = self.rows.get(cursor).and_then(|row| Some((row.connection, state::drawn(row)?)));
+                drawn.into_iter().for_each(|(connection, drawn)| cx.send(Intent::Draw(connection, drawn)));
+            }
             Some(Message::CopyName) => {
                 self.rows.get(cursor).and_then(|row| row.name()).into_iter().for_each(|name| cx.clipboard.put(&name));
             }
             Some(own @ (Message::Import | Message::Dump)) => {
                 let Some(row) = self.rows.get(cursor) else { return };
-                match (own, row.relation().map(Relation::full_name)) {
+                match (own, row.relation().map(|table| table.full_name())) {
                     (Message::Import, Some(table)) => cx.send(Intent::Import(row.connection, table)),
                     (_, table) => cx.send(Intent::Dump(row.connection, table)),
                 }

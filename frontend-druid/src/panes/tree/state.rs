@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use ide99_core::data::Browse;
-use ide99_core::{ConnectionId, ErrorCode, Failure};
+use ide99_core::ConnectionId;
+use ide99_core::catalog::{Kind, Object};
+use ide99_core::sql::Lexemes;
 use ide99_profile::TabKind;
-use ide99_workbench::{LinkJob, LinkState, LinkUpdate, RunEvent};
+use ide99_workbench::{Drawn, LinkJob, LinkState, LinkUpdate, RunEvent};
 
 use super::branch::{Branch, Entry, Layout, Row};
-use crate::pane::{Context, Event, Intent, NewTab};
+use crate::pane::{Context, Event, Intent, NewTab, objects};
 use crate::widgets::List;
 use crate::widgets::editing::Buffer;
 
@@ -24,13 +25,39 @@ pub(super) fn new_tab(connection: ConnectionId, cx: &mut Context) {
     cx.tell(Event::OpenTab(NewTab { connection: Some(connection), ..NewTab::default() }));
 }
 
+pub(super) fn drawn(row: &Row) -> Option<Drawn> {
+    match row.object()? {
+        schema if schema.kind == Kind::Schema => Some(Drawn::Schema(schema.name.clone())),
+        table => matches!(table.kind, Kind::Table | Kind::ForeignTable).then(|| Drawn::Table(table.full_name())),
+    }
+}
+
+/// A column's is its table's, with the column selected.
+fn source_tab(connection: ConnectionId, object: &Object, sql: &str) -> NewTab {
+    let (lexemes, is_column) = (Lexemes::new(sql), object.kind == Kind::Column);
+    let words = lexemes.phrase();
+    let is_it = |at: &usize| {
+        words.name(*at) == Some(&object.name) && words.word(at + 1) != "." && words.word_before(*at, 1) != "."
+    };
+    let selection = (0..words.len()).find(is_it).filter(|_| is_column).map_or(0..0, |at| words.items[at].span.clone());
+    let title = object.table.clone().filter(|_| is_column).or_else(|| Some(object.name.clone()));
+    NewTab {
+        connection: Some(connection),
+        title,
+        sql: sql.to_owned(),
+        kind: TabKind::Ddl,
+        selection,
+        ..NewTab::default()
+    }
+}
+
 impl Tree {
     pub(super) fn take(&mut self, connection: ConnectionId, update: &LinkUpdate, cx: &mut Context) {
         let branch = self.branches.entry(connection).or_default();
         match update {
             LinkUpdate::State(LinkState::Connected(_)) => cx.on(connection, LinkJob::Catalog),
             LinkUpdate::State(_) => {
-                branch.fail(Failure::new(ErrorCode::NoConnection, cx.tr("status-unreachable")));
+                branch.fail(cx.tr("status-unreachable"));
                 self.rebuild(cx);
             }
             // A statement that works shows that a connection which was down is back.
@@ -41,12 +68,9 @@ impl Tree {
             LinkUpdate::Run(_, RunEvent::Ended { .. }) if std::mem::take(&mut branch.is_outdated) => {
                 cx.on(connection, LinkJob::Catalog);
             }
-            LinkUpdate::Ddl(relation, Ok(ddl)) => {
-                let (connection, title, sql) = (Some(connection), Some(relation.name.clone()), ddl.clone());
-                cx.tell(Event::OpenTab(NewTab { connection, title, sql, kind: TabKind::Ddl, ..NewTab::default() }));
-            }
-            LinkUpdate::Ddl(_, Err(failure)) => cx.complain(failure.message.clone()),
-            _ if branch.take(update) => self.rebuild(cx),
+            LinkUpdate::Source(object, Ok(sql)) => cx.tell(Event::OpenTab(source_tab(connection, object, sql))),
+            LinkUpdate::Source(_, Err(failure)) => cx.complain(failure.message.clone()),
+            _ if branch.take(update, cx.model.names(Some(connection))) => self.rebuild(cx),
             _ => {}
         }
     }
@@ -60,20 +84,24 @@ impl Tree {
     fn rebuild(&mut self, cx: &mut Context) {
         let (filter, old) = (self.filter.text().trim().to_lowercase(), std::mem::take(&mut self.rows));
         for link in cx.model.connections.listed().into_iter().filter(|link| link.is_open()) {
-            let mut out = Layout { connection: link.id, filter: &filter, rows: &mut self.rows, jobs: Vec::new() };
-            self.branches.entry(link.id).or_default().lay_out(&Entry::Connection, 0, &mut out);
-            out.jobs.into_iter().for_each(|job| cx.on(link.id, job));
+            let (connection, names, rows) = (link.id, cx.model.names(Some(link.id)), &mut self.rows);
+            let mut out =
+                Layout { connection, names, filter: &filter, rows, open_tables: Vec::new(), shows_databases: false };
+            let branch = self.branches.entry(connection).or_default();
+            branch.lay_out(Entry::Connection, 0, &mut out);
+            cx.want(Some(connection), out.open_tables);
+            if out.shows_databases && !std::mem::replace(&mut branch.has_asked_for_databases, true) {
+                cx.on(connection, LinkJob::OtherDatabases);
+            }
         }
-        let is_same = |was: &Row, row: &Row| {
-            was.connection == row.connection && was.entry.path() == row.entry.path() && was.name() == row.name()
-        };
-        let same = old.get(self.list.cursor).and_then(|was| self.rows.iter().position(|row| is_same(was, row)));
+        let same = old.get(self.list.cursor).and_then(|was| self.rows.iter().position(|row| row.is_same(was)));
         self.list.cursor = same.or(self.first_match(cx).filter(|_| !filter.is_empty())).unwrap_or(self.list.cursor);
     }
 
     /// The active connection's, if it has one.
     fn first_match(&self, cx: &Context) -> Option<usize> {
-        let matches = (0..self.rows.len()).filter(|index| self.rows[*index].relation().is_some());
+        let matches =
+            (0..self.rows.len()).filter(|index| self.rows[*index].object().is_some_and(|it| it.kind != Kind::Schema));
         matches.min_by_key(|index| Some(self.rows[*index].connection) != cx.model.connection)
     }
 
@@ -100,17 +128,15 @@ impl Tree {
     pub(super) fn open(&mut self, index: usize, cx: &mut Context) {
         let Some(row) = self.rows.get(index) else { return };
         match &row.entry {
-            Entry::Relation(relation) => {
-                cx.tell(Event::OpenTab(NewTab::browsing(row.connection, &Browse::of(relation.full_name()))));
-            }
+            Entry::Object(object) if object.kind != Kind::Schema => objects::open(row.connection, object, cx),
             Entry::Database(name) => cx.send(Intent::VisitDatabase(row.connection, name.clone())),
             _ => self.toggle(index, cx),
         }
     }
 
     pub(super) fn ask_for_ddl(&self, index: usize, cx: &mut Context) {
-        if let Some((row, relation)) = self.rows.get(index).and_then(|row| Some((row, row.relation()?))) {
-            cx.on(row.connection, LinkJob::Ddl(relation.clone()));
+        if let Some((row, object)) = self.rows.get(index).and_then(|row| Some((row, row.object()?))) {
+            cx.on(row.connection, LinkJob::Source(object.clone()));
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The tree in the sidebar.
 
-use ide99_workbench::RelationKind;
+use ide99_core::catalog::Kind;
 
-use super::branch::{Entry, Row};
+use super::branch::{Entry, Group, Row};
 use super::message::{MENU, Message, Part};
 use super::state::Tree;
-use crate::pane::Model;
 use crate::pane::looks::{side_section, tone_of};
+use crate::pane::{Model, objects};
 use crate::widgets::theme::{CONTROL, Font, ICON, L, M, ROW, S, XS};
 use crate::widgets::{Button, Cut, Field, Icon, Node, Rect, Role, Trigger, Ui};
 
@@ -31,8 +31,11 @@ impl Tree {
         let rows = &self.rows;
         let row = |node: Node, index: usize| {
             let (trigger, tip) = match &rows[index].entry {
-                Entry::Relation(_) | Entry::Database(_) => (Trigger::DoubleClick, None),
-                Entry::Index(found) => (Trigger::Never, Some(found.definition.clone())),
+                Entry::Database(_) => (Trigger::DoubleClick, None),
+                Entry::Object(object) if object.kind != Kind::Schema => {
+                    let is_plain = object.kind.is_relation() || object.kind == Kind::Column && object.comment.is_none();
+                    (Trigger::DoubleClick, (!is_plain).then(|| objects::describe(&model.strings, object)))
+                }
                 Entry::Failed(why) => (Trigger::Never, Some(why.clone())),
                 _ => (Trigger::Click, None),
             };
@@ -62,10 +65,20 @@ fn line(ui: &mut Ui, mut rect: Rect, row: &Row, index: usize, model: &Model) {
             ui.name(rect, &link.name, Font::Strong, colour);
             return;
         }
-        Entry::Schema(name) => (Icon::FOLDER, theme.muted, name, String::new()),
+        Entry::Group(group, _) => {
+            let id = match group {
+                Group::Routines => "sidebar-routines",
+                Group::Sequences => "sidebar-sequences",
+                Group::Types => "sidebar-types",
+                Group::Extensions => "sidebar-extensions",
+                Group::Roles => "sidebar-roles",
+                Group::Partitions(_) => "sidebar-partitions",
+            };
+            (Icon::FOLDER, theme.faint, &ui.tr(id), String::new())
+        }
         Entry::OtherDatabases => (Icon::FOLDER, theme.faint, &ui.tr("sidebar-databases"), String::new()),
         Entry::Database(name) => (Icon::DATABASE, theme.muted, name, String::new()),
-        Entry::Relation(relation) => {
+        Entry::Object(relation) if relation.kind.is_relation() => {
             let is_hovered = ui.is_hovered(Message::Ddl(Some(index))) || ui.is_hovered(Message::Open(index));
             if is_hovered {
                 ui.row_tool(
@@ -73,19 +86,15 @@ fn line(ui: &mut Ui, mut rect: Rect, row: &Row, index: usize, model: &Model) {
                     Button::tool(Icon::DEFINITION, Message::Ddl(Some(index))).named(ui.tr("sidebar-ddl")),
                 );
             }
-            let rows = relation.estimated_rows.filter(|_| !is_hovered).map(|rows| ui.strings.rounded(rows));
-            let (icon, color) = match relation.kind {
-                RelationKind::Table | RelationKind::ForeignTable => (Icon::TABLE, theme.accent),
-                RelationKind::View | RelationKind::MaterializedView => (Icon::VIEW, theme.keyword),
-            };
+            let rows = Some(relation.estimated_rows)
+                .filter(|rows| *rows > 0 && !is_hovered)
+                .map(|rows| ui.strings.rounded(rows));
+            let (icon, color) = objects::icon(relation, theme);
             (icon, color, &relation.name, rows.unwrap_or_default())
         }
-        Entry::Column(column) if column.primary_key => {
-            (Icon::KEY, theme.warning, &column.name, column.type_name.clone())
-        }
-        Entry::Column(column) => (Icon::COLUMN, theme.faint, &column.name, column.type_name.clone()),
-        Entry::Index(found) => {
-            (Icon::INDEX, if found.valid { theme.faint } else { theme.danger }, &found.name, String::new())
+        Entry::Object(object) => {
+            let (icon, color) = objects::icon(object, theme);
+            (icon, color, &object.name, object.detail.clone())
         }
         Entry::Loading => return ui.label_left(&mut rect, &ui.tr("list-loading"), Font::Small, theme.faint, 0.0),
         Entry::Empty => return ui.label_left(&mut rect, &ui.tr("list-empty"), Font::Small, theme.faint, 0.0),

@@ -1,12 +1,14 @@
 //! A rope with a selection and an undo history. Positions are byte offsets, as the lexer's are.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use ropey::Rope;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::cells;
+use super::layout::{Columns, Wrap};
 
 const UNDO_STEPS: usize = 1000;
 /// How far to either side of a place its grapheme is looked for.
@@ -31,13 +33,22 @@ struct Edit {
     inserted: String,
     /// Anchor and caret before the edit.
     selection: (usize, usize),
+    /// It is undone together with the one before it.
+    is_joined: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Buffer {
     rope: Rope,
-    anchor: usize,
-    caret: usize,
+    pub(super) anchor: usize,
+    pub(super) caret: usize,
+    /// More anchors and carets. Placing the main one alone drops them.
+    pub(super) others: Vec<(usize, usize)>,
+    /// The same while each has its turn, and the revision at which that began.
+    pub(super) waiting: VecDeque<(usize, usize)>,
+    pub(super) step_began: Option<u64>,
+    columns: Columns,
+    pub(super) wrap: Option<Wrap>,
     /// The column that vertical motion returns to after passing shorter lines.
     goal_column: Option<usize>,
     undo: Vec<Edit>,
@@ -138,16 +149,15 @@ impl Buffer {
 
     pub(crate) fn column_of(&self, offset: usize) -> usize {
         let start = self.line(self.line_of(offset)).start;
-        cells::width(self.rope.byte_slice(start..self.boundary(offset)).chars())
+        self.columns.walk(&self.rope, start..self.boundary(offset), usize::MAX).1
     }
 
     pub(crate) fn offset_at(&self, line: usize, column: usize) -> usize {
-        let line = self.line(line);
-        self.grapheme_at(line.start + cells::offset_at(self.rope.byte_slice(line).chars(), column)).start
+        self.grapheme_at(self.columns.walk(&self.rope, self.line(line), column).0).start
     }
 
     /// What a reader takes for one character, around the byte at `offset`. Empty at the end of the text.
-    fn grapheme_at(&self, offset: usize) -> Range<usize> {
+    pub(super) fn grapheme_at(&self, offset: usize) -> Range<usize> {
         let start = self.boundary(offset.saturating_sub(GRAPHEME_REACH)).max(self.line(self.line_of(offset)).start);
         let nearby = self.slice(start..offset + GRAPHEME_REACH);
         let mut graphemes = nearby.grapheme_indices(true).map(|(at, text)| start + at..start + at + text.len());
@@ -177,6 +187,7 @@ impl Buffer {
         if !extend {
             self.anchor = self.caret;
         }
+        self.others.clear();
         self.goal_column = None;
         self.typing = false;
     }
@@ -211,7 +222,7 @@ impl Buffer {
     }
 
     fn goal(&self) -> usize {
-        self.goal_column.unwrap_or_else(|| self.column_of(self.caret))
+        self.goal_column.unwrap_or_else(|| self.column_in(self.row_of(self.caret), self.caret))
     }
 
     fn target(&self, motion: Motion) -> usize {
@@ -223,10 +234,10 @@ impl Buffer {
             Motion::Right => self.grapheme_at(caret).end,
             Motion::WordLeft => caret - word_step(self.chars_before(caret)),
             Motion::WordRight => caret + word_step(self.chars_after(caret)),
-            Motion::Lines(by) => match number.checked_add_signed(by) {
+            Motion::Lines(by) => match self.row_of(caret).checked_add_signed(by) {
                 None => 0,
-                Some(line) if line >= self.line_count() => self.len(),
-                Some(line) => self.offset_at(line, self.goal()),
+                Some(row) if row >= self.row_count() => self.len(),
+                Some(row) => self.offset_in(row, self.goal()),
             },
             Motion::LineStart => Some(self.indent(number).end).filter(|&text| text != caret).unwrap_or(line.start),
             Motion::LineEnd => line.end,
@@ -248,7 +259,7 @@ impl Buffer {
 
     /// Like `insert`, but a word typed in one go is undone in one step.
     pub(crate) fn type_text(&mut self, text: &str) {
-        let joins = self.typing && !text.starts_with(char::is_whitespace);
+        let joins = self.typing && self.step_began.is_none() && !text.starts_with(char::is_whitespace);
         self.insert(text);
         if joins && self.undo.len() > 1 {
             self.undo.pop();
@@ -274,9 +285,10 @@ impl Buffer {
             return;
         }
         let removed = self.slice(range.clone()).into_owned();
-        let edit = Edit { at: range.start, removed, inserted: text.to_owned(), selection: (self.anchor, self.caret) };
-        if self.undo.len() == UNDO_STEPS {
-            self.undo.remove(0);
+        let (selection, is_joined) = ((self.anchor, self.caret), self.step_began.is_some_and(|it| it != self.revision));
+        let edit = Edit { at: range.start, removed, inserted: text.to_owned(), selection, is_joined };
+        if !is_joined && self.undo.iter().filter(|edit| !edit.is_joined).count() == UNDO_STEPS {
+            self.undo.drain(..1 + self.undo[1..].iter().take_while(|edit| edit.is_joined).count());
         }
         self.undo.push(edit);
         self.redo.clear();
@@ -284,16 +296,22 @@ impl Buffer {
     }
 
     pub(crate) fn undo(&mut self) {
-        let Some(edit) = self.undo.pop() else { return };
-        self.splice(edit.at..edit.at + edit.inserted.len(), &edit.removed);
-        (self.anchor, self.caret) = edit.selection;
-        self.redo.push(edit);
+        while let Some(edit) = self.undo.pop() {
+            self.splice(edit.at..edit.at + edit.inserted.len(), &edit.removed);
+            (self.anchor, self.caret) = edit.selection;
+            if !self.redo.push_mut(edit).is_joined {
+                break;
+            }
+        }
     }
 
     pub(crate) fn redo(&mut self) {
-        let Some(edit) = self.redo.pop() else { return };
-        self.splice(edit.at..edit.at + edit.removed.len(), &edit.inserted);
-        self.undo.push(edit);
+        let mut next = self.redo.pop();
+        while let Some(edit) = next {
+            self.splice(edit.at..edit.at + edit.removed.len(), &edit.inserted);
+            self.undo.push(edit);
+            next = self.redo.pop_if(|edit| edit.is_joined);
+        }
     }
 
     fn splice(&mut self, range: Range<usize>, text: &str) {
@@ -302,6 +320,10 @@ impl Buffer {
         self.rope.insert(start, text);
         self.unchanged = self.unchanged.min(range.start);
         let moved = |offset: usize| offset.max(range.end) - range.len() + text.len();
+        self.columns.forget_after(range.start);
+        self.wrap.iter_mut().for_each(|wrap| wrap.mend(&self.rope, range.clone(), text.len()));
+        let offsets = self.waiting.iter_mut().flat_map(|(anchor, caret)| [anchor, caret]);
+        offsets.filter(|offset| **offset > range.start).for_each(|offset| *offset = moved(*offset));
         self.mark = self.mark.take().and_then(|mark| match range.start {
             at if at > mark.end => Some(mark),
             at if at >= mark.start => Some(mark.start..moved(mark.end)),

@@ -16,6 +16,32 @@ impl Buffer {
 
     /// Applies a key of the SQL editor, which shows `page` lines, and says whether it was one.
     pub(crate) fn editor_key(&mut self, chord: &Chord, page: isize, clipboard: &mut dyn Clipboard) -> bool {
+        match (chord.key, chord.command) {
+            _ if !self.has_several_carets() => return self.caret_key(chord, page, clipboard),
+            (Key::Escape, _) => self.place(self.caret(), false),
+            (Key::Char('a' | 'z' | 'y'), true) => return self.caret_key(chord, page, clipboard),
+            (Key::Char('c' | 'x') | Key::Insert, true) => {
+                let mut selections: Vec<_> = self.carets().map(|(selection, _)| selection).collect();
+                selections.sort_by_key(|selection| selection.start);
+                clipboard.put(&selections.into_iter().map(|it| self.slice(it)).collect::<Vec<_>>().join("\n"));
+                if chord.key == Key::Char('x') {
+                    self.at_each_caret(|buffer| buffer.insert(""));
+                }
+            }
+            (key, command) => {
+                if command && matches!(key, Key::Char('/' | 'd')) || key == Key::Tab && chord.shift {
+                    self.keep_one_caret_a_line();
+                }
+                let (mut is_used, mut copied) =
+                    (false, matches!(key, Key::Char('v') | Key::Insert).then(|| clipboard.get()).flatten());
+                self.at_each_caret(|buffer| is_used |= buffer.caret_key(chord, page, &mut copied));
+                return is_used;
+            }
+        }
+        true
+    }
+
+    fn caret_key(&mut self, chord: &Chord, page: isize, clipboard: &mut dyn Clipboard) -> bool {
         match (chord.key, chord.command, chord.shift) {
             _ if chord.alt => return self.key(chord, clipboard, str::to_owned),
             (Key::Up, false, shift) => self.go(Motion::Lines(-1), shift),

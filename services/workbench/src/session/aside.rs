@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ide99_core::data::RowEdit;
-use ide99_core::sql::quote_literal;
+use ide99_core::sql::{Name, quote_literal};
 use ide99_core::{ErrorCode, Failure, person};
 use ide99_postgres::console::{Output, Rejection};
 use ide99_profile::replace_file;
@@ -15,7 +15,7 @@ use tokio::task::spawn_blocking;
 
 use super::{REFRESH, Session};
 use crate::export::Writer;
-use crate::{Batch, Format, LinkUpdate, RunEvent, SessionJob, Sorting, Table, sql_file};
+use crate::{Advice, Batch, Format, LinkUpdate, RunEvent, SessionJob, Sorting, Table, sql_file};
 
 /// More text than this is sorted here, by code point.
 const MOST_SORTED_BYTES: usize = 256 << 20;
@@ -26,6 +26,11 @@ pub enum Aside {
     Read(String),
     Sort(Sorting),
     Submit(Vec<Arc<RowEdit>>),
+    /// Indexes for a statement, which is only planned. Those for `table` come alone, if there are any.
+    Advise {
+        sql: Arc<str>,
+        table: Option<String>,
+    },
     /// Only the columns at these places, in this order.
     Export {
         sql: String,
@@ -40,6 +45,7 @@ pub enum Answer {
     Rows(Table),
     Sorted(Sorting),
     Submitted,
+    Advice(Vec<Advice>),
     Rejected(Box<Rejection>),
     /// The rows so far.
     Exporting(u64),
@@ -53,9 +59,20 @@ impl Session {
             Aside::Read(sql) => self.fetch(&sql).await.map(Answer::Rows),
             Aside::Sort(sorting) => self.sort(sorting).await.map(Answer::Sorted),
             Aside::Export { sql, columns, format, path } => self.export(&sql, columns, format, path).await,
+            Aside::Advise { sql, table } => {
+                let advising = Box::pin(self.console.advise(person::plan_aside(&sql, &self.target)?));
+                let all = tokio::select! {
+                    advice = advising => advice?,
+                    () = cancelled(&mut self.jobs) => return Err(Failure::new(ErrorCode::Cancelled, crate::CANCELLED)),
+                };
+                let is_for_table = |advice: &Advice| Some(Name::as_spelled(&advice.table).name) == table;
+                let (own, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_for_table);
+                Ok(Answer::Advice(if own.is_empty() { others } else { own }))
+            }
             Aside::Submit(rows) => {
                 let permit = person::confirmed_write(&self.target)?;
-                let submitting = self.console.submit(permit, &rows, self.keeping.as_ref(), cancelled(&mut self.jobs));
+                let keeping = Some(&self.database).filter(|_| self.keeps_rows);
+                let submitting = self.console.submit(permit, &rows, keeping, cancelled(&mut self.jobs));
                 Ok(Box::pin(submitting).await.map_or_else(Answer::Rejected, |()| Answer::Submitted))
             }
         }
@@ -181,6 +198,6 @@ fn write(writer: &mut Writer, batch: &Batch, out: &mut dyn io::Write) -> io::Res
     (0..batch.len()).try_for_each(|row| writer.row(&|column| batch.cell(row, column), out)).map(|()| batch.len() as u64)
 }
 
-async fn cancelled(jobs: &mut UnboundedReceiver<SessionJob>) {
+pub(super) async fn cancelled(jobs: &mut UnboundedReceiver<SessionJob>) {
     while !matches!(jobs.recv().await, Some(SessionJob::Cancel) | None) {}
 }

@@ -1,21 +1,24 @@
 //! One tab's database session: runs scripts, streams their rows, and stops when told.
 
 mod aside;
+mod review;
 
 use std::ops::Range;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, SystemTime};
 
-use ide99_core::person::{self, Gate, PersonPermit};
+use ide99_core::person::{self, Gate, Occasion, PersonPermit, Review};
+use ide99_core::reason::Reason;
 use ide99_core::sql::{Part, PartKind};
 use ide99_core::{Environment, ErrorCode, Failure, Target, sql};
 use ide99_postgres::Database;
-use ide99_postgres::console::{Console, Output};
+use ide99_postgres::console::{BoundRun, Console, Output};
 use ide99_profile::HistoryEntry;
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
 pub use self::aside::{Answer, Aside};
+use self::review::Reviewed;
 use crate::outbox::LinkOutbox;
 use crate::progress::Progress;
 use crate::{Done, LinkUpdate, Purpose, RunEvent, SessionJob, StoreJob, TabId, Table, Transaction, plan};
@@ -32,8 +35,10 @@ pub(crate) struct Session {
     pub tab: TabId,
     pub target: Target,
     pub console: Console,
-    /// What keeps changed rows for an undo, unless that is off.
-    pub keeping: Option<Database>,
+    /// What previews statements, and keeps their changed rows for an undo.
+    pub database: Database,
+    pub keeps_rows: bool,
+    pub row_limit: u64,
     pub jobs: UnboundedReceiver<SessionJob>,
     pub outbox: LinkOutbox,
     pub store: Sender<StoreJob>,
@@ -46,6 +51,15 @@ pub(crate) struct Session {
 
 /// The bytes of the script to point at, and what went wrong there.
 type Fault = (Range<usize>, Failure);
+
+enum Work<'a, 'run> {
+    /// With the rows of a COPY, and whether what it changes is kept.
+    One(PersonPermit, &'a str, bool),
+    Bound(&'a mut BoundRun<'run>),
+}
+
+/// A script's statements, and the review that must come before them.
+type Admitted = (Vec<(Part, PersonPermit)>, Option<(Review, Occasion)>);
 
 impl Session {
     pub(crate) async fn serve(mut self) {
@@ -98,24 +112,29 @@ impl Session {
     /// Stops at the first failure. Returns the last statement's row count.
     async fn run(&mut self, script: &str, purpose: Purpose, started: &mut Instant) -> Result<Option<u64>, Fault> {
         let prefix = match purpose {
-            Purpose::Execute => "",
+            Purpose::Execute | Purpose::Preview | Purpose::Proposal => "",
             Purpose::Explain => "EXPLAIN (FORMAT JSON) ",
             Purpose::Analyze => "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ",
         };
-        let statements = self.admit(script, prefix).await?;
+        let (statements, review) = self.admit(script, prefix, purpose).await?;
         *started = Instant::now();
+        if let Some(review) = review
+            && let Reviewed::Ran(rows) = Box::pin(self.review(review, (script, &statements), started)).await?
+        {
+            return Ok(rows);
+        }
         let (mut rows, mut progress) = (None, Progress::new(statements.len(), self.console.transaction()));
-        let is_kept = self.target.environment == Environment::Prod && statements.len() <= MOST_KEPT_STATEMENTS;
-        let keeping = self.keeping.clone().filter(|_| is_kept);
+        let is_kept =
+            self.keeps_rows && self.target.environment == Environment::Prod && statements.len() <= MOST_KEPT_STATEMENTS;
         for (number, (Part { span, kind, end }, permit)) in statements.into_iter().enumerate() {
             let fault = |failure: Failure| (pointed_at(script, span.clone(), prefix, &failure), failure);
-            if purpose != Purpose::Execute {
+            if purpose.is_plan() {
                 let plan = self.explain(permit, purpose).await.map_err(fault)?;
-                self.tell(RunEvent::Plan(plan.into()));
+                self.tell(RunEvent::Plan(plan.into(), script[span].into()));
                 continue;
             }
             let input = if let PartKind::Copy(rows) = kind { &script[rows] } else { "" };
-            match self.execute(permit, input, Some(number), keeping.as_ref()).await {
+            match self.execute(Work::One(permit, input, is_kept), Some(number)).await {
                 Ok((done, _)) => {
                     rows = done.rows;
                     progress.succeeded(end, done.fate, self.console.transaction());
@@ -135,7 +154,7 @@ impl Session {
     }
 
     /// Puts the whole script through the core's gate first, so that a refusal never leaves it half done.
-    async fn admit(&mut self, script: &str, prefix: &str) -> Result<Vec<(Part, PersonPermit)>, Fault> {
+    async fn admit(&mut self, script: &str, prefix: &str, purpose: Purpose) -> Result<Admitted, Fault> {
         let (mut gates, mut dangerous, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
         let cancelled = || (0..0, Failure::new(ErrorCode::Cancelled, "Nothing ran."));
         for part in sql::parts(script) {
@@ -161,7 +180,20 @@ impl Session {
                 return Err(cancelled());
             }
         }
-        if !dangerous.is_empty() {
+        let texts: Vec<_> = gates.iter().map(|(part, _)| &script[part.span.clone()]).collect();
+        let occasion = match purpose {
+            Purpose::Execute => Some(Occasion::Own),
+            Purpose::Preview => Some(Occasion::Asked),
+            Purpose::Proposal => Some(Occasion::Proposal),
+            Purpose::Explain | Purpose::Analyze => None,
+        };
+        let occasion = occasion.filter(|occasion| occasion.wants_review(&texts, &self.target));
+        let review = occasion
+            .and_then(|it| Some((Review::of(&texts, &self.target, self.console.caveats(), self.row_limit)?, it)));
+        // A script that is too long to preview is still asked about.
+        if review.is_none() && (occasion.is_some() || !dangerous.is_empty()) {
+            dangerous.extend(texts.first().filter(|_| dangerous.is_empty()).map(|first| sql::summary(first)));
+            reasons.extend(occasion.map(|_| Reason::TooLong { bytes: script.len() }));
             reasons.dedup();
             self.tell(RunEvent::Confirm { sql: dangerous.join(";\n"), reasons });
             if !matches!(self.jobs.recv().await, Some(SessionJob::Confirm)) {
@@ -173,7 +205,7 @@ impl Session {
             Gate::Confirm(confirmation) => Some((part, confirmation.confirm())),
             Gate::Refuse(_) => None,
         };
-        Ok(gates.into_iter().filter_map(permit).collect())
+        Ok((gates.into_iter().filter_map(permit).collect(), review))
     }
 
     async fn explain(&mut self, permit: PersonPermit, purpose: Purpose) -> Result<plan::Plan, Failure> {
@@ -183,9 +215,9 @@ impl Session {
             _ => (None, &[]),
         };
         if let Some(before) = before {
-            self.execute(self.own_statement(before)?, "", None, None).await?;
+            self.execute(Work::One(self.own_statement(before)?, "", false), None).await?;
         }
-        let result = self.execute(permit, "", None, None).await;
+        let result = self.execute(Work::One(permit, "", false), None).await;
         let Ok(undone) = tokio::time::timeout(ROLLBACK_PATIENCE, self.undo(after)).await else {
             self.console.hang_up();
             let message = "The server did not answer, so the connection was closed and its transaction rolled back.";
@@ -215,17 +247,11 @@ impl Session {
     }
 
     /// Shows the rows as they come, under `number`, if there is one.
-    async fn execute(
-        &mut self,
-        permit: PersonPermit,
-        input: &str,
-        number: Option<usize>,
-        keeping: Option<&Database>,
-    ) -> Result<(Done, Table), Failure> {
+    async fn execute(&mut self, work: Work<'_, '_>, number: Option<usize>) -> Result<(Done, Table), Failure> {
         if self.was_cancelled() {
             return Err(Failure::new(ErrorCode::Cancelled, "Cancelled. Nothing ran."));
         }
-        let Self { console, jobs, outbox, tab, memory, .. } = self;
+        let Self { console, jobs, outbox, tab, memory, database, .. } = self;
         let tell = |event| outbox.send(LinkUpdate::Run(*tab, event));
         let show = |table: &Option<Table>| {
             number.zip(table.clone()).map(|(number, table)| tell(RunEvent::Rows(number, table)))
@@ -246,7 +272,7 @@ impl Session {
                             output.close();
                             cancelled = true;
                         }
-                        Some(SessionJob::Run(..) | SessionJob::Aside(_) | SessionJob::Confirm) => {}
+                        Some(SessionJob::Run(..) | SessionJob::Aside(_) | SessionJob::Confirm | SessionJob::Approve { .. }) => {}
                     },
                     _ = refresh.tick(), if unseen => {
                         show(&table);
@@ -274,7 +300,15 @@ impl Session {
                 }
             }
         };
-        let (result, ()) = tokio::join!(console.run_kept(permit, input, sender, keeping), receive);
+        let running = async {
+            match work {
+                Work::One(permit, input, is_kept) => {
+                    console.run_kept(permit, input, sender, is_kept.then_some(&*database)).await
+                }
+                Work::Bound(run) => console.run_bound(run, sender).await,
+            }
+        };
+        let (result, ()) = tokio::join!(running, receive);
         if let (Ok(done), Some(table)) = (&result, &mut table)
             && (!cancelled || done.rows == Some(table.row_count() as u64))
         {

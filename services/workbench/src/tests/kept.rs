@@ -15,7 +15,7 @@ const SCHEMA: &str = "
     CREATE PROCEDURE batches() LANGUAGE plpgsql AS $$ BEGIN DELETE FROM t WHERE id = 99; COMMIT; END $$";
 
 impl Bench {
-    fn in_environment(name: &str, environment: Environment, no_undo: bool) -> Self {
+    pub(super) fn in_environment(name: &str, environment: Environment, no_undo: bool) -> Self {
         let mut bench = Self::new();
         let connection = database(name, SCHEMA);
         bench.saved =
@@ -25,11 +25,11 @@ impl Bench {
         bench
     }
 
-    fn kept(&self) -> Vec<Arc<Change>> {
+    pub(super) fn kept(&self) -> Vec<Arc<Change>> {
         Vault::new(self.profile.path().join("undo"), Limits::default()).history().changes
     }
 
-    fn undo_newest(&self) {
+    pub(super) fn undo_newest(&self) {
         self.ask(LinkJob::Undo(vec![self.kept()[0].id]));
         let undo = |update| if let Update::Agents(snapshot) = update { Some(snapshot.undo) } else { None };
         let asking = self.wait(|update| undo(update)?.filter(|undo| undo.stage == UndoStage::Asking));
@@ -67,7 +67,7 @@ fn each_kind_of_write_is_kept_and_undone_and_shows_what_it_would_without() {
         assert_eq!(bench.value("SELECT string_agg(v, '' ORDER BY id) FROM t"), "ab", "{sql}");
     }
     assert_eq!(bench.kept().len(), 2 * writes.len());
-    assert_eq!(bench.confirm("TRUNCATE t").failure, None);
+    assert_eq!(bench.run("TRUNCATE t").failure, None);
     bench.send(Job::Changes(ChangesJob::CopyScript(bench.kept()[0].clone())));
     let script =
         bench.wait(|update| if let Update::Changes(ChangesUpdate::Script(script)) = update { script } else { None });
@@ -100,6 +100,8 @@ fn what_fails_or_cannot_be_kept_runs_as_it_would_without() {
     assert_eq!(reasons, [Recovery::Lost(Obstacle::Definitions), Recovery::Lost(Obstacle::NoTransaction)]);
 
     bench.start(TAB, "UPDATE t SET v = pg_sleep(60)::text WHERE id = 1", Purpose::Execute);
+    bench.until_reviewed();
+    bench.ask(LinkJob::Session(TAB, SessionJob::Approve { rows: None }));
     while SERVER
         .psql("unkept", "SELECT count(*) FROM pg_stat_activity WHERE datname = 'unkept' AND wait_event = 'PgSleep'")
         .unwrap()

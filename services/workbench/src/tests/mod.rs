@@ -2,6 +2,7 @@
 
 mod connections;
 mod kept;
+mod review;
 mod scripts;
 mod silence;
 mod store;
@@ -44,6 +45,8 @@ struct Ran {
     stop: Option<Stop>,
     failure: Option<Failure>,
     transaction: Transaction,
+    /// Each was approved as it stood.
+    reviews: Vec<std::sync::Arc<ide99_core::person::Reviewed>>,
 }
 
 fn database(name: &str, setup: &str) -> String {
@@ -118,6 +121,10 @@ impl Bench {
             let Update::On(_, update) = update else { return None };
             match update {
                 LinkUpdate::Run(_, RunEvent::Rows(_, table)) => ran.table = table,
+                LinkUpdate::Run(tab, RunEvent::Review(shown)) if shown.dialog.impact.is_some() => {
+                    ran.reviews.push(shown);
+                    self.ask(LinkJob::Session(tab, SessionJob::Approve { rows: None }));
+                }
                 LinkUpdate::Run(_, RunEvent::Stopped(stop)) => ran.stop = Some(stop),
                 LinkUpdate::Run(_, RunEvent::Failed(_, failure)) => ran.failure = Some(failure),
                 LinkUpdate::Run(_, RunEvent::Ended { transaction, .. }) => return Some(transaction),

@@ -72,9 +72,9 @@ fn a_role_with_one_connection_has_the_tree_and_two_tabs() {
     database("single", "CREATE ROLE single LOGIN CONNECTION LIMIT 1");
     let bench = Bench::on(SERVER.url_as("single", "single"));
     for tab in [1, 2, 1] {
-        bench.ask(LinkJob::Relations("public".into()));
+        bench.ask(LinkJob::Catalog);
         bench
-            .wait(|update| if let Update::On(_, LinkUpdate::Relations(_, found)) = update { Some(found) } else { None })
+            .wait(|update| if let Update::On(_, LinkUpdate::Catalog(found)) = update { Some(found) } else { None })
             .unwrap();
         bench.start(TabId(tab), "SELECT 1", Purpose::Execute);
         assert_eq!(bench.finish().failure, None);

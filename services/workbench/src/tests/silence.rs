@@ -47,12 +47,12 @@ fn loading_and_connecting_can_be_cancelled_and_quitting_does_not_wait() {
     let (relay, bench) = behind_relay("loading");
     bench.run("BEGIN");
     relay.lose_all(true);
-    let t = Relation { schema: "public".into(), name: "t".into(), kind: RelationKind::Table, estimated_rows: None };
     for job in [
         LinkJob::Catalog,
-        LinkJob::Relations("public".into()),
-        LinkJob::Members(t.clone()),
-        LinkJob::Ddl(t),
+        LinkJob::Definitions(vec![1]),
+        LinkJob::FindParts(Default::default()),
+        LinkJob::Source(Default::default()),
+        LinkJob::Diagram(Drawn::Schema("public".into())),
         LinkJob::Health,
     ] {
         bench.ask(job);
@@ -60,10 +60,11 @@ fn loading_and_connecting_can_be_cancelled_and_quitting_does_not_wait() {
         let message = bench.wait(|update| match update {
             Update::On(
                 _,
-                LinkUpdate::Schemas(Err(failure))
-                | LinkUpdate::Relations(_, Err(failure))
-                | LinkUpdate::Members(_, Err(failure))
-                | LinkUpdate::Ddl(_, Err(failure))
+                LinkUpdate::Catalog(Err(failure))
+                | LinkUpdate::Definitions(_, Err(failure))
+                | LinkUpdate::Parts(_, Err(failure))
+                | LinkUpdate::Source(_, Err(failure))
+                | LinkUpdate::Diagram(_, Err(failure))
                 | LinkUpdate::Health(Err(failure)),
             ) => Some(failure.message),
             _ => None,

@@ -31,6 +31,7 @@ use tokio::sync::oneshot;
 
 pub use self::undo::{Keeper, UndoControl};
 pub(crate) use self::undo::{OwnCapture, Placed};
+pub(crate) use self::write::own::OwnWrite;
 pub(crate) use self::write::query;
 use crate::Connector;
 
@@ -94,6 +95,11 @@ impl Database {
 
     pub(crate) fn keeper(&self) -> Option<&Keeper> {
         self.keeper.as_ref()
+    }
+
+    /// Closes its connections. The person's statements come seldom, and an idle one takes a place on the server.
+    pub fn rest(&self) {
+        self.pool.retire();
     }
 
     fn admit(&self, permitted: ConnectionId) -> Result<(), Failure> {

@@ -15,6 +15,7 @@ pub(super) struct Command {
     pub name: String,
     pub control: Option<Control>,
     pub copies: Option<Stream>,
+    selects_into: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +50,13 @@ impl Command {
         }
         let lexemes = Lexemes::new(sql);
         let phrase = lexemes.phrase();
-        Ok(Self { name: name(phrase).to_ascii_uppercase(), control: control(phrase), copies: copies(phrase) })
+        let name = name(phrase).to_ascii_uppercase();
+        Ok(Self {
+            selects_into: name == "SELECT" && phrase.has("into"),
+            name,
+            control: control(phrase),
+            copies: copies(phrase),
+        })
     }
 
     pub(super) fn counts_rows(&self) -> bool {
@@ -58,7 +65,12 @@ impl Command {
 
     pub(super) fn changes_catalog(&self) -> bool {
         let verb = self.name.split(' ').next().unwrap_or_default();
-        matches!(verb, "CREATE" | "ALTER" | "DROP" | "IMPORT" | "DO" | "CALL" | "COMMIT")
+        matches!(verb, "CREATE" | "ALTER" | "DROP" | "IMPORT" | "DO" | "CALL" | "COMMENT" | "REFRESH")
+            || self.selects_into
+    }
+
+    pub(super) fn tag(&self, rows: Option<u64>) -> String {
+        rows.map_or_else(|| self.name.clone(), |rows| format!("{} {rows}", self.name))
     }
 }
 

@@ -4,11 +4,12 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use ide99_core::{ErrorCode, Failure};
-use ide99_undo::Author;
+use ide99_undo::{Author, Pending};
+use tokio::sync::mpsc::Sender;
 use tokio::time::timeout;
 
-use super::Transaction;
 use super::statement::{Ended, Run, cancelled};
+use super::{Output, Transaction};
 use crate::Database;
 use crate::agent::OwnCapture;
 use crate::connect::Session;
@@ -42,11 +43,9 @@ pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
     let placing = capture.placing.take();
     let placing = placing.as_ref().map(|placing| (placing, Mutex::new(capture.placed())));
     let ended = Run { before: Transaction::Open, placing, ..run }.finish().await;
-    let rows = match ended.result {
-        Ok(rows) if ended.is_reusable => rows,
-        Ok(_) => return Ended { result: Err(cancelled()), transaction: Transaction::Idle, is_reusable: false },
-        Err(failure) if ended.is_reusable => return roll_back(session, failure).await,
-        Err(failure) => return Ended { result: Err(failure), transaction: Transaction::Idle, is_reusable: false },
+    let rows = match succeeded(session, ended).await {
+        Ok(rows) => rows,
+        Err(ended) => return ended,
     };
     let pending = tokio::select! {
         biased;
@@ -56,6 +55,21 @@ pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
             Err(failure) => return roll_back(session, failure).await,
         },
     };
+    commit(session, pending, output, rows).await
+}
+
+/// The rows of a statement in our transaction, which is rolled back unless the statement has succeeded.
+pub(super) async fn succeeded(session: &Session, ended: Ended) -> Result<u64, Ended> {
+    match ended.result {
+        Ok(rows) if ended.is_reusable => Ok(rows),
+        Err(failure) if ended.is_reusable => Err(roll_back(session, failure).await),
+        result => {
+            Err(Ended { result: result.and(Err(cancelled())), transaction: Transaction::Idle, is_reusable: false })
+        }
+    }
+}
+
+pub(super) async fn commit(session: &Session, pending: Option<Pending>, output: &Sender<Output>, rows: u64) -> Ended {
     let abandoned = async {
         output.closed().await;
         tokio::time::sleep(ROLLBACK_PATIENCE).await;
@@ -74,13 +88,13 @@ pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
 }
 
 /// Cancels one of our own statements. The rollback queues behind whatever of them is still to run.
-async fn interrupt(session: &Session) -> Ended {
+pub(super) async fn interrupt(session: &Session) -> Ended {
     let is_reusable = session.canceller().cancel().await;
     let ended = roll_back(session, cancelled()).await;
     Ended { is_reusable: is_reusable && ended.is_reusable, ..ended }
 }
 
-async fn roll_back(session: &Session, cause: Failure) -> Ended {
+pub(super) async fn roll_back(session: &Session, cause: Failure) -> Ended {
     let rolled_back = timeout(ROLLBACK_PATIENCE, session.client().batch_execute("ROLLBACK")).await;
     let is_reusable = rolled_back.is_ok_and(|answer| answer.is_ok());
     Ended { result: Err(cause), transaction: Transaction::Idle, is_reusable }

@@ -62,6 +62,14 @@ impl State {
         }
     }
 
+    /// Whether a name may mean something else here than on a new connection.
+    pub(super) fn has_own_names(&self) -> bool {
+        let resolves = |setting: &String| {
+            ["search_path", "schema", "role", "authorization"].iter().any(|word| setting.to_lowercase().contains(word))
+        };
+        self.lost == Some(Residue::State) || self.settings.iter().chain(&self.pending).any(resolves)
+    }
+
     pub(super) fn can_be_made_again(&self) -> bool {
         self.lost.is_none() && !self.holds_more
     }

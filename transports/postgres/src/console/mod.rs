@@ -1,6 +1,8 @@
 //! The database as the person reaches it, on connections that agents never use.
 
+mod advice;
 mod batch;
+mod bound;
 mod browser;
 mod command;
 mod kept;
@@ -16,10 +18,11 @@ mod tests;
 use std::time::{Duration, Instant};
 
 pub use batch::Batch;
-pub use browser::{Browser, Completions, Index, Relation, RelationColumn, RelationKind, Routine};
+pub use bound::BoundRun;
+pub use browser::Browser;
 use command::{Command, Control};
 use ide99_core::data::Origin;
-use ide99_core::person::PersonPermit;
+use ide99_core::person::{Caveat, PersonPermit};
 use ide99_core::{Column, ErrorCode, Failure};
 pub use load::{Chunk, Load, LoadFailure};
 pub use memory::Memory;
@@ -35,6 +38,8 @@ pub struct Console {
     memory: Memory,
     session: Option<Session>,
     transaction: Transaction,
+    /// The open transaction may have changed the catalog.
+    has_defined: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,7 +90,13 @@ pub struct Done {
 impl Console {
     /// Connects when first needed, and then sets the session up as `memory` says that an earlier one was.
     pub fn new(connector: Connector, memory: Memory) -> Self {
-        Self { connector, memory, session: None, transaction: Transaction::Idle }
+        Self { connector, memory, session: None, transaction: Transaction::Idle, has_defined: false }
+    }
+
+    /// What a preview on another connection cannot know of this session.
+    pub fn caveats(&self) -> Vec<Caveat> {
+        let open = (self.transaction != Transaction::Idle).then_some(Caveat::OwnTransaction);
+        open.into_iter().chain(self.memory.state().has_own_names().then_some(Caveat::OwnNames)).collect()
     }
 
     pub fn transaction(&self) -> Transaction {
@@ -152,13 +163,12 @@ impl Console {
         }
         self.transaction = ended.transaction;
         self.session = ended.is_reusable.then_some(session);
-        let rows = ended.result?;
+        self.has_defined = self.has_defined && before != Transaction::Idle || command.changes_catalog();
+        let rows = Some(ended.result?).filter(|_| command.counts_rows());
         let tag = match (command.control, before) {
             (Some(Control::Commit { .. }), Transaction::Failed) => "ROLLBACK".to_owned(),
-            _ if command.counts_rows() => format!("{} {rows}", command.name),
-            _ => command.name.clone(),
+            _ => command.tag(rows),
         };
-        let rows = command.counts_rows().then_some(rows);
         let fate = match (command.control, before, self.transaction) {
             (Some(Control::Rollback { .. }), ..) | (Some(Control::Commit { .. }), Transaction::Failed, _) => {
                 Fate::RolledBack
@@ -166,7 +176,7 @@ impl Console {
             (Some(Control::Commit { .. }), ..) | (.., Transaction::Idle) => Fate::Committed,
             _ => Fate::Pending,
         };
-        Ok(Done { tag, rows, elapsed, changes_catalog: command.changes_catalog(), fate })
+        Ok(Done { tag, rows, elapsed, changes_catalog: self.has_defined && fate == Fate::Committed, fate })
     }
 }
 

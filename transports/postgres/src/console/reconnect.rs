@@ -69,7 +69,7 @@ impl Console {
     }
 
     /// Repeats the settings, and lists them.
-    async fn restore(&self, session: &Session) -> Result<String, Failure> {
+    pub(super) async fn restore(&self, session: &Session) -> Result<String, Failure> {
         let settings = self.memory.state().settings.clone();
         let listed = settings.iter().map(|setting| sql::summary(setting)).collect::<Vec<_>>().join("; ");
         if !settings.is_empty()

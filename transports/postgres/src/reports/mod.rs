@@ -21,8 +21,9 @@ mod tests;
 
 pub use activity::Backend;
 pub(crate) use activity::activity;
-pub use describe::Description;
-pub(crate) use describe::{Restoring, describe};
+pub use advise::Advice;
+pub(crate) use advise::advice;
+pub(crate) use describe::{Restoring, describe, source};
 pub(crate) use health::health;
 pub use health::{Evidence, Indicator, Status, Unchecked};
 use ide99_core::{Failure, Report};

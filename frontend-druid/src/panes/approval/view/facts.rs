@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use ide99_core::guard::Escape;
 use ide99_core::impact::{Backend, LockImpact, Loss, StatementImpact};
-use ide99_core::sql::{Blocks, Safer, TableWork};
+use ide99_core::sql::TableWork;
 use ide99_core::{Dialog, Tier, visible};
 
 use super::{diff, rows, summary};
 use crate::colouring::sql_line;
-use crate::pane::fact::{fact, visible_sentence};
+use crate::pane::fact::{fact, lock_sentence, safer_sentence, visible_sentence, work_sentence};
 use crate::pane::looks::recovery_sentence;
 use crate::phrases;
 use crate::widgets::theme::{DATA, Font, ROW, S, Tone, XS};
 use crate::widgets::{Cut, Icon, Rect, Ui};
 
 /// `is_loosened`: the person has typed a limit above what is shown, which then no longer binds.
-pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened: bool) {
+pub(in crate::panes::approval) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog, is_loosened: bool) {
     // The gravest reasons come first, where a long preview cannot push them out of view.
     let (dangerous, others) = dialog.reasons.split_at(dialog.dangerous_reasons);
     if !dangerous.is_empty() {
@@ -128,42 +128,20 @@ fn loss(ui: &mut Ui, column: &mut Rect, loss: &Loss) {
 
 fn lock(ui: &mut Ui, column: &mut Rect, lock: &LockImpact, removes: bool) {
     let (advice, strings) = (&lock.advice, ui.strings);
-    let (blocks, tone) = match advice.lock.blocks() {
-        Blocks::OtherDdl => ("lock-blocks-ddl", Tone::Neutral),
-        Blocks::Writes => ("lock-blocks-writes", Tone::Warning),
-        Blocks::ReadsAndWrites => ("lock-blocks-all", Tone::Danger),
-    };
     let size = lock.size_bytes.map(|bytes| format!(" ({})", strings.bytes(bytes))).unwrap_or_default();
     let table = format!("{}{size}", advice.tables(4));
-    fact(ui, column, Icon::LOCK, tone, &strings.with(blocks, &[("lock", advice.lock.as_str()), ("table", &table)]));
-    let (work, tone) = match advice.work {
-        TableWork::None => ("lock-work-none", Tone::Neutral),
-        TableWork::MayScan => ("lock-work-may-scan", Tone::Warning),
-        TableWork::Scans => ("lock-work-scans", Tone::Warning),
-        TableWork::MayRewrite => ("lock-work-may-rewrite", Tone::Warning),
-        TableWork::Rewrites => ("lock-work-rewrites", Tone::Danger),
-    };
+    let (blocks, tone) = lock_sentence(strings, advice.lock, &table);
+    fact(ui, column, Icon::LOCK, tone, &blocks);
+    let (work, tone) = work_sentence(strings, advice.work);
     if !removes || advice.work != TableWork::None {
-        fact(ui, column, Icon::TABLE, tone, &strings.get(work));
+        fact(ui, column, Icon::TABLE, tone, &work);
     }
     for holder in &lock.holders {
         let values = [("backend", &*describe(ui, holder)), ("query", &ide99_core::clip(&holder.query, 120))];
         fact(ui, column, Icon::CLOCK, Tone::Warning, &strings.with("lock-holder", &values));
     }
     if let Some(safer) = advice.safer {
-        let id = match safer {
-            Safer::Concurrently => "lock-safer-concurrently",
-            Safer::NotValid => "lock-safer-not-valid",
-            Safer::UniqueIndexFirst => "lock-safer-index-first",
-            Safer::CheckFirst => "lock-safer-check-first",
-            Safer::Backfill => "lock-safer-backfill",
-            Safer::ConcurrentlyOneByOne => "lock-safer-one-by-one",
-            Safer::IndexEachPartition => "lock-safer-index-partitions",
-            Safer::KeyEachPartition => "lock-safer-key-partitions",
-            Safer::UniqueEachPartition => "lock-safer-unique-partitions",
-            Safer::IndexThenRefresh => "lock-safer-index-then-refresh",
-        };
-        fact(ui, column, Icon::SHIELD, Tone::Good, &strings.get(id));
+        fact(ui, column, Icon::SHIELD, Tone::Good, &safer_sentence(strings, safer));
     }
 }
 

@@ -1,9 +1,9 @@
 //! The approval dialog. It grows upwards as facts arrive, so that no button moves under the mouse.
 
 mod diff;
-mod facts;
+pub(super) mod facts;
 mod rows;
-mod summary;
+pub(super) mod summary;
 
 use std::time::Duration;
 

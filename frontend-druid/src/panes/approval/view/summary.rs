@@ -21,7 +21,7 @@ fn is_shown(dialog: &Dialog) -> bool {
     parts.len() > 1 || dialog.request.statement_count() > 1 && !parts.is_empty()
 }
 
-pub(super) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
+pub(in crate::panes::approval) fn show(ui: &mut Ui, column: &mut Rect, dialog: &Dialog) {
     let mut lines = dialog.measured.iter().flat_map(|changes| measured(ui.strings, changes)).collect::<Vec<_>>();
     if let Some(impact) = dialog.impact.as_ref().filter(|_| is_shown(dialog)) {
         lines.extend(script(ui.strings, &Summary::of(impact)));

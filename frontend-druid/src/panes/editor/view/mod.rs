@@ -27,10 +27,17 @@ impl Editor {
                 let (session, mut below) = (model.session(self.tab().id), *rect);
                 bars::transaction(ui, &mut below, session);
                 bars::stopped_script(ui, &mut below, self.tab(), session);
-                self.text(ui, below, Font::Code(model.settings.font_size));
+                self.text(ui, below, model);
                 ui.home(Part::Text);
             }
-            Slot::Float => self.popup.iter_mut().for_each(|it| it.show(ui, *rect, |at| Id::new(Message::Accept(at)))),
+            Slot::Float => {
+                self.tip
+                    .take()
+                    .filter(|(cell, _)| cell.area() > 0.0)
+                    .into_iter()
+                    .for_each(|(cell, text)| ui.tip(cell, &text, true));
+                self.popup.iter_mut().for_each(|it| it.show(ui, *rect, |at| Id::new(Message::Accept(at))));
+            }
             Slot::Status if model.shows_editor() && !model.is_data_tab => {
                 let buffer = &self.tab().buffer;
                 let place = format!("{}:{}", buffer.line_of(buffer.caret()) + 1, buffer.column_of(buffer.caret()) + 1);

@@ -34,7 +34,7 @@ impl Editor {
             let name = name(tab).map_or(0.0, |name| ui.width(&name, Font::Caption) + S);
             ui.width(&tab.title, Font::Body).clamp(40.0, 170.0) + name + 66.0
         };
-        let widths: Vec<f64> = self.tabs.iter().map(&mut width).collect();
+        let mut widths: Vec<f64> = self.tabs.iter().map(&mut width).collect();
         let total: f64 = widths.iter().sum();
         let is_crowded = total > row.width() - BAR;
         let pane = row.cut_left(if is_crowded { row.width() - BAR - CONTROL } else { total });
@@ -44,6 +44,21 @@ impl Editor {
         if std::mem::take(&mut self.strip.follow) {
             let start: f64 = widths[..self.active].iter().sum();
             self.strip.x.reveal(start..start + widths[self.active]);
+        }
+        let dragged = self.tabs.iter().enumerate().find_map(|(at, tab)| Some((at, ui.drag(Message::Select(tab.id))?)));
+        match dragged {
+            Some((_, drag)) if drag.clicks == 2 && !drag.is_for_menu => self.due = Some(Message::Rename(None)),
+            Some((from, drag)) if drag.clicks == 0 => {
+                let (own, mut edge) = (widths.remove(from), pane.x0 - self.strip.x.offset);
+                let is_passed = |width: &&f64| {
+                    edge += **width;
+                    edge - **width / 2.0 < drag.at.x - own / 2.0
+                };
+                let to = widths.iter().take_while(is_passed).count();
+                widths.insert(to, own);
+                self.reorder(from, to);
+            }
+            _ => {}
         }
         let mut rest = Rect::from_origin_size((pane.x0 - self.strip.x.offset, pane.y0), (total, pane.height()));
         ui.within(Node::new(Role::TabList, pane).named(ui.tr("name-tabs")), |ui| {

@@ -5,7 +5,7 @@ use ide99_workbench::Purpose;
 use crate::pane::completion::Popup;
 use crate::pane::{Intent, Model, Phase};
 use crate::panes::results::looking::Find;
-use crate::panes::results::message::{Browsing, Copying, EXPORT_MENU, Look, Message, Page, Part, Stage};
+use crate::panes::results::message::{Browsing, Copying, EXPORT_MENU, Look, Message, Page, Part, Planning, Stage};
 use crate::panes::results::outcome::Note;
 use crate::panes::results::rows::Rows;
 use crate::panes::results::rowset::Tracing;
@@ -77,6 +77,11 @@ pub(super) fn pages(ui: &mut Ui, rect: Rect, tab: &Tab, is_inspecting: bool, mod
     if outcome.page == Page::Plan && outcome.plan.as_ref().is_some_and(|plan| plan.execution_ms.is_none()) {
         let analyze = Button::new(ui.tr("run-analyze"), Intent::Run(Purpose::Analyze));
         ui.button_right(&mut row, analyze.icon(Icon::CLOCK).chosen(false));
+    }
+    if outcome.page == Page::Plan && tab.plans.len() > 1 {
+        let message = if tab.compared.is_some() { Planning::Compare(None) } else { Planning::Pick };
+        let compare = Button::new(ui.tr("plan-compare-short"), Message::Plan(message)).icon(Icon::PANEL);
+        ui.button_right(&mut row, compare.chosen(tab.compared.is_some()));
     }
     let count = |note: &Note| match note {
         Note::Notice(_) => 1,

@@ -1,6 +1,7 @@
 //! The pane under the editor, or a data tab's whole screen.
 
 mod bars;
+mod comparison;
 mod dialogs;
 mod inspector;
 
@@ -90,7 +91,12 @@ impl Results {
                 *column = column.padded(L, 0.0);
                 column.cut_top(M);
                 match (outcome.page, &outcome.plan) {
-                    (Page::Plan, Some(found)) => plan::show(ui, column, found),
+                    (Page::Plan, Some(found)) => {
+                        match tab.compared.and_then(|at| tab.plans.get(at)).zip(tab.plans.last()) {
+                            Some((earlier, later)) => comparison::show(ui, column, earlier, later),
+                            None => plan::show(ui, column, found),
+                        }
+                    }
                     (Page::Sample, _) => texts::sample(ui, column, &model.agents.sample),
                     _ => texts::messages(ui, column, outcome),
                 }

@@ -105,8 +105,7 @@ impl<'a> OwnCapture<'a> {
             return Ok(None);
         }
         let kept = self.capture.keep(Author::Person, self.sql, self.statements, &measured).await;
-        // The person's statements come seldom, and an idle connection takes a place on the server.
-        self.database.pool.retire();
+        self.database.rest();
         Ok(kept.pending)
     }
 

@@ -3,6 +3,7 @@
 mod execute;
 mod listed;
 pub(super) mod measure;
+pub(super) mod own;
 mod sweeps;
 
 use std::sync::{Arc, OnceLock};

@@ -150,14 +150,14 @@ async fn a_stopped_backend_is_given_up_after_a_few_cancels() {
 async fn health_and_the_tree_give_a_stopped_backend_up_and_start_afresh() {
     drop(Person::in_new_database("stuck", ""));
     let browser = Browser::new(connector(&SERVER.url("stuck")));
-    browser.schemas().await.unwrap();
+    browser.catalog().await.unwrap();
     let pid = SERVER
         .psql("postgres", "SELECT pid FROM pg_stat_activity WHERE datname = 'stuck' AND application_name = 'ide99'");
     let _stopped = Stopped::backend(pid.unwrap());
     let mut impatient = browser.clone();
     impatient.patience = Duration::from_millis(200);
     assert_eq!(impatient.health().await.unwrap_err().code, ErrorCode::Timeout);
-    assert_eq!(browser.schemas().await.unwrap()[0], "public");
+    assert_eq!(browser.catalog().await.unwrap().search_path[1], "public");
 }
 
 #[tokio::test]
@@ -165,13 +165,13 @@ async fn the_tree_and_the_editor_take_turns_on_one_connection_unless_a_session_w
     drop(Person::in_new_database("scarce", "CREATE ROLE single LOGIN CONNECTION LIMIT 1"));
     let connector = connector(&SERVER.url_as("single", "scarce"));
     let browser = Browser::new(connector.clone());
-    browser.schemas().await.unwrap();
+    browser.catalog().await.unwrap();
     let mut person = Person { console: Console::new(connector, Memory::default()), read_only: false };
     tokio::join!(person.run("SET work_mem = '5MB'"), browser.make_way()).0.unwrap();
     let schemas = async |person: &mut Person| {
         tokio::select! {
             never = person.console.make_way(Duration::from_secs(600)) => match never {},
-            schemas = browser.schemas() => schemas,
+            schemas = browser.catalog() => schemas,
         }
     };
     schemas(&mut person).await.unwrap();

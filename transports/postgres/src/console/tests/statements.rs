@@ -121,5 +121,5 @@ fn the_futures_can_be_spawned() {
     fn is_send(_: impl Send) {}
     is_send(Console::new(connector(""), Memory::default()).run(permit("", false), "", mpsc::channel(1).0));
     let browser = crate::console::Browser::new(connector(""));
-    is_send((browser.completions(), browser.describe("", ""), browser.health(), browser.activity()));
+    is_send((browser.catalog(), browser.source(&Default::default()), browser.health(), browser.activity()));
 }

@@ -87,9 +87,9 @@ async fn a_restart_is_survived_and_a_lost_transaction_is_reported() {
         }
     };
     person.run("SELECT 1").await.unwrap();
-    browser.schemas().await.unwrap();
+    browser.catalog().await.unwrap();
     restart(&person).await;
-    assert_eq!(browser.schemas().await.unwrap()[0], "public");
+    assert_eq!(browser.catalog().await.unwrap().search_path[1], "public");
     let (done, seen) = person.watch("BEGIN").await;
     assert!(done.is_ok() && seen.notices[0].starts_with("Reconnected"));
 

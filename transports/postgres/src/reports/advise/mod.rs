@@ -35,6 +35,24 @@ pub(super) async fn advise(site: &mut impl Site, sql: Option<&str>) -> Result<Do
     Ok(Document::new(head).list("candidates", suggestions).list("unindexed_foreign_keys", keys))
 }
 
+/// An index worth trying for one statement.
+#[derive(Clone, Debug)]
+pub struct Advice {
+    pub table: String,
+    pub sql: String,
+    /// The planner's, without the index and with it, where HypoPG could tell.
+    pub costs: Option<(f64, f64)>,
+}
+
+pub(crate) async fn advice(site: &mut impl Site, sql: &str) -> Result<Vec<Advice>, Failure> {
+    let (head, suggestions) = for_query(site, sql).await?;
+    let advice = |item: Value| {
+        let [table, sql] = ["table", "sql"].map(|field| item[field].as_str().unwrap_or_default().to_owned());
+        Advice { table, sql, costs: head["cost"].as_f64().zip(item["cost_with_index"].as_f64()) }
+    };
+    Ok(suggestions.into_iter().map(advice).collect())
+}
+
 async fn for_query(site: &mut impl Site, sql: &str) -> Result<(Value, Vec<Value>), Failure> {
     let plan = Trial::begin(site, sql, None).await?.plan().await?;
     let cost = plan.root.number("Total Cost");

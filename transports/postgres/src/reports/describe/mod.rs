@@ -5,26 +5,28 @@ mod find;
 mod other;
 mod relation;
 mod restoring;
+mod source;
 
 pub(super) use find::nearest;
 use ide99_core::Failure;
 use ide99_core::sql::Name;
 pub(crate) use restoring::Restoring;
 use serde_json::{Value, json};
+pub(crate) use source::source;
 
 use super::document::Document;
 use super::row::lean;
 use crate::connect::Session;
 
 #[derive(Clone, Debug, Default)]
-pub struct Description {
+pub(crate) struct Description {
     /// Qualified, and quoted where SQL needs it.
-    pub name: String,
+    pub(crate) name: String,
     /// Such as `table`, `materialized_view` or `function`.
-    pub kind: String,
-    pub comment: Option<String>,
+    pub(crate) kind: String,
+    pub(crate) comment: Option<String>,
     /// Without owners and grants, and without the types, functions and tables that the object refers to.
-    pub ddl: String,
+    pub(crate) ddl: String,
     facts: Value,
     lists: Vec<(&'static str, Vec<Value>)>,
     /// After the DDL, because there may be thousands.

@@ -21,7 +21,7 @@ worded! {
             "Visits the table for {rows} rows, which an index-only scan need not do after VACUUM.",
         SlowTrigger { ms: f64, calls: f64 } => "Takes {ms:.1} ms in {calls} calls.",
         SlowConstraint { ms: f64, calls: f64 } =>
-            "Takes {ms:.1} ms in {calls} calls. If it is a foreign key, index its referencing columns: see index_advise.",
+            "Takes {ms:.1} ms in {calls} calls. If it is a foreign key, index its referencing columns.",
     }
 }
 
@@ -29,7 +29,7 @@ worded! {
     /// For a filter that throws most rows away.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Remedy {
-        Index => "An index may help: try index_advise.",
+        Index => "An index may help.",
         JoinCondition => "An equality condition or an index for the join would avoid comparing every pair.",
     }
 }
@@ -46,8 +46,15 @@ worded! {
     }
 }
 
+/// For agents, who have a tool for the advice.
 impl Serialize for Message {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        let next = match self {
+            Self::ReadsWholeTable { remedy: Remedy::Index, .. }
+            | Self::Discards { remedy: Remedy::Index, .. }
+            | Self::SlowConstraint { .. } => " Try index_advise.",
+            _ => "",
+        };
+        serializer.collect_str(&format_args!("{self}{next}"))
     }
 }

@@ -1,11 +1,13 @@
 //! Reads the output of `EXPLAIN (FORMAT JSON)`: where the time goes, and what is worth fixing.
 
+mod compare;
 mod findings;
 mod message;
 mod text;
 
 use std::collections::HashMap;
 
+pub use compare::{Placed, compare};
 pub use findings::{Finding, FindingKind};
 use ide99_core::{ErrorCode, Failure, Page};
 pub use message::{Message, Remedy, Spill};
@@ -114,6 +116,18 @@ impl Node {
         };
         cte_ms.extend(cte(&node).zip(total_ms));
         node
+    }
+
+    /// The table that it scans.
+    pub fn table(&self) -> Option<&str> {
+        self.word("Relation Name").filter(|_| self.word("Operation").is_none())
+    }
+
+    /// The pages that it and its children took, if the plan was measured.
+    pub fn buffers(&self) -> Option<f64> {
+        let counters =
+            ["Shared Hit Blocks", "Shared Read Blocks", "Local Hit Blocks", "Local Read Blocks", "Temp Read Blocks"];
+        self.actual_rows.map(|_| counters.iter().map(|counter| self.number(counter)).sum())
     }
 
     fn weight(&self) -> f64 {

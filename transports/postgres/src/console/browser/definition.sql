@@ -1,17 +1,42 @@
--- One relation, by its oid or by its schema and name, as `Definition` reads it.
+-- Relations by their oids, or one by its schema and name, as `Definition` reads them.
+-- Writing an expression as SQL waits for the table's lock, so that is done only if $4.
 SELECT json_build_object(
     'oid', c.oid::int8,
     'name', json_build_object('schema', n.nspname, 'name', c.relname),
+    'is_partitioned', c.relkind = 'p', 'comment', obj_description(c.oid, 'pg_class'),
+    'parts', ARRAY(
+        SELECT json_build_object(
+            'kind', (ARRAY['constraint', 'index', 'trigger', 'policy'])[place], 'oid', part.oid::int8, 'schema', n.nspname,
+            'table', c.relname, 'name', name, 'is_key', is_key, 'is_invalid', NOT is_valid,
+            'detail', CASE WHEN $4::bool AND place = 1 THEN pg_get_constraintdef(part.oid)
+                           WHEN $4::bool AND place = 2 THEN substring(pg_get_indexdef(part.oid) FROM ' USING (.*)')
+                           ELSE array_to_string(ARRAY(
+                               SELECT attname FROM unnest(numbers) WITH ORDINALITY k(number, nth)
+                               JOIN pg_attribute ON attrelid = c.oid AND attnum = k.number ORDER BY nth), ', ') END)
+        FROM (SELECT 1, oid, conname, conkey, contype = 'p', convalidated FROM pg_constraint
+              WHERE conrelid = c.oid AND contype NOT IN ('n', 't')
+              UNION ALL SELECT 2, indexrelid, (SELECT relname FROM pg_class WHERE oid = indexrelid), indkey::int2[], false, indisvalid
+              FROM pg_index WHERE indrelid = c.oid
+                  AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND conindid = indexrelid AND contype <> 'f')
+              UNION ALL SELECT 3, oid, tgname, NULL, false, tgenabled <> 'D' FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal
+              UNION ALL SELECT 4, oid, polname, NULL, false, true FROM pg_policy WHERE polrelid = c.oid
+        ) part(place, oid, name, numbers, is_key, is_valid) ORDER BY place, NOT is_key, name),
     'is_table', c.relkind IN ('r', 'p'),
     'is_plain', NOT c.relhasrules AND NOT row_security_active(c.oid) AND has_table_privilege(c.oid, 'SELECT'),
     'estimated_rows', CASE c.relkind
-        WHEN 'p' THEN (SELECT coalesce(sum(greatest(p.reltuples, 0)), 0) FROM pg_partition_tree(c.oid) tree
-                       JOIN pg_class p ON p.oid = tree.relid WHERE tree.isleaf)
+        WHEN 'p' THEN (WITH RECURSIVE tree(oid) AS (
+                           SELECT c.oid UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
+                       SELECT coalesce(sum(greatest(p.reltuples, 0)), 0) FROM tree JOIN pg_class p USING (oid) WHERE p.relkind <> 'p')
         ELSE greatest(c.reltuples, 0) END::int8,
     'columns', ARRAY(
         SELECT json_build_object(
             'number', a.attnum, 'name', a.attname, 'type_name', format_type(a.atttypid, a.atttypmod),
             'not_null', a.attnotnull, 'has_default', a.atthasdef OR a.attidentity <> '' OR t.has_default,
+            'is_key', EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND a.attnum = ANY (conkey)),
+            'default', CASE WHEN $4::bool AND a.attgenerated = '' THEN (
+                SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum) END,
+            'comment', (SELECT description FROM pg_description
+                        WHERE (objoid, classoid, objsubid) = (c.oid, 'pg_class'::regclass, a.attnum)),
             'is_generated', a.attgenerated <> '', 'is_identity', a.attidentity = 'a',
             'labels', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
             'kind', CASE
@@ -72,6 +97,6 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
         JOIN pg_class far ON far.oid = far_table
         -- A key has a copy for each partition at its other end.
         WHERE parent = 0 OR NOT far.relispartition) found) ends
-WHERE c.oid = coalesce($1::oid, (
+WHERE c.oid = ANY ($1::oid[] || ARRAY(
     SELECT named.oid FROM pg_class named JOIN pg_namespace s ON s.oid = named.relnamespace
     WHERE s.nspname = $2::name AND named.relname = $3::name))
