@@ -15,14 +15,16 @@ from pathlib import Path
 from cluster import Cluster
 from desktop import Desktop, until
 from ide import Agent, Ide, Json
-from undo import peak_mib
 from window import Input
+
+from undo import peak_mib
 
 RUNS, IMPORTS = 9, 3
 KEY_ENTER, KEY_PAGE_DOWN = 36, 117
 SCHEMA = """
     CREATE TABLE big (id bigint, amount numeric, label text, at timestamptz);
-    INSERT INTO big SELECT n, n / 100.0, md5(n::text), '2024-01-01'::date + n * interval '1 s' FROM generate_series(1, 10000000) n;
+    INSERT INTO big SELECT n, n / 100.0, md5(n::text), '2024-01-01'::date + n * interval '1 s'
+    FROM generate_series(1, 10000000) n;
     ALTER TABLE big ADD PRIMARY KEY (id); CREATE TABLE loaded (LIKE big); VACUUM ANALYZE big; CHECKPOINT"""
 
 
@@ -87,7 +89,7 @@ def imports(agent: Agent, cluster: Cluster, folder: Path) -> None:
             ours.append(time.perf_counter() - started)
             assert cluster.sql("SELECT count(*) FROM loaded") == str(rows)
         own, psql = statistics.median(ours), statistics.median(theirs)
-        print(f"import of {rows} rows: {own:.2f} s, psql {psql:.2f} s, {own / psql:.2f} times; peak {peak_mib(ide):.0f} MiB")
+        print(f"{rows} rows: {own:.2f} s, psql {psql:.2f} s, {own / psql:.2f} times; peak {peak_mib(ide):.0f} MiB")
 
 
 def main(binary: Path) -> None:

@@ -128,7 +128,9 @@ def main() -> None:
             opening = until_changed(desktop, (1000, 60), (200, 30), lambda: desktop.key("ctrl+6"))
             started = time.perf_counter()
             desktop.wait_until_still((250, 110), (1000, 600), 3)
-            print(f"{'diagram of 500 tables, drawn after':<44} {opening / 1000 + time.perf_counter() - started - 3:.1f} s")
+            print(
+                f"{'diagram of 500 tables, drawn after':<44} {opening / 1000 + time.perf_counter() - started - 3:.1f} s"
+            )
 
             def pan(sample: int) -> float:
                 code = KEY_LEFT if sample % 2 else KEY_RIGHT

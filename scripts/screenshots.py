@@ -20,7 +20,10 @@ from ide import ROOT, SHOP, Agent, Ide
 Shoot = Callable[[str], None]
 
 # The pictures in docs/images, by theme.
-DOCUMENTED = {"light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import", "designer", "diagram"}, "dark": {"health", "production"}}
+DOCUMENTED = {
+    "light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import", "designer", "diagram"},
+    "dark": {"health", "production"},
+}
 
 REPORT = """-- Who spends the most?
 SELECT c.name, c.country, count(*) AS orders, sum(o.total) AS spent,

@@ -11,7 +11,8 @@ CREATE TABLE "Zone ""A" (a int, "b b" text, PRIMARY KEY (a, "b b"));
 CREATE TABLE "zz Rows" ("имя" text, mood mood, doc json, data bytea, a int, "b b" text, id serial PRIMARY KEY,
                         FOREIGN KEY (a, "b b") REFERENCES "Zone ""A");
 INSERT INTO "Zone ""A" VALUES (1, 'it''s');
-INSERT INTO "zz Rows" SELECT 'n' || n, 'sad', '{"z": 1e400, "a": [1]}', '\x00ff', 1, 'it''s' FROM generate_series(1, 1200) n;
+INSERT INTO "zz Rows" SELECT 'n' || n, 'sad', '{"z": 1e400, "a": [1]}', '\x00ff', 1, 'it''s'
+FROM generate_series(1, 1200) n;
 """
 FIRST = 'SELECT "имя", mood, doc, data FROM "zz Rows" WHERE id = 1'
 FIRST_CELL, SECOND_CELL, FIRST_HEADER = (330, 167), (330, 193), (330, 139)

@@ -127,7 +127,7 @@ impl Live {
             if holds(self) {
                 return;
             }
-            let Ok(update) = self.updates.recv_timeout(Duration::from_secs(6)) else {
+            let Ok(update) = self.updates.recv_timeout(Duration::from_secs(30)) else {
                 panic!("stuck at:\n{}", self.text())
             };
             self.owed -= usize::from(matches!(

@@ -54,7 +54,9 @@ fn the_finder_takes_a_few_letters_of_an_object_or_a_column() {
 #[test]
 fn the_diagram_is_searched_moved_exported_and_opens_a_table() {
     let mut live = Live::on(SCHEMA);
-    let cards = |live: &mut Live| live.names(Role::Row).into_iter().filter(|name| !matches!(name.as_str(), "" | "db")).collect::<Vec<_>>();
+    let cards = |live: &mut Live| {
+        live.names(Role::Row).into_iter().filter(|name| !matches!(name.as_str(), "" | "db")).collect::<Vec<_>>()
+    };
     live.press_keys("ctrl+6");
     assert_eq!(cards(&mut live), ["events", "lonely", "users"]);
     assert!(live.place("users").x < live.place("events").x);

@@ -14,10 +14,11 @@ use crate::keys::{Chord, Key};
 use crate::pane::looks::{connection_line, sql_box};
 use crate::pane::{Context, Effect, Event, Model, Pane, Slot};
 use crate::widgets::editing::Buffer;
-use crate::widgets::theme::{CONTROL, Font, L, RADIUS, ROW, S, Tone, XL};
-use crate::widgets::{Button, Cut, Field, Icon, Id, Listing, Look, Rect, Scroll, Ui};
+use crate::widgets::theme::{CONTROL, DATA, Font, L, RADIUS, ROW, S, Tone, XL};
+use crate::widgets::{Button, Cut, Field, Icon, Id, Listing, Look, Rect, Scroll, Ui, line_height};
 
 const WIDTH: f64 = 860.0;
+const SQL_LINES: usize = 6;
 
 /// Each names one showing, so that no key or click passes from one to the next.
 #[derive(Debug, PartialEq)]
@@ -82,12 +83,16 @@ impl Asked {
         let inner = Rect::new(0.0, 0.0, WIDTH - 2.0 * XL - L, 0.0);
         let facts = |ui: &mut Ui, column: &mut Rect| facts::show(ui, column, dialog, is_loosened);
         let wanted = ui.measure(inner, facts);
-        let room = (window.height() - 350.0 - ui.measure(inner, |ui, column| self.warnings(ui, column))).max(120.0);
+        let room = (window.height() - 370.0 - ui.measure(inner, |ui, column| self.warnings(ui, column))).max(120.0);
         ui.dialog(&title, WIDTH, |ui, column| {
             model.connections.get(self.connection).into_iter().for_each(|link| connection_line(ui, column, link));
             self.warnings(ui, column);
-            sql_box(ui, column, &mut self.listing, (Part::Sql, &mut self.scrolls[0]), 6);
-            column.cut_top(S);
+            sql_box(ui, column, &mut self.listing, (Part::Sql, &mut self.scrolls[0]), SQL_LINES);
+            let mut gap = column.cut_top(if self.listing.rows.len() > SQL_LINES { ROW } else { S });
+            let below = ((self.scrolls[0].y.limit() - self.scrolls[0].y.offset - S) / line_height(DATA)).ceil();
+            if below > 0.0 {
+                ui.flag(&mut gap, &ui.strings.counted("approval-lines-below", below as u64));
+            }
             let (rect, mut sign) = (column.cut_top(wanted.min(room)), column.cut_top(ROW));
             if !ui.frame.is_trial {
                 ui.flowing(rect, ("name-facts", Part::Facts), &mut self.scrolls[1], |ui, column| {

@@ -116,15 +116,17 @@ impl Diagram {
         for (at, is_chosen) in dots {
             ui.dot(Rect::from_center_size(at, (8.0, 8.0)), if is_chosen { ui.theme.accent } else { ui.theme.faint });
         }
+        let ends = self.drawing.edges.iter().map(|edge| edge.tables);
+        let near: Vec<_> = ends.filter(|ends| self.selected.is_some_and(|it| ends.contains(&it))).flatten().collect();
         for (at, card) in self.drawing.cards.iter().enumerate() {
             let placed = view.transform_rect_bbox(bounds(card));
             if is_seen(placed) {
-                self.card(ui, placed, at, card);
+                self.card(ui, placed, (at, card), near.contains(&at));
             }
         }
     }
 
-    fn card(&self, ui: &mut Ui, rect: Rect, at: usize, card: &Card) {
+    fn card(&self, ui: &mut Ui, rect: Rect, (at, card): (usize, &Card), is_near: bool) {
         let (theme, scale, is_selected) = (ui.theme, self.scale, self.selected == Some(at));
         let mut node =
             Node::new(Role::Row, rect).id(Message::Open(Some(at))).on(Trigger::DoubleClick).selected(is_selected);
@@ -144,7 +146,7 @@ impl Diagram {
         });
         ui.within(node.named(card.title.clone()), |ui| {
             let size = (12.0 * scale).floor();
-            let ink = if is_selected {
+            let ink = if is_selected || is_near {
                 theme.accent
             } else if self.matches.contains(&at) {
                 theme.warning

@@ -134,11 +134,3 @@ impl Pane for Transfers {
         }
     }
 }
-
-impl Transfers {
-    fn choose_to_restore(&mut self, connection: ide99_core::ConnectionId, cx: &mut Context) {
-        if self.may_begin(connection, true, cx) {
-            cx.choose_file(None, move |path| Message::RestoreFrom(connection, path));
-        }
-    }
-}

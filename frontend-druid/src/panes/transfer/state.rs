@@ -57,6 +57,12 @@ impl Dialog {
 }
 
 impl Transfers {
+    pub(super) fn choose_to_restore(&mut self, connection: ConnectionId, cx: &mut Context) {
+        if self.may_begin(connection, true, cx) {
+            cx.choose_file(None, move |path| Message::RestoreFrom(connection, path));
+        }
+    }
+
     /// False, with a message, while another runs or where the connection takes no writes.
     pub(super) fn may_begin(&self, connection: ConnectionId, writes: bool, cx: &mut Context) -> bool {
         let is_read_only = cx.model.connections.get(connection).is_some_and(|link| link.saved.read_only);

@@ -111,7 +111,7 @@ impl Diagram {
         let mut cards: Vec<_> = self.tables.iter().map(|table| self.card(table, with_columns)).collect();
         let (across, down) = if with_columns { (70.0, 24.0) } else { (44.0, 14.0) };
         let area: f64 = cards.iter().map(|card| (card.width + across) * (card.height + down)).sum();
-        let tallest = (area / SHAPE).sqrt().max(400.0) * 1.35;
+        let tallest = ((area / SHAPE).sqrt() * 1.35).max(780.0);
         let mut columns: Vec<(f64, &[usize])> = Vec::new();
         for layer in self.layers.iter().filter(|layer| !layer.is_empty()) {
             let height = |tables: &[usize]| tables.iter().map(|at| cards[*at].height + down).sum::<f64>();

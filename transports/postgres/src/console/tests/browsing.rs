@@ -94,3 +94,22 @@ async fn names_are_read_while_a_table_is_locked() {
     let oid = browser.catalog().await.unwrap().named("t")[0].oid;
     assert_eq!(browser.definitions(&[oid]).await.unwrap()[0].parts.len(), 3);
 }
+
+#[tokio::test]
+async fn nothing_is_underlined_in_the_servers_own_views_until_a_name_is_misspelt() {
+    let browser = browser_on("underlining", "");
+    let mut names = ide99_core::catalog::Names::default();
+    names.take_catalog(browser.catalog().await.unwrap());
+    let tables: Vec<_> = names.catalog.all().iter().filter(|it| it.kind.is_relation()).map(|it| it.oid).collect();
+    browser.definitions(&tables).await.unwrap().into_iter().for_each(|table| names.take_definition(table));
+    let views = SERVER.psql("underlining", "SELECT definition FROM pg_views").unwrap();
+    let (mut misspelt, mut found) = (0, 0);
+    for view in ide99_core::sql::split(&views).into_iter().map(|span| &views[span]) {
+        let unknown = |sql: &str| ide99_core::assist::check(sql, &names).unknown;
+        assert_eq!(unknown(view), [], "{view}");
+        let wrong = view.replacen(".relname", ".relnme", 1);
+        misspelt += usize::from(wrong != view);
+        found += usize::from(!unknown(&wrong).is_empty());
+    }
+    assert!(misspelt > 30 && found * 10 >= misspelt * 9, "{found} of {misspelt}");
+}
