@@ -37,6 +37,8 @@ pub(crate) enum Event {
     /// It has been opened or closed, and nothing that was known of it holds.
     Reset(ConnectionId),
     OpenTab(NewTab),
+    /// The person has looked for the table with that oid.
+    Found(ConnectionId, u32),
     /// The tab has been closed, or has left its connection.
     TabCleared(TabId),
     Started {

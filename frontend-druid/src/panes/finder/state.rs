@@ -6,7 +6,7 @@ use ide99_core::catalog::{Object, Query, Rank};
 use ide99_core::{ConnectionId, Failure};
 use ide99_workbench::LinkJob;
 
-use crate::pane::{Context, Status, objects};
+use crate::pane::{Context, Event, Status, objects};
 use crate::widgets::List;
 use crate::widgets::editing::Buffer;
 
@@ -117,6 +117,7 @@ impl Finder {
 
     pub(super) fn choose(&mut self, row: usize, as_source: bool, cx: &mut Context) {
         if let Some((connection, object)) = self.shown.get(row) {
+            cx.tell(Event::Found(*connection, object.oid));
             if as_source {
                 cx.on(*connection, LinkJob::Source(object.clone()))
             } else {

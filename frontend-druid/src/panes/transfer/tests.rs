@@ -110,7 +110,7 @@ fn a_dump_is_restored_whole_or_not_at_all() {
     let mut live = Live::on(r#"CREATE TABLE "a*" AS SELECT 'я' AS v; CREATE TABLE ab AS SELECT 2 AS v"#);
     live.command("Dump the database");
     live.choose_file("all.dump");
-    live.click("a*");
+    live.open("a*");
     live.command("Dump the selected table");
     let plain = std::fs::read_to_string(live.choose_file("one.sql")).unwrap();
     assert!(plain.contains('я') && !plain.contains("public.ab"), "{plain}");

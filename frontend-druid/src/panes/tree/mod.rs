@@ -81,6 +81,12 @@ impl Pane for Tree {
         match event {
             Event::Update(Update::On(connection, update)) => self.take(*connection, update, cx),
             Event::Loaded(connection, _) => cx.on(*connection, LinkJob::Catalog),
+            Event::Found(connection, oid) => {
+                let is_it = |row: &branch::Row| {
+                    row.connection == *connection && row.relation().is_some_and(|it| it.oid == *oid)
+                };
+                self.rows.iter().position(is_it).into_iter().for_each(|row| self.list.go(row));
+            }
             Event::Reset(connection) => self.reset(*connection, cx),
             _ => {}
         }
