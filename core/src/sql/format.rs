@@ -274,6 +274,7 @@ impl<'a> Page<'a> {
         match (&*last.word, &*piece.word) {
             ("(" | "[", _) | (_, ")" | "]" | "," | ";") => false,
             (",", _) => true,
+            (_, ":") if last.kind == TokenKind::Operator => true,
             (":" | "." | ".." | "$", _) | (_, ":" | "." | ".." | "$") => !piece.is_glued,
             ("::", _) | (_, "::") => false,
             _ if last.kind == TokenKind::Operator => !is_sign || piece.kind == TokenKind::Operator,
