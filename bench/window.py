@@ -22,7 +22,7 @@ from ide import ROOT, SHOP, Ide
 SAMPLES = 100
 STARTS = 9
 KEY_1, KEY_BACKSPACE, WHEEL_DOWN = 10, 22, 5
-KEY_A, KEY_LEFT, KEY_RIGHT = 38, 113, 114
+KEY_N, KEY_LEFT, KEY_RIGHT = 57, 113, 114
 TABLE = "CREATE TABLE t{} (id int PRIMARY KEY, name text, a int REFERENCES t{}, b int REFERENCES t{});"
 LINE = (
     "SELECT o.id, c.name, sum(o.total) FROM orders o JOIN customers c USING (id) WHERE o.note = 'n{}' GROUP BY 1, 2;\n"
@@ -50,7 +50,7 @@ def until_changed(desktop: Desktop, corner: Point, size: Point, cause: Callable[
     before, started = desktop.region(corner, size), time.perf_counter()
     cause()
     while desktop.region(corner, size) == before:
-        if time.perf_counter() - started > 30:
+        if time.perf_counter() - started > 10:
             raise TimeoutError("the screen did not change")
         time.sleep(0.0002)
     return (time.perf_counter() - started) * 1000
@@ -124,7 +124,7 @@ def main() -> None:
         query = "WITH t AS (SELECT * FROM t499) SELECT t. FROM t JOIN t5 ON true"
         with start(query, query.index(" FROM t JOIN")):
             time.sleep(2)
-            report("key to completion, among 500 tables", 16, paced(lambda n: typed(n, (590, 116), (200, 90), KEY_A)))
+            report("key to completion, among 500 tables", 16, paced(lambda n: typed(n, (590, 116), (200, 90), KEY_N)))
             opening = until_changed(desktop, (1000, 60), (200, 30), lambda: desktop.key("ctrl+6"))
             started = time.perf_counter()
             desktop.wait_until_still((250, 110), (1000, 600), 3)

@@ -51,7 +51,7 @@ pub(super) fn commands() -> Vec<Command> {
     let of_row = |title, message| Command::new(title, message).menus(&[MENU]);
     vec![
         Command::new("show-changes", Intent::Show(SCREEN)).keys(&["Ctrl+5"]),
-        Command::new("undo-last", Message::UndoLast).keys(&["Ctrl+Shift+U"]).menus(&[MAIN_MENU]),
+        Command::new("undo-last", Message::UndoLast).keys(&["Ctrl+Alt+Z"]).menus(&[MAIN_MENU]),
         of_row("undo-selected", Message::Undo(None)),
         of_row("undo-since", Message::UndoSince),
         of_row("changes-copy-script", Message::CopyScript(None)).apart(),
