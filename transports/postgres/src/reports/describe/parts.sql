@@ -13,7 +13,11 @@ FROM (
            'pg_constraint'::regclass, c.oid, CASE contype WHEN 'p' THEN 0 WHEN 'u' THEN 1 WHEN 'f' THEN 2 ELSE 3 END
     FROM pg_constraint c
     WHERE conrelid = $1::oid AND contype <> 't'
-      AND (contype <> 'n' OR NOT convalidated OR connoinherit OR conname !~ '_not_null\d*$')
+      AND (contype <> 'n' OR NOT convalidated OR connoinherit OR conname !~ '_not_null\d*$'
+           -- LIKE copies the name, and the server would then choose another.
+           OR coninhcount = 0 AND EXISTS (
+               SELECT FROM pg_constraint twin WHERE (twin.conname, twin.connamespace) = (c.conname, c.connamespace)
+               AND twin.oid <> c.oid AND twin.coninhcount = 0))
       AND (conparentid = 0 OR (SELECT conrelid FROM pg_constraint WHERE oid = c.conparentid) <> c.conrelid)
   UNION ALL
     SELECT 'referenced_by', conname, pg_get_constraintdef(oid), false, NULL, conrelid::regclass::text, NULL, NULL, 0
