@@ -173,6 +173,8 @@ def test_the_demos_sample_agent_meets_all_three_tiers(desktop, profile):
         until("the sample agent's button", lambda: desktop.pixel((1078, 22)) == "ffffff")
         desktop.click((1150, 22))
         for answer, decided in [("alt+3", 3), ("alt+1", 4), ("alt+1", 5)]:
+            # The last dialog's button may still be lit, and a key that comes before the next is armed is ignored.
+            ide.wait_for_preview()
             ide.button("once")
             desktop.key(answer)
             until("the next call", lambda decided=decided: len(decisions(ide)) == decided)
