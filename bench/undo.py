@@ -15,8 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cluster import Cluster
-from desktop import PATIENCE, Desktop, until
+from desktop import Desktop, until
 from ide import BLUE, Agent, Ide
+from write import approve
 
 RUNS = 7
 SCHEMA = """
@@ -40,15 +41,6 @@ def agent_of(binary: Path, desktop: Desktop, cluster: Cluster, *, no_undo: bool)
         Path(profile, "connections.json").write_text(json.dumps({"connections": [saved]}))
         with Ide(desktop, Path(profile), "bench", binary=binary) as ide, Agent(ide) as agent:
             yield agent
-
-
-def approve(agent: Agent, sql: str) -> int:
-    """The milliseconds from the approval to the write's end."""
-    call = agent.start("db_query_write", sql=sql)
-    agent.ide.wait_for_preview()
-    agent.ide.answer("once")
-    assert call.result(PATIENCE)["committed"]
-    return int(agent.ide.log()[-1]["duration_ms"])
 
 
 def undo(ide: Ide) -> tuple[float, float]:
