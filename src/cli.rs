@@ -64,6 +64,14 @@ pub(crate) enum Command {
         #[arg(long, required = true)]
         read_only: bool,
 
+        /// Hide columns from the agent: column, table.column or schema.table.column, with * for any text
+        #[arg(long, value_name = "PATTERN")]
+        hide: Vec<String>,
+
+        /// Show columns that are hidden as secrets. '*' shows them all
+        #[arg(long, value_name = "PATTERN")]
+        show: Vec<String>,
+
         /// A connection string; without it, the PG* variables
         url: Option<String>,
     },

@@ -42,7 +42,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let profile = || dir.clone().map(Profile::at).context("there is no home directory; name a profile with --profile");
     let socket = || profile().map(|profile| cli.socket.clone().unwrap_or_else(|| profile.socket_path()));
     match cli.command {
-        Some(Command::Serve { url, .. }) => stdio::serve(&profile()?, url.as_deref())?,
+        Some(Command::Serve { url, hide, show, .. }) => stdio::serve(&profile()?, url.as_deref(), &hide, &show)?,
         Some(Command::Check(arguments)) => return check::run(&arguments),
         Some(Command::Audit(action)) => return audit::run(&profile()?.audit_log_path(), action),
         Some(Command::Setup(arguments)) => {

@@ -12,6 +12,7 @@ mod commands;
 mod connections;
 mod doctor;
 mod guard;
+mod hidden;
 mod jobs;
 mod layering;
 mod legacy;

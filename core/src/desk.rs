@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::sql::{mask_passwords, statement_at};
+use crate::hidden::{Clearance, Mask};
+use crate::sql::statement_at;
 use crate::tool::{EditorWork, Work};
 use crate::{Column, ConnectionId, ErrorCode, Failure, Page, Permit, RowsWriter, clip};
 
@@ -38,6 +39,8 @@ pub struct LastResult {
 /// A result that the person fetched.
 pub trait Rows: Send + Sync {
     fn columns(&self) -> Vec<Column>;
+    /// Each column's table and its number there, where the server has told them.
+    fn origins(&self) -> Vec<Option<(u32, i16)>>;
     fn row_count(&self) -> usize;
     /// `None` is NULL.
     fn cell(&self, row: usize, column: usize) -> Option<String>;
@@ -45,19 +48,29 @@ pub trait Rows: Send + Sync {
     fn is_complete(&self) -> bool;
 }
 
-pub fn answer(desk: &dyn Desk, permit: Permit) -> Result<String, Failure> {
+/// The result that the call is about, to be cleared before it is answered.
+pub fn result_for(desk: &dyn Desk, permit: &Permit) -> Option<LastResult> {
+    let (connection, is_wanted) =
+        (permit.target().id, matches!(permit.work(), Work::Editor(EditorWork::LastResult(_))));
+    // A grant is for one connection, so another's result is not shown.
+    is_wanted.then(|| desk.last_result(connection)).flatten().filter(|last| last.connection == connection)
+}
+
+pub fn answer(
+    desk: &dyn Desk,
+    permit: Permit,
+    last: Option<LastResult>,
+    cleared: &Clearance,
+) -> Result<String, Failure> {
     let Work::Editor(work) = permit.work() else {
         return Err(Failure::new(ErrorCode::InvalidArguments, "This is no editor tool.").nothing_ran());
     };
     let (connection, client_name) = (permit.target().id, &permit.client_name);
     match work {
         EditorWork::CurrentQuery(page) => {
-            Ok(desk.editor(connection).map_or_else(no_tab, |editor| current_query(&editor, *page)))
+            Ok(desk.editor(connection).map_or_else(no_tab, |editor| current_query(&editor, &cleared.mask, *page)))
         }
-        // A grant is for one connection, so another's result is not shown.
-        EditorWork::LastResult(page) => {
-            Ok(last_result(desk.last_result(connection).filter(|last| last.connection == connection), *page))
-        }
+        EditorWork::LastResult(page) => Ok(last_result(last, cleared, *page)),
         EditorWork::Propose { sql, title } if desk.propose(connection, client_name, title.as_deref(), sql) => {
             Ok(json!({"opened": true, "note": "The SQL is in a new background tab. Nothing ran."}).to_string())
         }
@@ -72,12 +85,12 @@ fn no_tab() -> String {
     json!({"truncated": false, "text": "", "selection": null, "statement": null, "note": note}).to_string()
 }
 
-fn current_query(editor: &EditorState, page: Page) -> String {
-    let text = mask_passwords(&editor.text);
-    let statement = statement_at(&editor.text, editor.caret).map(|span| mask_passwords(&editor.text[span]));
+fn current_query(editor: &EditorState, mask: &Mask, page: Page) -> String {
+    let text = mask.apply(&editor.text);
+    let statement = statement_at(&editor.text, editor.caret).map(|span| mask.apply(&editor.text[span]));
     // A selection may start inside a password, where masking would not see one, so it counts only if the masked text has it.
     let selection =
-        editor.text.get(editor.selection.clone()).filter(|selected| !selected.is_empty()).map(mask_passwords);
+        editor.text.get(editor.selection.clone()).filter(|selected| !selected.is_empty()).map(|it| mask.apply(it));
     let selection = selection.map(|selected| if text.contains(&*selected) { selected } else { "***".into() });
     let rest: String = text.chars().skip(page.offset).take(page.max_chars + 1).collect();
     let mut share = page.max_chars;
@@ -101,41 +114,53 @@ fn current_query(editor: &EditorState, page: Page) -> String {
     }
 }
 
-fn last_result(last: Option<LastResult>, page: Page) -> String {
+fn last_result(last: Option<LastResult>, cleared: &Clearance, page: Page) -> String {
     let Some(LastResult { sql, outcome, selected, .. }) = last else {
         return RowsWriter::new(page, &[])
             .finish(&[("note", json!("The person has run nothing on this connection yet."))]);
     };
-    let masked = mask_passwords(&sql);
+    let masked = cleared.mask.apply(&sql);
     let shown_sql: (&str, Value) = ("sql", clip(&masked, page.max_chars / 4).into());
     let rows = match outcome {
         Ok(rows) => rows,
-        // The server's message may quote the statement.
-        Err(failure) if *masked != *sql => {
+        // The server's message may quote the statement, or a hidden value.
+        Err(failure) if *masked != *sql || cleared.is_near && failure.may_quote_values => {
             return RowsWriter::new(page, &[])
                 .finish(&[shown_sql, ("failure", json!({"error": failure.code, "sqlstate": failure.sqlstate}))]);
         }
-        Err(failure) => return RowsWriter::new(page, &[]).finish(&[shown_sql, ("failure", json!(failure))]),
+        Err(failure) => {
+            let failure = if cleared.is_near { failure.without_values() } else { failure };
+            return RowsWriter::new(page, &[]).finish(&[shown_sql, ("failure", json!(failure))]);
+        }
     };
+    let is_visible = |column: usize| cleared.visible.get(column) == Some(&true);
+    let cell = |row, column| rows.cell(row, column).filter(|_| is_visible(column));
     let (columns, row_count) = (rows.columns(), rows.row_count());
     let mut writer = RowsWriter::new(page, &columns);
     for row in 0..row_count {
         let wanted = if row < page.offset { 0 } else { columns.len() };
-        let cells: Vec<_> = (0..wanted).map(|column| rows.cell(row, column)).collect();
+        let cells: Vec<_> = (0..wanted).map(|column| cell(row, column)).collect();
         if !writer.push(cells.iter().map(Option::as_deref)) {
             break;
         }
     }
     let mut fields = vec![shown_sql, ("rows_fetched", json!(row_count)), ("fetch_complete", json!(rows.is_complete()))];
-    fields.extend(selected.map(|selected| ("selected", selection(&*rows, selected, page))));
+    let hidden: Vec<_> =
+        columns.iter().enumerate().filter(|(at, _)| !is_visible(*at)).map(|(_, it)| &it.name).collect();
+    fields.extend((!hidden.is_empty()).then(|| ("hidden", json!(hidden))));
+    fields.extend(selected.map(|selected| ("selected", selection((columns.len(), &cell), selected, page))));
     writer.finish(&fields)
 }
 
 /// As many of the rows as fit whole in a third of the answer. `offset` leads to the rest.
-fn selection(rows: &dyn Rows, selected: Range<usize>, page: Page) -> Value {
-    let (width, mut room) = (rows.columns().len(), page.max_chars / 3);
+fn selection(
+    (width, cell): (usize, &dyn Fn(usize, usize) -> Option<String>),
+    selected: Range<usize>,
+    page: Page,
+) -> Value {
+    let mut room = page.max_chars / 3;
     let whole = |row| {
-        let cells: Value = (0..width).map(|column| rows.cell(row, column)).collect();
+        let cells: Value = (0..width).map(|column| cell(row, column)).collect();
         room = room.checked_sub(cells.to_string().chars().count() + 1)?;
         Some(cells)
     };
@@ -148,7 +173,11 @@ mod tests {
     use super::*;
 
     fn query(text: &str, selection: Range<usize>, page: Page) -> Value {
-        let result = current_query(&EditorState { text: text.to_owned(), caret: selection.end, selection }, page);
+        let result = current_query(
+            &EditorState { text: text.to_owned(), caret: selection.end, selection },
+            &Mask::Passwords,
+            page,
+        );
         assert!(result.chars().count() <= page.max_chars);
         serde_json::from_str(&result).unwrap()
     }

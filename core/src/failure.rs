@@ -9,6 +9,7 @@ pub enum ErrorCode {
     ApprovalTimeout,
     NeedsApproval,
     Refused,
+    Withheld,
     WrongTool,
     InvalidArguments,
     SqlError,
@@ -31,6 +32,7 @@ impl ErrorCode {
             Self::ApprovalTimeout => "approval_timeout",
             Self::NeedsApproval => "needs_approval",
             Self::Refused => "refused",
+            Self::Withheld => "withheld",
             Self::WrongTool => "wrong_tool",
             Self::InvalidArguments => "invalid_arguments",
             Self::SqlError => "sql_error",
@@ -71,12 +73,27 @@ pub struct Failure {
     /// The guard's reasons for the call's tier.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub reasons: Box<[String]>,
+    /// The message is the server's or a function's, and of a kind that may quote a row's values.
+    #[serde(skip)]
+    pub may_quote_values: bool,
 }
 
 impl Failure {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { code, message, sqlstate: None, detail: None, hint: None, position: None, reasons: Box::default() }
+        let (sqlstate, detail, hint, position, reasons, may_quote_values) = Default::default();
+        Self { code, message, sqlstate, detail, hint, position, reasons, may_quote_values }
+    }
+
+    /// For a statement that was near hidden columns. The detail of a violation lists the whole row.
+    #[must_use]
+    pub(crate) fn without_values(self) -> Self {
+        if !self.may_quote_values {
+            return Self { detail: None, ..self };
+        }
+        let message = "The statement failed, and nothing was committed. The server's text is withheld, as it may \
+            quote hidden values; sqlstate says what kind of error it was.";
+        Self { sqlstate: self.sqlstate, ..Self::new(self.code, message) }
     }
 
     /// Adds a sentence to the message.

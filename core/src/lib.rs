@@ -10,6 +10,7 @@ pub mod design;
 pub mod desk;
 mod failure;
 pub mod guard;
+pub mod hidden;
 mod ids;
 pub mod impact;
 mod machine;

@@ -6,8 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::bound::Bound;
-use crate::guard::{Findings, Trusted};
+use crate::guard::{Findings, Situation, Terms, Trusted, walk};
+use crate::hidden::{Catalog, Pins, Rules};
+use crate::reason::Reason;
 use crate::sql::Classification;
+use crate::sql::usage::with_stand_ins;
 use crate::tool::{Output, Plan, Transaction, Work};
 use crate::undo::ChangeId;
 use crate::{CallId, ClientId, ConnectionId, OpenConnection, Target, Tier};
@@ -50,6 +53,7 @@ pub struct Permit {
     pub(crate) lock_timeout: Option<Duration>,
     pub(crate) silence_limit: Duration,
     pub(crate) bound: Arc<Bound>,
+    pub(crate) hidden: Arc<Rules>,
 }
 
 impl Permit {
@@ -112,6 +116,10 @@ impl Permit {
     /// Says what to measure. Comparing is the core's part.
     pub fn bound(&self) -> &Bound {
         &self.bound
+    }
+
+    pub fn hidden(&self) -> &Arc<Rules> {
+        &self.hidden
     }
 
     /// Whether the work may leave state in its database session, which must then not serve another call.
@@ -192,7 +200,7 @@ pub struct InspectPermit {
     pub(crate) call: CallId,
     pub(crate) connection: ConnectionId,
     pub(crate) plan: Arc<Plan>,
-    pub(crate) trusted: Trusted,
+    pub(crate) terms: Terms,
     pub(crate) is_asked_about: bool,
     pub(crate) findings: Arc<Findings>,
 }
@@ -202,14 +210,30 @@ impl InspectPermit {
     pub fn for_check(statement: &str, classification: Classification) -> Self {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
         let (call, connection) = (CallId(0), ConnectionId::OF_CHECK);
-        let (trusted, findings) = Default::default();
-        Self { call, connection, plan: Arc::new(plan), trusted, is_asked_about: false, findings }
+        let (terms, findings) = Default::default();
+        Self { call, connection, plan: Arc::new(plan), terms, is_asked_about: false, findings }
     }
 
     /// The same check as it would come out with these functions trusted.
     #[must_use]
     pub fn trusting(self, trusted: Trusted) -> Self {
-        Self { trusted, ..self }
+        Self { terms: Terms { trusted, ..self.terms }, ..self }
+    }
+
+    /// The guard's findings, as [`walk`] gives them. Where stand-ins are needed, they are of the text that has those.
+    pub fn judge(&self, situation: &Arc<Situation>, seen: &Pins, catalog: &mut Catalog<'_>) -> Findings {
+        let first = walk(&self.plan.classification, situation, (&self.terms, seen), catalog);
+        if first.hiding.withheld.is_some() || first.hiding.stand_ins.is_empty() {
+            return first;
+        }
+        let plan = self.plan.with_sql(with_stand_ins(&self.plan.sql, &first.hiding.stand_ins));
+        let mut second = walk(&plan.classification, situation, (&self.terms, seen), catalog);
+        let is_whole = plan.classification.verdict.tier() <= self.plan.classification.verdict.tier();
+        if let Some(column) = first.hiding.nulled.first().filter(|_| !(is_whole && second.hiding.is_clear())) {
+            second.hiding.withheld.get_or_insert(Reason::UsesHiddenRow { column: column.to_string() });
+        }
+        (second.hiding.nulled, second.hiding.plan) = (first.hiding.nulled, Some(Arc::new(plan)));
+        second
     }
 
     pub fn connection(&self) -> ConnectionId {
@@ -217,7 +241,7 @@ impl InspectPermit {
     }
 
     pub fn trusted(&self) -> &Trusted {
-        &self.trusted
+        &self.terms.trusted
     }
 
     pub fn call(&self) -> CallId {

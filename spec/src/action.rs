@@ -97,6 +97,8 @@ pub enum Found {
     /// The same, unless a function is trusted.
     Unreadable,
     Forbidden,
+    /// It reads a hidden column.
+    Withheld,
     Error,
 }
 
@@ -175,7 +177,8 @@ impl World {
     pub fn variations(&self) -> Vec<Action> {
         let mut actions = Vec::new();
         for call in self.calls_made().saturating_sub(3) + 1..=self.calls_made() {
-            let found = [Found::Replaced, Found::Writes, Found::Unreadable, Found::Forbidden, Found::Error];
+            let found =
+                [Found::Replaced, Found::Writes, Found::Unreadable, Found::Forbidden, Found::Withheld, Found::Error];
             let previews =
                 [Preview::Rows(2), Preview::Rows(3), Preview::Cascade, Preview::WholeTable, Preview::Undoable];
             let excesses = [Did::Rows(3), Did::OtherRows, Did::Children(4), Did::Children(1_001), Did::WholeTable];

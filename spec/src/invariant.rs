@@ -46,6 +46,7 @@ invariants! {
     SameObjects: "An approved call runs only if a second look finds the objects that the person was asked about.",
     PersonTrusts: "A function is trusted only by a timely answer to a dialog that named it, once that is logged; only \
         for reads on that connection; and only until the person revokes it.",
+    StaysHidden: "A call that the guard withholds never runs, whatever is granted or answered.",
     UndoAsPromised: "A write commits only once it can be taken back at least as far as its dialog said, and a dialog that \
         comes to say less gets a new prompt.",
     PersonUndoes: "No agent's event starts an undo. It is tried only at the person's asking and after its line in the log; runs \

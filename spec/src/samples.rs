@@ -77,6 +77,7 @@ impl Found {
             Self::Forbidden => {
                 findings.verdict.raise(Tier::Refuse, Reason::calls("set_config", Effect::ChangesSetting))
             }
+            Self::Withheld => findings.hiding.withheld = Some(Reason::NamesHidden { column: "token".into() }),
             Self::Error => return Err(Failure::new(ErrorCode::NoConnection, "The server is down")),
         }
         Ok(Arc::new(findings))

@@ -255,6 +255,13 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
                 steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.says_every_row = true);
             }),
         ],
+        Invariant::StaysHidden => vec![(write(), |steps| {
+            let looks =
+                steps.iter_mut().filter(|step| matches!(step.event, Event::System(SystemEvent::Inspected { .. })));
+            looks.for_each(|step| {
+                step.event = SystemEvent::Inspected { call: CallId(1), findings: Found::Withheld.findings() }.into()
+            });
+        })],
         Invariant::SameObjects => vec![(write(), |steps| {
             let findings = Found::Replaced.findings();
             find(steps, runs).event = SystemEvent::Inspected { call: CallId(1), findings }.into();

@@ -58,7 +58,7 @@ impl Ide {
     }
 
     pub(crate) fn connect(&self, url: &str, read_only: bool) {
-        self.connect_with(url, read_only, Access { is_open_to_agents: true, keeper: Some(self.keeper()) });
+        self.connect_with(url, read_only, Access { keeper: Some(self.keeper()), ..Access::default() });
     }
 
     pub(crate) fn keeper(&self) -> Keeper {

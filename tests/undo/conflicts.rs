@@ -127,9 +127,13 @@ fn a_connection_keeps_its_rules() {
     stage.ide.connect(&url, true);
     assert_contains(&stage.undo(&change).unwrap_err().failure, "read-only");
     let elsewhere = ide99_postgres::Keeper { address: "another".into(), ..stage.ide.keeper() };
-    stage.ide.connect_with(&url, false, Access { is_open_to_agents: true, keeper: Some(elsewhere) });
+    stage.ide.connect_with(&url, false, Access { keeper: Some(elsewhere), ..Access::default() });
     assert!(matches!(stage.try_undo(&[change.id]).stage, UndoStage::Refused(_)));
-    stage.ide.connect_with(&url, false, Access { is_open_to_agents: false, keeper: Some(stage.ide.keeper()) });
+    stage.ide.connect_with(
+        &url,
+        false,
+        Access { is_open_to_agents: false, keeper: Some(stage.ide.keeper()), ..Access::default() },
+    );
     assert_eq!(stage.agent.call("connection_current", json!({}))["error"], "no_connection");
     let asked =
         stage.agent.request("tools/call", json!({"name": "undo", "arguments": {"changes": [change.id.0.to_string()]}}));

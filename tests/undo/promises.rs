@@ -14,7 +14,7 @@ const UPDATE: &str = "UPDATE orders SET status = 'held' WHERE id = 1";
 
 fn reconnect(stage: &Stage<'_>, keeper: Keeper) {
     let url = stage.db.cluster.url_as(&stage.db.name, &stage.db.name);
-    stage.ide.connect_with(&url, false, Access { is_open_to_agents: true, keeper: Some(keeper) });
+    stage.ide.connect_with(&url, false, Access { keeper: Some(keeper), ..Access::default() });
 }
 
 /// The first approval is rolled back, and the second dialog gives the reason.

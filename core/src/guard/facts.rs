@@ -1,10 +1,13 @@
 //! The terms in which the adapter answers.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::routine::Code;
+use super::tree_columns::Columns;
 use super::{Escape, Lookup, Role, Routine, Subject, node_tree};
+use crate::hidden::Table;
 use crate::reason::{Reason, Step};
 use crate::sql::Events;
 use crate::sql::body::Body;
@@ -26,7 +29,9 @@ pub enum Fact {
     Foreign(String),
     SystemCatalog,
     RowSecurity,
-    Column(String),
+    Table(Box<Table>),
+    /// One of a list of relations.
+    Relation(u32),
     /// An array or multirange type that any value of this type can be made into.
     Kin(u32),
     Routine(Box<Routine>),
@@ -96,7 +101,10 @@ pub struct Facts {
     pub(super) escape: Option<Escape>,
     pub(super) is_system_catalog: bool,
     pub(super) has_row_security: bool,
-    pub(super) columns: HashSet<String>,
+    pub(crate) table: Option<Arc<Table>>,
+    /// What a view's query reads.
+    pub(crate) query: Columns,
+    pub(crate) relations: Vec<u32>,
     pub(super) kin: Vec<u32>,
     pub(super) code: Option<Code>,
     pub(super) uses: Vec<Use>,
@@ -153,7 +161,12 @@ impl FromIterator<Fact> for Facts {
                 Fact::Foreign(name) => facts.escape = Some(Escape::ForeignTable(name)),
                 Fact::SystemCatalog => facts.is_system_catalog = true,
                 Fact::RowSecurity => facts.has_row_security = true,
-                Fact::Column(name) => drop(facts.columns.insert(name)),
+                Fact::Table(mut table) => {
+                    facts.query =
+                        table.query.as_mut().map(|tree| Columns::read(&std::mem::take(tree))).unwrap_or_default();
+                    facts.table = Some(Arc::from(table));
+                }
+                Fact::Relation(oid) => facts.relations.push(oid),
                 Fact::Kin(oid) => facts.kin.push(oid),
                 Fact::Routine(routine) => routine.digest_into(&mut facts),
                 Fact::Uses { stored, occasion, via } => facts.uses.push(Use::of(stored, occasion, via)),

@@ -1,9 +1,13 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Facts, Lookup, Situation};
+use crate::hidden::{ColumnName, Pins, Rules};
+use crate::reason::Reason;
+use crate::sql::usage::StandIn;
 use crate::sql::{Events, Name};
+use crate::tool::Plan;
 use crate::{Tier, Verdict};
 
 /// What inspection found out about a call. An approval holds only while this stays the same.
@@ -17,13 +21,49 @@ pub struct Findings {
     pub escapes: Vec<Escape>,
     /// The functions that keep this call from being a plain read, if trusting them all would make it one. Sorted.
     pub trustable: Vec<Trustable>,
+    pub hiding: Hiding,
     pub basis: Arc<Basis>,
 }
 
+/// What a call has to do with the columns that are hidden from agents.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Hiding {
+    /// Why it may not run, whatever the person would answer.
+    pub withheld: Option<Reason>,
+    /// These read as NULL.
+    pub nulled: BTreeSet<ColumnName>,
+    /// It reaches a table that has some, so the errors and notices of a change may quote their values.
+    pub is_near: bool,
+    /// The relations that it may use only once these have taken their place.
+    pub(crate) stand_ins: BTreeMap<Name, StandIn>,
+    /// The call as it is to run, with those in place.
+    pub(crate) plan: Option<Arc<Plan>>,
+}
+
+impl Hiding {
+    /// Whether the text that was judged can run as it is.
+    pub fn is_clear(&self) -> bool {
+        self.withheld.is_none() && self.stand_ins.is_empty()
+    }
+}
+
+/// What the person has said that bears on a verdict.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Terms {
+    pub trusted: Trusted,
+    /// `None` where the statement is the person's, or only the person sees what comes of it.
+    pub hidden: Option<Arc<Rules>>,
+}
+
 impl Findings {
+    /// For the text that runs, judged again. The earlier findings may have given it stand-ins.
+    pub fn says_as(&self, earlier: &Self) -> bool {
+        self.hiding.is_clear() && *self == Self { hiding: self.hiding.clone(), ..earlier.clone() }
+    }
+
     /// The reasons why a call that was allowed as a plain read may not go on with these newer findings, if any.
     pub fn against_reading(&self) -> Option<Vec<String>> {
-        (self.verdict.tier() > Tier::Read).then(|| self.verdict.reasons())
+        (self.verdict.tier() > Tier::Read || !self.hiding.is_clear()).then(|| self.verdict.reasons())
     }
 }
 
@@ -45,7 +85,9 @@ pub type Trusted = Arc<BTreeSet<Trustable>>;
 #[derive(Debug, Default)]
 pub struct Basis {
     pub situation: Arc<Situation>,
-    pub trusted: Trusted,
+    pub terms: Terms,
+    /// For the hidden columns that it has met for the first time.
+    pub pins: Pins,
     /// Sorted by lookup.
     pub answers: Vec<(Lookup, Arc<Facts>)>,
     /// Sorted by name, so that two calls take them in the same order.

@@ -1,5 +1,7 @@
 //! What the adapter is asked.
 
+use crate::hidden::Sieve;
+
 /// One question to the catalog.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lookup {
@@ -10,6 +12,10 @@ pub enum Lookup {
     },
     Relation(u32),
     Columns(u32),
+    /// The relations that pass the sieve, with their kin and the views on them.
+    Suspects(Box<Sieve>),
+    /// The system's own tables of secrets, where the role can see samples of them.
+    SampledSecrets,
     /// The policies of a table that bind this role.
     Policies(u32, Role),
     Type(u32),

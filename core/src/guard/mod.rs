@@ -8,11 +8,13 @@ mod lookup;
 mod node_tree;
 mod routine;
 mod scope;
+mod tree_columns;
 mod walk;
 
 pub use facts::{Candidate, Fact, Facts, Occasion, Stored};
-pub use findings::{Basis, Escape, Findings, Lock, Subject, Trustable, Trusted};
+pub use findings::{Basis, Escape, Findings, Hiding, Lock, Subject, Terms, Trustable, Trusted};
 pub use lookup::{Kind, Lookup, Place, Role};
+pub(crate) use node_tree::FIRST_USER_OID;
 pub use routine::Routine;
 pub use scope::Situation;
 pub use walk::walk;

@@ -1,9 +1,10 @@
 //! Reading a stored expression or query. `pg_depend` will not do, as it leaves out everything built in.
 
 use super::Lookup;
+use super::tree_columns::Columns;
 
 /// Lower ids belong to objects that come with PostgreSQL.
-pub(super) const FIRST_USER_OID: u32 = 16_384;
+pub(crate) const FIRST_USER_OID: u32 = 16_384;
 const TEXT_OID: &str = "25";
 const REGCLASS_OID: &str = "2205";
 
@@ -12,6 +13,7 @@ pub(super) struct Tree {
     pub objects: Vec<Lookup>,
     pub calls: Vec<(u32, Constants)>,
     pub locks_rows: bool,
+    pub columns: Columns,
 }
 
 /// Those of a call's arguments that say what it may run.
@@ -34,7 +36,7 @@ struct Node<'a> {
 
 /// Names inside the tree can add to what is found, but cannot hide anything: their spaces and braces are escaped.
 pub(super) fn read(text: &str) -> Tree {
-    let mut tree = Tree::default();
+    let mut tree = Tree { columns: Columns::read(text), ..Tree::default() };
     let (mut open, mut field) = (Vec::<Node<'_>>::new(), "");
     for token in tokens(text) {
         if token == "{" {
@@ -87,7 +89,7 @@ fn object(field: &str, oid: u32) -> Option<Lookup> {
 }
 
 /// Braces and words. Round brackets only part them.
-fn tokens(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches([' ', '\n', '\t', '(', ')']);

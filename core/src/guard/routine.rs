@@ -47,6 +47,8 @@ pub(super) struct Code {
     pub trustable: Option<Trustable>,
     pub indirection: Option<Indirection>,
     pub hides_lock_waits: bool,
+    /// It may read any column: its language is unknown, or it reads raw data.
+    pub is_opaque: bool,
     role: Option<Role>,
     search_path: Option<String>,
     is_unsettled: bool,
@@ -81,6 +83,7 @@ impl Routine {
             facts.uses.push(Use { references: body.references, ..Use::new(Occasion::Body, None) });
         } else if is_native {
             self.judge_native(&mut code);
+            code.is_opaque = [&self.name, &self.source].into_iter().any(|name| functions::reads_raw_data(name));
             facts.escape = [&self.name, &self.source].into_iter().find_map(|name| functions::escape(name));
             if code.indirection == Some(Indirection::Index) {
                 // It runs an index's code as the table's owner. Without a constant, that is any index.
@@ -88,6 +91,7 @@ impl Routine {
                 facts.uses.push(Use::of(Stored::Object(Lookup::IndexedTables), Occasion::Body, None));
             }
         } else {
+            code.is_opaque = true;
             code.doubts.raise(Tier::Write, Reason::WhichIsWrittenIn { language: self.language.clone() });
         }
         let shows_write = code.effects.tier() > Tier::Read || !is_native && body::mentions_write(&self.source);

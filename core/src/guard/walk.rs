@@ -1,5 +1,6 @@
 //! Following a statement's names to everything that it may run.
 
+mod hiding;
 mod names;
 mod trail;
 
@@ -12,7 +13,10 @@ use super::facts::Use;
 use super::node_tree::FIRST_USER_OID;
 use super::routine::Code;
 use super::scope::Scope;
-use super::{Basis, Escape, Facts, Findings, Lock, Lookup, Occasion, Role, Situation, Subject, Trustable, Trusted};
+use super::{
+    Basis, Escape, Facts, Findings, Hiding, Lock, Lookup, Occasion, Role, Situation, Subject, Terms, Trustable, Trusted,
+};
+use crate::hidden::{Catalog, Pins, Screen};
 use crate::reason::{Reason, Step};
 use crate::sql::references::Reference;
 use crate::sql::{Classification, Events};
@@ -25,11 +29,12 @@ const MAX_VISITS: usize = 200_000;
 ///
 /// `catalog` returns `None` for what it does not know yet. The findings hold only once it has known everything,
 /// so the caller fetches what was missed and walks again.
+/// `seen` are the pins of earlier calls.
 pub fn walk(
     statement: &Classification,
     situation: &Arc<Situation>,
-    trusted: &Trusted,
-    mut catalog: impl FnMut(&Lookup) -> Option<Arc<Facts>>,
+    (terms, seen): (&Terms, &Pins),
+    catalog: &mut Catalog<'_>,
 ) -> Findings {
     let is_query = statement.verdict.tier() == Tier::Read;
     let added = statement.references.iter().filter_map(|reference| match reference {
@@ -37,9 +42,11 @@ pub fn walk(
         _ => None,
     });
     let mut walk = Walk {
-        catalog: &mut catalog,
+        catalog,
+        statement,
         situation,
-        trusted: is_query.then_some(trusted),
+        trusted: is_query.then_some(&terms.trusted),
+        screen: terms.hidden.as_deref().map(|rules| Screen::new(rules, seen)),
         scopes: vec![Scope::of_session(added)],
         state: State::default(),
     };
@@ -56,7 +63,9 @@ pub fn walk(
     walk.run_in(access, None);
     walk.follow(&statement.references, access, None);
     walk.finish();
+    walk.check_script(access);
 
+    let pins = walk.screen.map(|screen| screen.pins).unwrap_or_default();
     let State {
         answers,
         locks,
@@ -67,18 +76,20 @@ pub fn walk(
         hides_lock_waits,
         unnamed_change,
         trail,
+        hiding,
         ..
     } = walk.state;
     let mut answers: Vec<_> = answers.into_iter().filter_map(|(lookup, facts)| Some((lookup, facts?))).collect();
     answers.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-    let (situation, trusted, locks) = (situation.clone(), trusted.clone(), locks.into_values().collect());
+    let (situation, terms, locks) = (situation.clone(), terms.clone(), locks.into_values().collect());
     Findings {
         verdict: trail.verdict,
         database: situation.database.clone(),
         subjects: subjects.into_iter().collect(),
         escapes: escapes.into_iter().collect(),
         trustable: trustable.into_iter().filter(|_| is_query && !is_beyond_trust).collect(),
-        basis: Arc::new(Basis { situation, trusted, answers, locks, hides_lock_waits, unnamed_change }),
+        hiding,
+        basis: Arc::new(Basis { situation, terms, pins, answers, locks, hides_lock_waits, unnamed_change }),
     }
 }
 
@@ -114,6 +125,10 @@ impl Access {
         Self { events: Events::NONE, is_child: false, ..self }
     }
 
+    fn runs_fixed_code(self, code: &Code) -> bool {
+        code.indirection.is_some() && code.is_in_extension && self.within == Some(Within::Wrapper)
+    }
+
     fn deeper(self) -> Self {
         Self { within: self.within.map(|_| Within::Deeper), ..self }
     }
@@ -121,6 +136,9 @@ impl Access {
 
 struct Walk<'a> {
     catalog: &'a mut dyn FnMut(&Lookup) -> Option<Arc<Facts>>,
+    statement: &'a Classification,
+    /// `None` where nothing is hidden.
+    screen: Option<Screen<'a>>,
     situation: &'a Situation,
     /// Trust is for reads, so a write has none.
     trusted: Option<&'a Trusted>,
@@ -130,7 +148,7 @@ struct Walk<'a> {
 
 #[derive(Default)]
 struct State {
-    answers: HashMap<Lookup, Option<Arc<Facts>>>,
+    answers: Answers,
     queue: VecDeque<(Lookup, Access, Path)>,
     seen: HashSet<(Lookup, Access)>,
     /// Queries that were passed as strings, and are yet to be read.
@@ -153,12 +171,29 @@ struct State {
     hides_lock_waits: bool,
     unnamed_change: Option<String>,
     trail: Trail,
+    hiding: Hiding,
+    /// The tables with hidden columns that get a trigger, a rule or a child.
+    altered: Vec<hiding::Altered>,
+    /// The materialized views whose queries have been followed.
+    copies: HashSet<u32>,
+}
+
+type Answers = HashMap<Lookup, Option<Arc<Facts>>>;
+
+fn recall(answers: &mut Answers, catalog: &mut Catalog<'_>, lookup: &Lookup) -> Option<Arc<Facts>> {
+    if let Some(known) = answers.get(lookup) {
+        return known.clone();
+    }
+    let facts = catalog(lookup);
+    answers.insert(lookup.clone(), facts.clone());
+    facts
 }
 
 impl Walk<'_> {
     fn finish(&mut self) {
         loop {
             if self.state.seen.len() + self.state.queries_read > MAX_VISITS {
+                self.withhold_blind(None);
                 return self.raise(Tier::Write, Reason::TooManyObjects, None);
             }
             if let Some((lookup, access, path)) = self.state.queue.pop_front() {
@@ -186,12 +221,7 @@ impl Walk<'_> {
     }
 
     fn facts(&mut self, lookup: &Lookup) -> Option<Arc<Facts>> {
-        if let Some(known) = self.state.answers.get(lookup) {
-            return known.clone();
-        }
-        let facts = (self.catalog)(lookup);
-        self.state.answers.insert(lookup.clone(), facts.clone());
-        facts
+        recall(&mut self.state.answers, self.catalog, lookup)
     }
 
     fn push(&mut self, lookup: Lookup, access: Access, path: Path) {
@@ -261,6 +291,10 @@ impl Walk<'_> {
         match (lookup, &facts.code) {
             (Lookup::Function(oid), Some(code)) => self.visit_function(*oid, facts, code, access, path),
             (Lookup::Relation(oid), _) => self.visit_relation(*oid, facts, access, path),
+            (Lookup::Policies(oid, _), _) => {
+                facts.uses.iter().for_each(|used| self.enter(used, access, path));
+                self.check_policies(*oid, facts, access, path);
+            }
             _ => facts.uses.iter().for_each(|used| self.enter(used, access, path)),
         }
     }
@@ -286,6 +320,7 @@ impl Walk<'_> {
             let reader = if self.situation.hides_roles { Role::Any } else { access.reader };
             self.push(Lookup::Policies(oid, reader), access, path);
         }
+        self.check_relation(oid, facts, access, path);
         let access = if access.events.meets(Events::REBUILD) { self.as_owner(access, path) } else { access };
         facts.uses.iter().for_each(|used| self.enter(used, access, path));
     }
@@ -295,6 +330,7 @@ impl Walk<'_> {
         if caller.runs {
             self.report(&code.effects, caller, path);
             self.doubt(code, caller, path);
+            self.check_function(code, caller, path);
             self.state.escapes.extend(facts.escape.clone());
             self.state.hides_lock_waits |= code.hides_lock_waits;
         }
@@ -323,9 +359,7 @@ impl Walk<'_> {
 
     /// Reports what cannot be read, unless the person has vouched for the function that it belongs to.
     fn doubt(&mut self, code: &Code, access: Access, path: Path) {
-        let runs_fixed_code =
-            code.indirection.is_some() && code.is_in_extension && access.within == Some(Within::Wrapper);
-        if code.doubts.tier() == Tier::Read || runs_fixed_code {
+        if code.doubts.tier() == Tier::Read || access.runs_fixed_code(code) {
             return;
         }
         let trustable = match access.within {
@@ -365,6 +399,10 @@ impl Walk<'_> {
         let path = self.state.trail.step(used.via.as_ref(), path);
         if inner.runs {
             self.report(&used.verdict, inner, path);
+        }
+        // A view's columns are followed one by one.
+        if !matches!(used.occasion, Occasion::View(_) | Occasion::Fire(Events::REBUILD)) {
+            used.tree.columns.reads.iter().for_each(|(oid, columns)| self.check_reads(*oid, columns, path));
         }
         for object in used.tree.objects.iter().cloned() {
             match used.occasion {

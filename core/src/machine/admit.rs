@@ -8,8 +8,10 @@ use super::question::Question;
 use super::settle::{Withdrawal, nothing_ran};
 use super::{DecidedBy, Effect, Entry, MAX_CLIENTS, MAX_OPEN_CALLS, Presence, Record, Stage, Step};
 use crate::guard::Findings;
+use crate::hidden::Rules;
+use crate::reason::MAX_REASON_CHARS;
 use crate::tool::{Plan, Request, Work};
-use crate::{CallId, ClientId, ErrorCode, Failure, Tier};
+use crate::{CallId, ClientId, ErrorCode, Failure, Tier, clip};
 
 impl Step<'_> {
     pub(super) fn open(&mut self, client: ClientId) {
@@ -28,7 +30,7 @@ impl Step<'_> {
             return;
         }
         let client_name = self.machine.sessions.get(&client).map_or_else(|| "".into(), |session| session.name.clone());
-        let (plan, Connection { target, opening, .. }) = match self.screen(client, &request) {
+        let (plan, Connection { target, opening, .. }, hidden) = match self.screen(client, &request) {
             Ok(admitted) => admitted,
             Err(failure) => {
                 let target = self.machine.destination(&request).ok().map(|connection| connection.target.clone());
@@ -67,6 +69,7 @@ impl Step<'_> {
             plan,
             target,
             opening,
+            hidden,
             moved,
             stage: Stage::Inspecting,
             since: self.now,
@@ -87,7 +90,7 @@ impl Step<'_> {
     }
 
     /// The refusals that do not depend on the call's tier.
-    fn screen(&self, client: ClientId, request: &Request) -> Result<(Arc<Plan>, Connection), Failure> {
+    fn screen(&self, client: ClientId, request: &Request) -> Result<(Arc<Plan>, Connection, Arc<Rules>), Failure> {
         let machine = &self.machine;
         if !machine.audit_works {
             return Err(Withdrawal::AuditFailed.failure());
@@ -113,11 +116,22 @@ impl Step<'_> {
             let message = format!("A client may have {MAX_OPEN_CALLS} calls open. Wait for one to finish");
             return Err(nothing_ran(ErrorCode::Busy, message));
         }
-        Ok((plan?, machine.destination(request)?.clone()))
+        let (plan, connection) = (plan?, machine.destination(request)?.clone());
+        let message =
+            "The list of this connection's hidden columns cannot be read, so agents get nothing. Tell the person";
+        let hidden = connection.hidden.clone().ok_or_else(|| nothing_ran(ErrorCode::Withheld, message))?;
+        Ok((plan, connection, hidden))
     }
 
     /// Why a call of this tier cannot even be asked about.
     fn bar(&self, call: &Call) -> Option<Failure> {
+        if let Some(reason) = &call.question.findings.hiding.withheld {
+            let reason = clip(&reason.to_string(), MAX_REASON_CHARS).into_owned();
+            let failure = nothing_ran(ErrorCode::Withheld, format!("Withheld: {reason}")).and(
+                "Name only visible columns, which schema_describe shows, or give the SQL to the person with editor_propose.",
+            );
+            return Some(Failure { reasons: [reason].into(), ..failure });
+        }
         let obstacle = call.plan.classification.obstacle(&call.question.findings.basis.situation);
         let (code, message) = match call.tier() {
             _ if obstacle.is_some() => (ErrorCode::Refused, obstacle?),

@@ -8,7 +8,8 @@ use super::DecidedBy;
 use super::connection::{Move, Opening};
 use super::question::Question;
 use crate::bound::Changes;
-use crate::guard::Trusted;
+use crate::guard::{Terms, Trusted};
+use crate::hidden::Rules;
 use crate::tool::{Plan, Request};
 use crate::{CallId, ClientId, ConnectionId, Failure, InspectPermit, PromptId, Target, Tier};
 
@@ -80,6 +81,7 @@ pub(super) struct Call {
     pub plan: Arc<Plan>,
     pub target: Arc<Target>,
     pub opening: Opening,
+    pub hidden: Arc<Rules>,
     pub moved: Option<Move>,
     pub stage: Stage,
     /// When its inspection began, and from its decision on, when that was made.
@@ -115,10 +117,18 @@ impl Call {
             call: self.id,
             connection: self.target.id,
             plan: self.plan.clone(),
-            trusted: trusted.filter(|_| self.goes_by_trust()).cloned().unwrap_or_default(),
+            terms: Terms {
+                trusted: trusted.filter(|_| self.goes_by_trust()).cloned().unwrap_or_default(),
+                hidden: Some(self.hidden.clone()),
+            },
             is_asked_about: self.tier() > Tier::Read,
             findings: self.question.findings.clone(),
         }
+    }
+
+    /// As it is to run, with a stand-in for each table whose hidden columns it would take in.
+    pub(super) fn screened_plan(&self) -> Arc<Plan> {
+        self.question.findings.hiding.plan.clone().unwrap_or_else(|| self.plan.clone())
     }
 
     /// Whether this is a write with that fingerprint, for that connection.

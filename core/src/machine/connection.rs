@@ -6,6 +6,7 @@ use super::call::{Call, Session};
 use super::settle::{Withdrawal, nothing_ran};
 use super::{ConnectionEvent, Machine, Step};
 use crate::guard::Trusted;
+use crate::hidden::Rules;
 use crate::tool::Request;
 use crate::{ConnectionId, ErrorCode, Failure, OpenConnection, Target};
 
@@ -18,6 +19,8 @@ pub(super) struct Connection {
     pub target: Arc<Target>,
     pub opening: Opening,
     pub trusted: Trusted,
+    /// `None` if they could not be loaded.
+    pub hidden: Option<Arc<Rules>>,
 }
 
 /// A call names no connection, and the active one is not where its client's last call went.
@@ -84,7 +87,8 @@ impl Step<'_> {
                 self.close(target.id);
                 self.machine.openings += 1;
                 let (id, opening) = (target.id, Opening(self.machine.openings));
-                let connection = Connection { target: Arc::new(target), opening, trusted: Trusted::default() };
+                let (trusted, hidden) = (Trusted::default(), Some(Arc::default()));
+                let connection = Connection { target: Arc::new(target), opening, trusted, hidden };
                 self.machine.connections.insert(id, connection);
             }
             ConnectionEvent::Closed(id) => {
@@ -92,6 +96,19 @@ impl Step<'_> {
                 self.machine.active.take_if(|active| *active == id);
             }
             ConnectionEvent::Activated(id) => self.machine.active = id,
+            ConnectionEvent::Hides(id, rules) => self.hide(id, rules),
+        }
+    }
+
+    fn hide(&mut self, id: ConnectionId, rules: Option<Arc<Rules>>) {
+        let Some(connection) = self.machine.connections.get_mut(&id) else { return };
+        // New pins alone hide nothing that was not hidden.
+        let said = |rules: &Option<Arc<Rules>>| rules.as_ref().map(|rules| (rules.hide.clone(), rules.show.clone()));
+        if said(&std::mem::replace(&mut connection.hidden, rules)) != said(&connection.hidden) {
+            // A job that runs has no rows to give, and may have been at work for hours.
+            let may_tell = |call: &Call| call.target.id == id && !(call.plan.is_job() && call.stage.has_permit());
+            self.withdraw_all(Withdrawal::HiddenChanged, may_tell);
+            self.machine.sessions.values_mut().for_each(|it| drop(it.parked.take_if(|parked| may_tell(&parked.call))));
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::UndoEvent;
 use crate::bound::Changes;
 use crate::guard::{Findings, Trustable, Trusted};
+use crate::hidden::Rules;
 use crate::impact::Impact;
 use crate::tool::Request;
 use crate::undo::ChangeId;
@@ -125,6 +126,8 @@ pub enum ConnectionEvent {
     Closed(ConnectionId),
     /// Where calls go that name no connection. It ends no grant and stops no call.
     Activated(Option<ConnectionId>),
+    /// Says which columns are hidden, and stops the calls under way if that is news. With `None`, agents get nothing.
+    Hides(ConnectionId, Option<Arc<Rules>>),
 }
 
 /// The dialog's four buttons.

@@ -7,7 +7,7 @@ use super::call::{Call, Parked};
 use super::settle::{Withdrawal, nothing_ran};
 use super::{ARMING_DELAY, Answer, DecidedBy, Effect, Entry, Grant, Stage, Step};
 use crate::impact::Impact;
-use crate::{CallId, ClientId, ErrorCode, Failure, PromptId, Target, Tier};
+use crate::{CallId, ClientId, ErrorCode, Failure, InspectPermit, PromptId, Target, Tier};
 
 /// How long the denial of a timed-out dialog waits for the agent to call again.
 const DENIAL_KEPT: Duration = Duration::from_secs(120);
@@ -53,7 +53,11 @@ impl Step<'_> {
 
     pub(super) fn preview_recorded(&mut self, id: CallId) {
         let prompting = self.machine.prompting().filter(|call| call.id == id && call.tier() > Tier::Read);
-        self.effects.extend(prompting.map(|call| Effect::Preview(call.inspect_permit(self.machine.trusted_for(call)))));
+        let permit = |call: &Call| InspectPermit {
+            plan: call.screened_plan(),
+            ..call.inspect_permit(self.machine.trusted_for(call))
+        };
+        self.effects.extend(prompting.map(permit).map(Effect::Preview));
     }
 
     /// Starts a new prompt, so that an answer meant for anything shown before counts for nothing.

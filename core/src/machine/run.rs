@@ -75,7 +75,8 @@ impl Step<'_> {
             target: call.target.clone(),
             open_connections: if lists_connections { self.machine.open_connections() } else { Vec::new() },
             tier,
-            plan: call.plan.clone(),
+            plan: call.screened_plan(),
+            hidden: call.hidden.clone(),
             findings: call.question.findings.clone(),
             statement_timeout: (!is_unhurried).then(|| call.plan.timeout.unwrap_or(config.read_timeout)),
             lock_timeout: (tier > Tier::Read).then_some(config.lock_timeout),
@@ -110,6 +111,7 @@ impl Step<'_> {
 
     pub(super) fn finished(&mut self, id: CallId, result: Result<Option<u64>, Failure>) {
         let Some(mut call) = self.take(id, Stage::Running).or_else(|| self.take(id, Stage::Committing)) else { return };
+        let result = result.map_err(|failure| call.screened_failure(failure));
         let may_have_lasted = result.as_ref().err().is_none_or(|failure| failure.code == ErrorCode::OutcomeUnknown);
         if !may_have_lasted {
             self.machine.recent_writes.retain(|write| *write != id);
@@ -124,5 +126,15 @@ impl Step<'_> {
             }
             (None, result) => self.conclude(&call, result),
         }
+    }
+}
+
+impl Call {
+    fn screened_failure(&self, mut failure: Failure) -> Failure {
+        let hiding = &self.question.findings.hiding;
+        // It would point into text that the agent has not written.
+        failure.position.take_if(|_| hiding.plan.is_some());
+        // A plain read has not read the values, so its errors cannot have them.
+        if hiding.is_near && self.tier() > Tier::Read { failure.without_values() } else { failure }
     }
 }

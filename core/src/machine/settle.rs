@@ -20,6 +20,7 @@ pub(super) enum Withdrawal {
     Stopped,
     Revoked,
     Distrusted,
+    HiddenChanged,
     /// The connection was closed, or opened anew.
     Closed,
     Quit,
@@ -50,6 +51,9 @@ impl Withdrawal {
             Self::Revoked => (DecidedBy::Person, ErrorCode::Denied, "The person revoked this session's access"),
             Self::Distrusted => {
                 (DecidedBy::Person, ErrorCode::Denied, "The person revoked their trust in a function. Call again")
+            }
+            Self::HiddenChanged => {
+                (DecidedBy::Person, ErrorCode::Denied, "The person changed which columns are hidden. Call again")
             }
             Self::Closed => (
                 DecidedBy::Person,

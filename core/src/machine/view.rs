@@ -7,6 +7,7 @@ use super::call::Call;
 use super::{Grant, Machine, NameToType, Stage};
 use crate::bound::{Bound, Changes};
 use crate::guard::{Escape, Trustable};
+use crate::hidden::ColumnName;
 use crate::impact::Impact;
 use crate::reason::Reason;
 use crate::tool::{Request, Transaction};
@@ -37,6 +38,8 @@ pub struct Dialog {
     pub name_to_type: Option<NameToType>,
     /// The functions that the person may trust, which would make this a plain read.
     pub trustable: Vec<Trustable>,
+    /// The hidden columns that the statement will read as NULL.
+    pub nulled: Vec<ColumnName>,
     /// More than a read, on a connection that this client was granted as read-only.
     pub is_exception: bool,
     /// The call runs and is then rolled back.
@@ -112,6 +115,7 @@ impl Machine {
             dangerous_reasons: verdict.entries().filter(|(tier, _)| *tier > Tier::Write).count(),
             name_to_type: call.name_to_type(),
             trustable: call.trustable().to_vec(),
+            nulled: call.question.findings.hiding.nulled.iter().cloned().collect(),
             is_exception: tier > Tier::Read && self.grant_for(call) == Some(Grant::ReadOnly),
             rolls_back,
             lasting: call.question.findings.escapes.iter().filter(lasts).cloned().collect(),

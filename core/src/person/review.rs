@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::bound::{Bound, Changes, Shown};
-use crate::guard::{Findings, Trusted};
+use crate::guard::{Findings, Terms};
 use crate::impact::Impact;
 use crate::sql::{self, Lexemes, Verb};
 use crate::tool::{Plan, Request, Transaction};
@@ -135,8 +135,8 @@ impl Review {
     }
 
     pub fn permit(&self) -> InspectPermit {
-        let (plan, findings, trusted) = (self.plan.clone(), self.findings.clone(), Trusted::default());
-        InspectPermit { call: CallId(0), connection: self.target.id, plan, trusted, is_asked_about: true, findings }
+        let (plan, findings, terms) = (self.plan.clone(), self.findings.clone(), Terms::default());
+        InspectPermit { call: CallId(0), connection: self.target.id, plan, terms, is_asked_about: true, findings }
     }
 
     pub fn take_findings(&mut self, findings: Findings) {
@@ -209,6 +209,7 @@ impl Review {
             dangerous_reasons,
             name_to_type: None,
             trustable: Vec::new(),
+            nulled: Vec::new(),
             is_exception: false,
             rolls_back: false,
             lasting: Vec::new(),

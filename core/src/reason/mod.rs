@@ -87,6 +87,14 @@ worded! {
         WhichIsCatalog => "which is a system catalog, and would be changed",
         WhichLocksRows => "which locks rows",
 
+        // Hidden columns.
+        NamesHidden { column: String } => "it names the hidden column {column}",
+        ReadsHidden { column: String } => "it reads the hidden column {column}",
+        UsesHiddenRow { column: String } => "a star or a whole row takes in the hidden column {column}",
+        CopiesHidden { column: String } => "it passes on the hidden column {column}",
+        MovesHidden { column: String } => "it could bring the hidden column {column} under another name",
+        MayReadHidden { column: String } => "it may get at any column, and some are hidden, such as {column}",
+
         // What a preview has counted, or a run was measured to do.
         ChangesEveryRow { table: Name } => "it changes every row of {table}",
         ChangesMostRows { table: Name } => "it changes most rows of {table}",

@@ -8,7 +8,7 @@ use self::plpgsql::Step;
 use super::classify::{Classification, explained, is_query, is_query_or_dml, judge_tokens};
 use super::phrase::{Lexemes, Phrase};
 use super::references::{self, Reference};
-use super::{TokenKind, query};
+use super::{Name, TokenKind, query, usage};
 use crate::reason::Reason;
 use crate::{Tier, Verdict};
 
@@ -22,6 +22,7 @@ pub(crate) struct Body {
     /// Its names may be resolved under another search path or role than it starts with.
     pub is_unsettled: bool,
     pub catches_errors: bool,
+    is_plpgsql: bool,
 }
 
 /// Settings that decide what a text means.
@@ -32,13 +33,13 @@ impl Body {
     pub(crate) fn of_sql(code: &str, variables: &[String]) -> Self {
         let mut body = Self::default();
         body.add_sql(code, variables);
-        body
+        body.finish(Lexemes::new(code).phrase())
     }
 
     pub(crate) fn of_plpgsql(source: &str, variables: &[String]) -> Self {
         let lexemes = Lexemes::new(source);
         let code = lexemes.phrase();
-        let (mut body, steps) = (Self::default(), plpgsql::steps(code));
+        let (mut body, steps) = (Self { is_plpgsql: true, ..Self::default() }, plpgsql::steps(code));
         body.add_names(Lexemes::new(&plpgsql::without_types(source, &steps)).phrase(), variables);
         let mut has_hidden_sql = false;
         for step in steps {
@@ -67,7 +68,13 @@ impl Body {
             body.doubts.raise(Tier::Write, Reason::DynamicSql);
             (0..code.len()).filter_map(|at| code.string(at)).for_each(|text| body.add_fragment(&text));
         }
-        body
+        body.finish(code)
+    }
+
+    fn finish(mut self, code: Phrase<'_>) -> Self {
+        self.references.extend(usage::flows(code).into_iter().map(Reference::Flow));
+        self.references.extend((self.doubts.tier() > Tier::Read).then_some(Reference::Unreadable));
+        self
     }
 
     /// The reasons of its dangerous statements.
@@ -99,7 +106,7 @@ impl Body {
 
     fn add_names(&mut self, code: Phrase<'_>, variables: &[String]) {
         let mut names = BTreeSet::new();
-        references::collect_in_queries(code, variables, &mut names);
+        references::collect_in_queries(code, variables, self.is_plpgsql, &mut names);
         if names.iter().any(changes_resolution) {
             self.is_unsettled = true;
             self.effects.raise(Tier::Write, Reason::ChangesNames);
@@ -128,6 +135,10 @@ impl Body {
         } else if !is_query_or_dml(statement) && statement.word(0) != "show" {
             references::collect(statement, &mut own.references);
         }
+        // These give the rows of a query that stands elsewhere.
+        if matches!(statement.word(0), "execute" | "fetch") {
+            self.references.insert(Reference::Unreadable);
+        }
         self.is_unsettled |= matches!(statement.word(0), "set" | "reset");
         for (tier, reason) in own.verdict.entries() {
             // What an agent may not send is everyday work for a function.
@@ -146,6 +157,22 @@ impl Body {
 pub(super) fn blocks(statement: Phrase<'_>) -> impl Iterator<Item = Body> {
     let strings = statement.outer().filter_map(move |at| statement.string(at));
     strings.map(|code| Body::of_plpgsql(&code, &[]))
+}
+
+/// The code of the function or procedure that the statement creates, if it does.
+pub(super) fn defined_code(statement: Phrase<'_>) -> Option<(Name, impl Iterator<Item = Body>)> {
+    let rest = statement.strip("create")?.skip(&["or replace"]);
+    let (name, _) = rest.strip("function").or(rest.strip("procedure"))?.qualified_name()?;
+    let atomic = statement.following("begin atomic").map(|code| Body::of_sql(code.text(), &[]));
+    Some((name, blocks(statement).chain(atomic)))
+}
+
+pub(super) fn defined(statement: Phrase<'_>) -> Option<Reference> {
+    let (name, _) = defined_code(statement)?;
+    // Its other strings are a language's name or a setting's value.
+    let text = statement.following("as").and_then(|rest| rest.string(0));
+    let references = text.map(|code| Body::of_plpgsql(&code, &[]).references)?;
+    Some(Reference::Defined { function: name.name, references })
 }
 
 fn changes_resolution(reference: &Reference) -> bool {

@@ -26,6 +26,8 @@ pub struct Classification {
     /// A plain EXPLAIN: planned, never executed.
     pub(crate) only_planned: bool,
     pub(crate) needs_no_transaction: bool,
+    /// False where it only drops, grants or maintains what it names, and so gets at no value.
+    pub(crate) may_read_values: bool,
     pub(crate) needs: Needs,
     /// What each dangerous part puts at risk; `None` where that is no one object.
     pub(crate) endangered: BTreeSet<Option<Name>>,
@@ -87,6 +89,7 @@ impl Classification {
         self.verdict.merge(&other.verdict);
         self.changes |= other.changes;
         self.malformed |= other.malformed;
+        self.may_read_values |= other.may_read_values;
         self.needs_no_transaction |= other.needs_no_transaction;
         self.needs = self.needs.max(other.needs);
         self.endangered.extend(other.endangered.iter().cloned());
@@ -112,7 +115,7 @@ pub(super) fn check_size(sql: &str) -> Option<Classification> {
 }
 
 /// Token rules always judge it, and sqlparser too if `parses`.
-pub(super) fn classify_statement(sql: &str, parses: bool) -> Classification {
+pub(crate) fn classify_statement(sql: &str, parses: bool) -> Classification {
     let lexemes = Lexemes::new(sql);
     let whole = lexemes.phrase();
     if sql.contains('\0') {
@@ -208,13 +211,17 @@ pub(super) fn judge_tokens(statement: Phrase<'_>, found: &mut Classification) ->
 fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
     let verb = statement.word(0);
     if is_query_or_dml(statement) {
-        references::collect_in_queries(statement, &[], &mut found.references);
+        references::collect_in_queries(statement, &[], false, &mut found.references);
     } else if !matches!(verb, "show" | "comment") {
         references::collect(statement, &mut found.references);
     }
     if verb == "do" {
         found.references.extend(body::blocks(statement).map(Body::into_block));
     }
+    found.may_read_values =
+        !matches!(verb, "drop" | "grant" | "revoke" | "comment" | "vacuum" | "analyze" | "analyse" | "reindex");
+    found.references.extend(body::defined(statement));
+    found.references.extend(commands::reads_unseen(statement).then_some(Reference::Unreadable));
     let is_definition =
         matches!(verb, "create" | "alter" | "drop" | "comment" | "refresh" | "reindex" | "security" | "import");
     if is_definition && !found.only_planned {

@@ -83,6 +83,19 @@ pub(super) fn needs_no_transaction(statement: Phrase<'_>) -> bool {
     }
 }
 
+/// Whether it brings in data or code by a way that the guard cannot follow, or renames tables without naming them.
+pub(super) fn reads_unseen(statement: Phrase<'_>) -> bool {
+    let language = statement.following("language").and_then(|name| name.string(0).or(name.name(0).map(str::to_owned)));
+    let is_foreign_code = language.is_some_and(|name| !["sql", "plpgsql"].contains(&name.to_lowercase().as_str()));
+    match (statement.word(0), statement.after(1).skip(&["or replace"]).word(0)) {
+        ("do", _) | ("create", "function" | "procedure") => is_foreign_code,
+        ("copy", _) => statement.has("from"),
+        ("import", _) | ("create" | "alter", "foreign" | "subscription") => true,
+        ("alter", "schema") => statement.has("rename"),
+        _ => false,
+    }
+}
+
 /// For a statement that is itself a write.
 pub(super) fn needs(statement: Phrase<'_>) -> Needs {
     match statement.word(0) {

@@ -93,6 +93,17 @@ pub(crate) fn escape(name: &str) -> Option<Escape> {
     }
 }
 
+/// Whether it reads pages, files, the log of changes or another connection, and so gets past the columns' names.
+pub(crate) fn reads_raw_data(name: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "get_raw_page*", "bt_page_items*", "bt_index_*", "verify_heapam", "pg_get_wal_block_info", "pg_get_wal_record*",
+        "pg_read_file*", "pg_read_binary_file*", "lo_import*", "be_lo_import*", "pg_logical_slot_*", "dblink*",
+        "_postgis_gserialized_*", "gserialized_estimated_extent", "pg_stat_get_backend_activity",
+    ];
+    listed(NAMES, name)
+}
+
 /// Whether all that the built-in does ends with the transaction, which a read rolls back.
 pub(crate) fn ends_with_the_transaction(name: &str) -> bool {
     listed(&["set_config", "pg_advisory_xact_lock*", "pg_try_advisory_xact_lock*"], name)

@@ -23,10 +23,11 @@ mod script;
 mod shape;
 mod split;
 mod tree;
+pub(crate) mod usage;
 
 pub use change::{AffectedRows, RowChange, Selection, Verb, row_changes, tables_written};
-pub(crate) use classify::classify_any_size;
 pub use classify::{Classification, MAX_SQL_BYTES, classify};
+pub(crate) use classify::{classify_any_size, classify_statement};
 pub use format::format;
 pub use index_build::{IndexBuild, index_build};
 pub use keywords::{is_keyword, keywords};

@@ -1,13 +1,15 @@
 //! Every name in a statement that the server might resolve to something that runs.
 
-mod layout;
+pub(super) mod layout;
 mod sources;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use self::layout::{Layout, Position};
 use super::phrase::Phrase;
 use super::query::{Change, Dml};
+use super::usage::{self, Flow, Usage};
 use super::{Name, TokenKind};
 
 /// The kinds of change made to a relation, as a set.
@@ -85,6 +87,16 @@ pub(crate) enum Reference {
         references: BTreeSet<Reference>,
         is_unsettled: bool,
     },
+    /// The rest matter only to hidden columns.
+    Usage(Arc<Usage>),
+    Flow(Flow),
+    /// It runs SQL or reads data that its text does not show.
+    Unreadable,
+    /// The names in a function that it defines and does not run.
+    Defined {
+        function: String,
+        references: BTreeSet<Reference>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -133,12 +145,20 @@ const SPELLED_CALLS: &[(&str, &[&str])] = &[
 /// For a statement of any kind, in which a name may be anything.
 pub(super) fn collect(statement: Phrase<'_>, references: &mut BTreeSet<Reference>) {
     gather(statement, &Layout::loose(statement), references);
+    references.extend(usage::of_definition(statement).into_iter().map(Arc::new).map(Reference::Usage));
 }
 
 /// For queries, DML and code made of them, where a name's position tells what it cannot be.
 /// `variables` are the names that have a meaning before the text starts.
-pub(super) fn collect_in_queries(code: Phrase<'_>, variables: &[String], references: &mut BTreeSet<Reference>) {
-    gather(code, &Layout::of(code, variables), references);
+pub(super) fn collect_in_queries(
+    code: Phrase<'_>,
+    variables: &[String],
+    is_plpgsql: bool,
+    references: &mut BTreeSet<Reference>,
+) {
+    let layout = Layout::of(code, variables);
+    gather(code, &layout, references);
+    references.extend(usage::of_queries(code, &layout, is_plpgsql).into_iter().map(Arc::new).map(Reference::Usage));
 }
 
 /// For declarations, in which any name may be a type.

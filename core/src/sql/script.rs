@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::body::{self, Body};
+use super::body;
 use super::classify::{Classification, check_size, classify_statement, known_calls};
 use super::phrase::{Lexemes, Phrase};
 use super::references::Reference;
@@ -103,17 +103,15 @@ fn is_empty_search_path_call(statement: Phrase<'_>) -> bool {
 
 /// Later statements may call a function that this one defines, and the catalog does not know it yet.
 fn add_defined_code(statement: Phrase<'_>, found: &mut Classification) {
-    if !matches!(statement.skip(&["create", "or replace"]).word(0), "function" | "procedure") {
-        return;
-    }
-    let atomic = statement.following("begin atomic").map(|code| Body::of_sql(code.text(), &[]));
-    for mut code in body::blocks(statement).chain(atomic) {
+    for mut code in body::defined_code(statement).into_iter().flat_map(|(_, code)| code) {
         let calls = known_calls(&code.references).filter(|(_, tier, _)| *tier == Tier::Dangerous);
         let calls = calls.map(|(name, _, effect)| Reason::calls(name, effect));
         for reason in code.dangers().cloned().chain(calls) {
             found.endanger(None, Reason::InDefinedFunction { reason: Box::new(reason) });
         }
         code.is_unsettled |= statement.has("set search_path") || statement.has("security definer");
+        // Any of its strings may be code, but only its body counts as what cannot be read.
+        code.references.remove(&Reference::Unreadable);
         found.references.insert(code.into_block());
     }
 }

@@ -143,6 +143,30 @@ impl Plan {
         }
     }
 
+    /// The same work with other text, which differs only inside its queries.
+    pub(crate) fn with_sql(&self, sql: String) -> Self {
+        let mut work = self.work.clone();
+        let classification = match &mut work {
+            Work::Sql(work) if work.output == Output::Script => {
+                let Self { classification, work: edited, .. } = script(&sql, false);
+                work.statements = if let Work::Sql(edited) = edited { edited.statements } else { Vec::new() };
+                classification
+            }
+            work => {
+                match work {
+                    Work::Sql(work) => work.statements = std::iter::once(0..sql.len()).collect(),
+                    Work::Report(Report::IndexAdvice { sql: Some(own), .. }) => {
+                        *own = sql[self.sql.len() - own.len()..].to_owned();
+                    }
+                    _ => {}
+                }
+                // The tier is that of the agent's own text, so sqlparser need not judge again.
+                sql::classify_statement(&sql[sql::split(&sql).pop().unwrap_or_default()], false)
+            }
+        };
+        Self { work, sql, classification, reason: self.reason.clone(), ..*self }
+    }
+
     /// Turns down what no approval could allow.
     fn admit(self) -> Result<Self, Failure> {
         let found = &self.classification;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ide99_core::ConnectionId;
 use ide99_core::data::Browse;
+use ide99_core::hidden::ColumnName;
 use ide99_core::sql::Name;
 use ide99_profile::TabKind;
 use ide99_workbench::{Drawn, Purpose, TabId, Update};
@@ -92,6 +93,12 @@ pub(crate) enum Intent {
     Design(ConnectionId, u32),
     Draw(ConnectionId, Drawn),
     ToggleWrap,
+    /// Lists the active connection's hidden columns.
+    ShowHidden,
+    /// Hides the column from agents, or shows it if it is hidden.
+    ToggleHidden(ConnectionId, ColumnName),
+    /// The same for all of a table.
+    ToggleHiddenTable(ConnectionId, Name),
 }
 
 #[derive(Default)]

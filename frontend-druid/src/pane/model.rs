@@ -1,11 +1,12 @@
 //! What every pane may read.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use ide99_core::ConnectionId;
 use ide99_core::catalog::Names;
+use ide99_core::hidden::{ColumnName, Survey};
 use ide99_host::Snapshot;
 use ide99_profile::Settings;
 use ide99_workbench::{TabId, Transaction};
@@ -68,6 +69,8 @@ pub(crate) struct Model {
     /// Where an import, a dump or a restore is running.
     pub transfer: Option<ConnectionId>,
     pub names: HashMap<ConnectionId, Names>,
+    /// The columns that agents may not read, as last listed.
+    pub hidden: HashMap<ConnectionId, Arc<Survey>>,
     pub sessions: HashMap<TabId, Session>,
     pub agents: Snapshot,
     pub is_demo_starting: bool,
@@ -95,6 +98,10 @@ impl Model {
     pub(crate) fn names(&self, connection: Option<ConnectionId>) -> &Names {
         static NONE: LazyLock<Names> = LazyLock::new(Names::default);
         connection.and_then(|id| self.names.get(&id)).unwrap_or(&NONE)
+    }
+
+    pub(crate) fn hides(&self, connection: ConnectionId, column: &ColumnName) -> bool {
+        self.hidden.get(&connection).is_some_and(|survey| survey.hides(column))
     }
 
     /// The demo's shop, while it is the active connection.

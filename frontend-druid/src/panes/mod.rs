@@ -9,6 +9,7 @@ mod diagram;
 mod editor;
 mod finder;
 mod health;
+mod hidden;
 mod history;
 mod picker;
 mod prompt;
@@ -29,6 +30,7 @@ pub(crate) fn all(model: &Model) -> Vec<Box<dyn Pane>> {
         Box::<history::History>::default(),
         Box::<health::Health>::default(),
         Box::<agents::Agents>::default(),
+        Box::<hidden::Hidden>::default(),
         Box::<connections::Connections>::default(),
         Box::<tree::Tree>::default(),
         Box::<changes::Changes>::default(),

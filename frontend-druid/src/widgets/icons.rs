@@ -25,6 +25,7 @@ impl Icon {
     pub(crate) const FORM: Self = Self("M2.5 4.5h2M7 4.5h6.5M2.5 8.5h2M7 8.5h6.5M2.5 12.5h2M7 12.5h6.5");
     pub(crate) const FORWARD: Self = Self("M3 8h10M9 4l4 4-4 4");
     pub(crate) const FUNCTION: Self = Self("M11.5 3C7 2 9 14 4.5 13M5.5 7h5");
+    pub(crate) const HIDDEN: Self = Self("M1.5 8C4.5 2.7 11.5 2.7 14.5 8c-3 5.3-10 5.3-13 0zM3 13L13 3");
     pub(crate) const IMPORT: Self = Self("M8 10.2V2.7M5 5.5l3-3 3 3M3 11.5v2h10v-2");
     pub(crate) const INDEX: Self = Self("M9 2L4 9h4l-1 5 5-7H8z");
     pub(crate) const INFO: Self = Self("M2 8a6 6 0 1 0 12 0A6 6 0 1 0 2 8M8 7.5V11M8 5.1v.1");

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ide99_core::ConnectionId;
 use ide99_core::data::Definition;
-use ide99_workbench::{Job, LinkJob, LinkUpdate, RunEvent, SessionJob, Transferring};
+use ide99_workbench::{Hiding, Job, LinkJob, LinkUpdate, RunEvent, SessionJob, Transferring};
 
 use super::state::Workspace;
 use crate::pane::Phase;
@@ -18,6 +18,7 @@ impl Workspace {
                 sessions.retain(|_, session| session.connection != Some(*id));
                 self.model.transfer.take_if(|running| running == id);
                 self.model.names.remove(id);
+                self.model.hidden.remove(id);
             }
             Job::On(id, LinkJob::Definitions(tables)) => {
                 self.model.names.get_mut(id).into_iter().for_each(|names| names.note_asked(tables));
@@ -50,6 +51,9 @@ impl Workspace {
             LinkUpdate::Catalog(Ok(catalog)) => self.model.names.entry(id).or_default().take_catalog(catalog.clone()),
             LinkUpdate::Definitions(_, Ok(tables)) => self.take_definitions(id, tables),
             LinkUpdate::Definition(_, Ok(table)) => self.take_definitions(id, table.as_slice()),
+            LinkUpdate::Hiding(Hiding { survey: Some(Ok(survey)), .. }) => {
+                _ = self.model.hidden.insert(id, survey.clone())
+            }
             LinkUpdate::Transfer(Transferring::Ended(_)) => self.model.transfer = None,
             _ => {}
         }

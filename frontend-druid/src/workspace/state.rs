@@ -64,6 +64,7 @@ impl Workspace {
             staged: Default::default(),
             transfer: None,
             names: HashMap::new(),
+            hidden: HashMap::new(),
             sessions: HashMap::new(),
             agents: Default::default(),
             is_demo_starting: false,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ide99_core::hidden::Rules;
 use ide99_core::undo::ChangeId;
 use ide99_core::{Config, ConnectionId, PersonEvent, Target};
 use ide99_mcp::{Gateway, ListenError, Listener, SampleLine};
@@ -32,6 +33,14 @@ pub struct Access {
     /// If not, only the person's undo uses it.
     pub is_open_to_agents: bool,
     pub keeper: Option<Keeper>,
+    /// `None` if the rules could not be loaded. Agents then get nothing.
+    pub hidden: Option<Arc<Rules>>,
+}
+
+impl Default for Access {
+    fn default() -> Self {
+        Self { is_open_to_agents: true, keeper: None, hidden: Some(Arc::default()) }
+    }
 }
 
 /// A handle to the loop. Call its methods from outside the loop's own runtime.
@@ -71,11 +80,16 @@ impl Host {
 
     /// Opens a connection to agents. One that has the same id is replaced, which ends its grants and its calls.
     pub fn open(&self, target: Target, connector: Connector) {
-        self.open_with(target, connector, Access { is_open_to_agents: true, keeper: None });
+        self.open_with(target, connector, Access::default());
     }
 
     pub fn open_with(&self, target: Target, connector: Connector, access: Access) {
         self.command(Command::Open(target, connector, access));
+    }
+
+    /// Changes [`Access::hidden`], and stops the connection's calls if that hides or shows anything.
+    pub fn hide(&self, connection: ConnectionId, rules: Option<Arc<Rules>>) {
+        self.command(Command::Hide(connection, rules));
     }
 
     /// For the person: tries taking those writes back, and then asks in [`Snapshot::undo`].

@@ -4,6 +4,7 @@
 //! protocol or of agents.
 
 mod connections;
+mod hidden;
 mod history;
 #[cfg(feature = "keyring")]
 mod secrets;

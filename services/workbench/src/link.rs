@@ -5,6 +5,7 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use ide99_core::hidden::Change;
 use ide99_core::{ConnectionId, ErrorCode, Failure, Target};
 use ide99_host::{Access, Host};
 use ide99_postgres::console::{Browser, Console, Memory};
@@ -49,6 +50,7 @@ pub(crate) struct Link {
     /// What each tab has set up. It passes to the link that takes this one's place at the same address.
     memories: HashMap<TabId, Memory>,
     browser: Browser,
+    hiding: UnboundedSender<Option<Change>>,
     cancels: Arc<Notify>,
     /// Dropping it cancels the import, dump or restore.
     transfer: Option<oneshot::Sender<()>>,
@@ -68,7 +70,9 @@ impl Link {
         let (address, connector) = (spec.without_password(), Connector::new(spec));
         let (vault, connection) = (around.vault.clone(), opening.name.clone());
         let keeper = Keeper { vault, address: address.clone(), connection, is_on: !saved.no_undo };
+        let (hiding, changes) = unbounded_channel();
         let mut link = Self {
+            hiding,
             database: Database::new(id, connector.clone()).with_keeper(Some(keeper.clone())),
             target: Target {
                 id,
@@ -88,12 +92,23 @@ impl Link {
             opening,
         };
         let is_open_to_agents = !link.opening.saved.closed_to_agents;
+        let hidden = around.profile.hidden(&link.target.name, &address).ok().map(Arc::new);
         around.host.open_with(
             link.target.clone(),
             link.connector.clone(),
-            Access { is_open_to_agents, keeper: Some(keeper) },
+            Access { is_open_to_agents, keeper: Some(keeper), hidden },
         );
         link.outbox.send(LinkUpdate::Address(address.clone()));
+        let hider = crate::hidden::Keeper {
+            connection: id,
+            name: link.target.name.clone(),
+            address: address.clone(),
+            profile: around.profile.clone(),
+            host: around.host.clone(),
+            database: Database::new(id, link.connector.clone()),
+            outbox: link.outbox.clone(),
+        };
+        link.spawn(hider.serve(changes));
         if is_open_to_agents {
             link.spawn(trust::keep(&around.host, around.profile.clone(), (id, address), around.outbox.clone()));
         }
@@ -142,6 +157,7 @@ impl Link {
             LinkJob::Session(tab, job) => drop(self.session(tab, around, sessions).send(job)),
             LinkJob::CloseSession(tab) => drop((self.sessions.remove(&tab), self.memories.remove(&tab))),
             LinkJob::Undo(changes) => around.host.undo(self.target.id, changes),
+            LinkJob::Hide(change) => drop(self.hiding.send(change)),
             LinkJob::CancelTransfer => self.transfer = None,
             LinkJob::Transfer(transfer) => {
                 let (cancel, cancelled) = oneshot::channel();

@@ -9,6 +9,7 @@ use ide99_audit::Record;
 use ide99_core::assist::Snippet;
 use ide99_core::catalog::{Catalog, Object, Query};
 use ide99_core::data::Definition;
+use ide99_core::hidden::Change;
 use ide99_core::person::Reviewed;
 use ide99_core::sql::Name;
 use ide99_core::undo::ChangeId;
@@ -88,6 +89,8 @@ pub enum LinkJob {
     Transfer(Transfer),
     CancelTransfer,
     Health,
+    /// Changes which columns are hidden from agents, if given, and lists them.
+    Hide(Option<Change>),
     /// Starts the dialog for taking these writes back.
     Undo(Vec<ChangeId>),
 }
@@ -228,6 +231,7 @@ pub enum LinkUpdate {
     Definition(Wanted, Result<Option<Arc<Definition>>, Failure>),
     Transfer(Transferring),
     Health(Result<Arc<Health>, Failure>),
+    Hiding(crate::Hiding),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

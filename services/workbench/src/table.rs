@@ -145,6 +145,10 @@ impl ide99_core::desk::Rows for Table {
         self.columns.to_vec()
     }
 
+    fn origins(&self) -> Vec<Option<(u32, i16)>> {
+        self.origins.iter().map(|origin| (origin.table != 0).then_some((origin.table, origin.column))).collect()
+    }
+
     fn row_count(&self) -> usize {
         self.rows
     }

@@ -22,6 +22,7 @@ impl Monitor {
                 self.close(*connection);
                 self.active = self.active.filter(|active| active != connection);
             }
+            ConnectionEvent::Hides(..) => {}
             ConnectionEvent::Activated(connection) => self.active = *connection,
         }
     }

@@ -34,6 +34,8 @@ impl Monitor {
                 OnePermit.needs(!std::mem::replace(&mut call.has_run, true), "a call ran twice")?;
                 call.tier = call.tier.max(*tier);
                 let call = &self.calls[id];
+                let is_withheld = call.findings.as_ref().is_some_and(|found| found.hiding.withheld.is_some());
+                StaysHidden.needs(!is_withheld, "a withheld call ran")?;
                 self.judge_run(call, sql, target)?;
                 self.judge_repeat(id)?;
                 let is_rechecked = call.is_unchanged && call.findings.as_deref() == Some(findings);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Access, Path, Walk, Within};
 use crate::guard::scope::Scope;
 use crate::guard::{Facts, Kind, Lookup, Occasion, Place};
+use crate::hidden::Table;
 use crate::reason::Reason;
 use crate::sql::Name;
 use crate::sql::body::Body;
@@ -37,6 +38,11 @@ impl Walk<'_> {
                         if *is_unsettled { self.enter_scope(Scope::unsettled(), access, path) } else { access };
                     self.follow(references, Access { within: Some(Within::Deeper), ..access }, path);
                 }
+                Reference::Usage(usage) => self.check_usage(usage, access, path),
+                Reference::Unreadable => self.withhold_blind(path),
+                Reference::Defined { function, references } => self.check_defined(function, references, access, path),
+                // It counts where its trigger fires.
+                Reference::Flow(_) => {}
                 Reference::UntypedValues => self.state.exposes_untyped_values = true,
                 // The session's scope has these from the start.
                 Reference::SearchPath(_) => {}
@@ -55,7 +61,7 @@ impl Walk<'_> {
     }
 
     /// The answers for each place that the name is looked for in. `None` for one that has not come yet.
-    fn resolve(&mut self, kind: Kind, name: &Name, access: Access) -> Vec<Option<Arc<Facts>>> {
+    pub(super) fn resolve(&mut self, kind: Kind, name: &Name, access: Access) -> Vec<Option<Arc<Facts>>> {
         self.lookups(kind, name, access).iter().map(|lookup| self.facts(lookup)).collect()
     }
 
@@ -102,7 +108,8 @@ impl Walk<'_> {
         relations.peek().is_some()
             && relations.all(|candidate| match candidate.object {
                 Some(Lookup::Relation(oid)) => {
-                    self.facts(&Lookup::Columns(oid)).is_none_or(|it| it.columns.contains(column))
+                    let has_it = |table: &Arc<Table>| table.columns.iter().any(|own| own.name == column);
+                    self.facts(&Lookup::Columns(oid)).is_none_or(|it| it.table.as_ref().is_some_and(has_it))
                 }
                 _ => false,
             })
@@ -130,6 +137,9 @@ impl Walk<'_> {
         };
         let path = self.state.trail.step(facts.label.as_ref(), path);
         let access = Access { runs: access.runs || code.is_folded, ..access };
+        if code.is_opaque && access.runs {
+            self.withhold_blind(path);
+        }
         let beside_body = facts.uses.iter().filter(|used| used.occasion != Occasion::Body);
         beside_body.for_each(|used| self.enter(used, access.deeper(), path));
         if access.runs {
@@ -138,6 +148,7 @@ impl Walk<'_> {
             self.state.queries.extend(queries.into_iter().map(|query| (query, inside, path)));
             if let Some(oid) = relation {
                 self.state.exposes_untyped_values = true;
+                self.check_reads(oid, &[0], path);
                 self.push(Lookup::Relation(oid), inside, path);
             }
         }

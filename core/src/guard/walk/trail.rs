@@ -20,13 +20,21 @@ impl Trail {
         Some(self.steps.len() - 1)
     }
 
+    /// From the last step back to the first.
+    pub(super) fn steps(&self, path: Path) -> impl Iterator<Item = &Step> {
+        std::iter::successors(path, |at| self.steps[*at].1).map(|at| &self.steps[at].0)
+    }
+
     pub(super) fn raise(&mut self, tier: Tier, finding: Reason, path: Path) {
+        self.verdict.raise(tier, self.word(finding, path));
+    }
+
+    pub(super) fn word(&self, finding: Reason, path: Path) -> Reason {
         const MAX_STEPS_NAMED: usize = 4;
-        let mut way: Vec<&Step> =
-            std::iter::successors(path, |at| self.steps[*at].1).map(|at| &self.steps[at].0).collect();
+        let mut way: Vec<&Step> = self.steps(path).collect();
         way.reverse();
         let finding = Box::new(finding);
-        let reason = match way[..] {
+        match way[..] {
             [] => *finding,
             [only] => Reason::Uses { step: only.clone(), finding },
             [first, last] => Reason::Reaches { first: first.clone(), last: last.clone(), finding },
@@ -35,7 +43,6 @@ impl Trail {
                 let between = Steps(between.iter().copied().take(MAX_STEPS_NAMED).cloned().chain(more).collect());
                 Reason::ReachesThrough { first: first.clone(), between, last: last.clone(), finding }
             }
-        };
-        self.verdict.raise(tier, reason);
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::sql::phrase::Phrase;
 use crate::sql::{Name, TokenKind, is_keyword};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Position {
+pub(in crate::sql) enum Position {
     /// An item of FROM.
     Relation,
     /// An alias or a common table expression, which the statement itself defines.
@@ -19,10 +19,10 @@ pub(super) enum Position {
     Unknown,
 }
 
-pub(super) struct Layout<'a> {
+pub(in crate::sql) struct Layout<'a> {
     /// By a dotted name's first token.
     positions: Vec<Position>,
-    pub sources: Sources<'a>,
+    pub(super) sources: Sources<'a>,
     /// The statement is no query, so positions say nothing.
     pub is_loose: bool,
 }
@@ -56,7 +56,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn of(code: Phrase<'a>, variables: &[String]) -> Self {
+    pub(in crate::sql) fn of(code: Phrase<'a>, variables: &[String]) -> Self {
         let mut definitions = HashMap::new();
         for at in (0..code.len()).filter(|at| common_table(code.after(*at)).is_some()) {
             *definitions.entry(code.name(at).unwrap_or_default()).or_default() += 1;
@@ -77,7 +77,7 @@ impl<'a> Layout<'a> {
         Self { is_loose: true, ..Self::of(code, &[]) }
     }
 
-    pub(super) fn position(&self, at: usize) -> Position {
+    pub(in crate::sql) fn position(&self, at: usize) -> Position {
         if self.is_loose { Position::Unknown } else { self.positions[at] }
     }
 }

@@ -6,8 +6,8 @@ use ide99_host::Client;
 
 use super::state::{Agents, Message, Part, SCREEN};
 use crate::colouring::sql_line;
-use crate::pane::Model;
 use crate::pane::looks::{screen_header, tone_of};
+use crate::pane::{Intent, Model};
 use crate::widgets::theme::{BAR, CONTROL, DATA, Font, L, M, ROW, S, Tone, XL};
 use crate::widgets::{Button, Cut, Field, Icon, Look, Node, Rect, Role, Trigger, Ui, Vec2, clip_middle};
 
@@ -29,6 +29,7 @@ impl Agents {
         let stop = Button::new(ui.tr("agents-stop-all"), Message::RevokeAll).icon(Icon::STOP);
         ui.switch(&mut head, &ui.tr("agents-accept"), agents.listening.is_some(), Message::ToggleListening);
         ui.button_right(&mut head, stop.enabled(!agents.clients.is_empty() || !agents.running.is_empty()));
+        ui.button_right(&mut head, Button::new(ui.tr("screen-hidden"), Intent::ShowHidden).icon(Icon::HIDDEN));
         if let Some(address) = &agents.listening {
             ui.label(head.padded(S, 0.0), &address.to_string_lossy(), DATA, ui.theme.faint);
         }

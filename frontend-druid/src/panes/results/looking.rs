@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use ide99_core::ConnectionId;
+use ide99_core::hidden::ColumnName;
 use ide99_workbench::{Aside, CellsJob, Job, Sorting, TabId, Totals};
 
 use super::message::{Look, Message, Page, Part};
 use super::tab::{Tab, Why};
 use crate::keys::Chord;
-use crate::pane::{Context, Event, Phase, Picking};
+use crate::pane::{Context, Event, Model, Phase, Picking};
 use crate::widgets::Item;
 use crate::widgets::editing::Buffer;
 use crate::widgets::grid::Sheet;
@@ -33,6 +35,16 @@ pub(super) struct Adding {
 }
 
 impl Tab {
+    /// The table's column under the cursor, once that table's definition has been read.
+    pub(super) fn source_column(&self, model: &Model) -> Option<(ConnectionId, ColumnName)> {
+        let (rows, connection) = (self.outcome.rows()?, self.connection?);
+        let origin = rows.table().origins().get(rows.grid.column())?;
+        let traced = rows.grid.sheet.source().map(|source| &source.table).filter(|table| table.oid == origin.table);
+        let table = traced.or(model.names(Some(connection)).definition(origin.table))?;
+        let column = table.columns.iter().find(|column| column.number == origin.column)?.name.clone();
+        Some((connection, ColumnName { schema: table.name.schema.clone()?, table: table.name.name.clone(), column }))
+    }
+
     pub(super) fn look(&mut self, message: &Look, cx: &mut Context) {
         let Some(rows) = self.outcome.rows_mut() else { return };
         let (place, grid) = (rows.grid.cursor.column, &mut rows.grid);

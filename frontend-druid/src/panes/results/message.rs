@@ -34,6 +34,8 @@ pub(super) enum Message {
     /// Also stops what the window itself runs on the tab's session.
     StopFetching,
     Pin,
+    /// The cursor's column from agents, or shows it again.
+    Hide,
     /// Beside its button, or else the cursor's cell.
     Open(Menu),
     Look(Look),
@@ -223,6 +225,7 @@ pub(super) fn commands() -> Vec<Command> {
         column("column-freeze", Look::Freeze, &[]).apart(),
         column("column-left", Look::MoveColumn { right: false }, &["Alt+Shift+Left"]),
         column("column-right", Look::MoveColumn { right: true }, &["Alt+Shift+Right"]),
+        on_grid("column-agents", Message::Hide, &[]).menus(&[COLUMN_MENU]).apart(),
         Command::new("results-inspector", Message::Look(Look::Inspect)).keys(&["Ctrl+I"]).menus(&[GRID_MENU]),
         Command::new("results-form", Message::Look(Look::Form)).keys(&["Ctrl+Shift+I"]),
         on_grid("results-find", Message::Look(Look::Find), &["Ctrl+F"]),

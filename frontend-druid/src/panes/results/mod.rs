@@ -24,6 +24,9 @@ mod tests;
 mod texts;
 mod view;
 
+use std::collections::BTreeSet;
+
+use ide99_core::data::{ReadOnly, only_table};
 use ide99_workbench::Update;
 
 use self::editing::Editing;
@@ -116,6 +119,12 @@ impl Pane for Results {
         if let Some(tab) = self.tabs.get_mut(&cx.model.tab).filter(|_| cx.model.shows_editor()) {
             tab.page_on(cx);
             self.adding.follow(tab, cx);
+            // So that a join's columns can be hidden from agents too.
+            let origins = tab.outcome.rows().map_or(&[][..], |rows| rows.table().origins());
+            if only_table(origins) == Err(ReadOnly::SeveralTables) {
+                let tables: BTreeSet<_> = origins.iter().map(|origin| origin.table).collect();
+                cx.want(tab.connection, tables.into_iter().filter(|table| *table != 0));
+            }
         }
     }
 

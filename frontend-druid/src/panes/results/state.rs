@@ -56,6 +56,7 @@ impl Results {
             | Message::Stage(Stage::Confirm | Stage::Dismiss) => true,
             Message::FetchMore => model.session(model.tab).phase == Phase::Paused,
             Message::Pin => rows.is_some() && !model.is_data_tab && model.session(model.tab).phase == Phase::Idle,
+            Message::Hide => tab.and_then(|tab| tab.source_column(model)).is_some(),
             Message::Open(FILTER_MENU) => rows.is_some() && model.is_data_tab,
             Message::Copy(message) => tab.is_some_and(|tab| tab.allows_copying(message)),
             Message::Plan(message) => tab.is_some_and(|tab| tab.allows_planning(message)),
@@ -84,6 +85,9 @@ impl Results {
             }
             Message::StopFetching => tab.cancel(cx),
             Message::Pin => tab.outcome.toggle_pin(),
+            Message::Hide => {
+                tab.source_column(cx.model).into_iter().for_each(|(id, it)| cx.send(Intent::ToggleHidden(id, it)))
+            }
             Message::Open(menu) => {
                 let beside = if *menu == EXPORT_MENU { Message::Open(*menu) } else { Message::Edit(Edit::Cell) };
                 cx.ask(Request::Menu(*menu, Id::new(beside)));

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ide99_core::catalog::{Kind, Names, Object};
+use ide99_core::hidden::ColumnName;
 use ide99_core::sql::quote_name;
 use ide99_core::{ConnectionId, Failure};
 use ide99_workbench::LinkUpdate;
@@ -95,6 +96,11 @@ impl Row {
 
     pub(super) fn relation(&self) -> Option<&Arc<Object>> {
         self.object().filter(|object| object.kind.is_relation())
+    }
+
+    pub(super) fn column(&self) -> Option<ColumnName> {
+        let column = self.object().filter(|object| object.kind == Kind::Column)?;
+        Some(ColumnName { schema: column.schema.clone(), table: column.table.clone()?, column: column.name.clone() })
     }
 
     /// As SQL must spell it.

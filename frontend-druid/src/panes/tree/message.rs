@@ -22,6 +22,8 @@ pub(super) enum Message {
     Import,
     /// The table, or else the row's database.
     Dump,
+    /// From agents, or shows it again.
+    Hide,
     NewTab,
     Disconnect,
 }
@@ -41,6 +43,7 @@ pub(super) fn commands() -> Vec<Command> {
         of_row("sidebar-design", Message::Design).keys(&["F2"]),
         of_row("sidebar-diagram", Message::Diagram).keys(&["G"]),
         of_row("sidebar-copy", Message::CopyName).keys(&["Ctrl+C"]),
+        of_row("sidebar-hide", Message::Hide).keys(&["H"]),
         of_row("sidebar-import", Message::Import).apart(),
         of_row("sidebar-dump", Message::Dump),
         of_row("sidebar-new-tab", Message::NewTab).apart(),

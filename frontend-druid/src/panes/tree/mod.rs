@@ -26,6 +26,7 @@ impl Pane for Tree {
             Some(Message::Design) => row.and_then(|row| row.object()).is_some_and(|object| object.kind == Kind::Table),
             Some(Message::Diagram) => row.and_then(state::drawn).is_some(),
             Some(Message::Rows | Message::Import) => row.is_some_and(|row| row.relation().is_some()),
+            Some(Message::Hide) => row.is_some_and(|row| row.relation().is_some() || row.column().is_some()),
             Some(Message::CopyName) => row.is_some_and(|row| row.name().is_some()),
             Some(Message::NewTab | Message::Disconnect | Message::Dump) => row.is_some(),
             Some(Message::Filter | Message::Refresh | Message::StopLoading) => {
@@ -66,6 +67,12 @@ impl Pane for Tree {
                     (Message::Import, Some(table)) => cx.send(Intent::Import(row.connection, table)),
                     (_, table) => cx.send(Intent::Dump(row.connection, table)),
                 }
+            }
+            Some(Message::Hide) => {
+                let Some(row) = self.rows.get(cursor) else { return };
+                let table = row.relation().map(|table| Intent::ToggleHiddenTable(row.connection, table.full_name()));
+                let column = row.column().map(|column| Intent::ToggleHidden(row.connection, column));
+                table.or(column).into_iter().for_each(|intent| cx.send(intent));
             }
             Some(Message::NewTab) => {
                 self.rows.get(cursor).into_iter().for_each(|row| state::new_tab(row.connection, cx))

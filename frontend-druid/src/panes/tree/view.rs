@@ -92,6 +92,9 @@ fn line(ui: &mut Ui, mut rect: Rect, row: &Row, index: usize, model: &Model) {
             let (icon, color) = objects::icon(relation, theme);
             (icon, color, &relation.name, rows.unwrap_or_default())
         }
+        Entry::Object(column) if row.column().is_some_and(|name| model.hides(row.connection, &name)) => {
+            (Icon::HIDDEN, theme.keyword, &column.name, ui.tr("sidebar-hidden"))
+        }
         Entry::Object(object) => {
             let (icon, color) = objects::icon(object, theme);
             (icon, color, &object.name, object.detail.clone())

@@ -4,7 +4,9 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use ide99_core::tool::Work;
+use ide99_core::desk::Desk;
+use ide99_core::hidden::Clearance;
+use ide99_core::tool::{EditorWork, Work};
 use ide99_core::{CallId, ConnectionId, Effect, Entry, ErrorCode, Failure, Origin, Permit, Record, SystemEvent, desk};
 use ide99_mcp::Update;
 use ide99_postgres::{Answer, Control, Database, Progress};
@@ -147,10 +149,12 @@ impl Driver {
         }
         let finish = move |answer| drop(commands.send(Command::Finished(call, connection, answer)));
         match (permit.work(), self.desk.clone(), self.for_agents(connection)) {
-            (Work::Editor(_), Some(desk), _) => {
-                let answering = tokio::task::spawn_blocking(move || desk::answer(&*desk, permit));
+            (Work::Editor(_), Some(desk), Some(database)) => {
                 tokio::spawn(async move {
-                    let json = answering.await.unwrap_or_else(|_| Err(internal_error(ErrorCode::IdeNotRunning)));
+                    let json = tokio::select! {
+                        _ = receiver => Err(Failure::new(ErrorCode::Cancelled, "The call was stopped.")),
+                        json = unless_it_panics(ErrorCode::IdeNotRunning, answer_from(desk, &database, permit)) => json,
+                    };
                     finish(json.map(|json| Answer { json, rows_affected: None }));
                 });
             }
@@ -175,6 +179,16 @@ impl Driver {
             (_, _, None) => finish(Err(not_open())),
         }
     }
+}
+
+async fn answer_from(desk: Arc<dyn Desk>, database: &Database, permit: Permit) -> Result<String, Failure> {
+    let last = desk::result_for(&*desk, &permit);
+    let cleared = match permit.work() {
+        Work::Editor(EditorWork::Propose { .. }) => Clearance::none(),
+        _ => database.clear(&permit, last.as_ref()).await,
+    };
+    let answering = tokio::task::spawn_blocking(move || desk::answer(&*desk, permit, last, &cleared));
+    answering.await.unwrap_or_else(|_| Err(internal_error(ErrorCode::IdeNotRunning)))
 }
 
 /// Puts a field first in a JSON object that has others.

@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use ide99_audit::Log;
 use ide99_core::desk::Desk;
+use ide99_core::hidden::Rules;
 use ide99_core::undo::ChangeId;
 use ide99_core::{
     AgentEvent, CallId, ClientId, CommitPermit, Config, ConnectionEvent, ConnectionId, Event, Failure, Machine,
@@ -33,6 +34,7 @@ pub(crate) enum Command {
     System(SystemEvent),
     Open(Target, Connector, Access),
     Undo(CallId, ConnectionId, Vec<ChangeId>),
+    Hide(ConnectionId, Option<Arc<Rules>>),
     Close(ConnectionId),
     Activate(Option<ConnectionId>),
     Timeouts(Config),
@@ -179,18 +181,20 @@ impl Driver {
         match command {
             Command::Person(event) => self.feed(event),
             Command::System(event) => self.feed(event),
-            Command::Open(target, connector, Access { is_open_to_agents, keeper }) => {
+            Command::Open(target, connector, Access { is_open_to_agents, keeper, hidden }) => {
                 let id = target.id;
                 self.feed(if is_open_to_agents {
                     ConnectionEvent::Opened(target.clone())
                 } else {
                     ConnectionEvent::Closed(id)
                 });
+                self.feed(ConnectionEvent::Hides(id, hidden));
                 let (database, mut settling) = (Database::new(id, connector).with_keeper(keeper), JoinSet::new());
                 settling.spawn(database.clone().settle_doubts());
                 self.connections.insert(id, Connection { target, database, is_open_to_agents, _settling: settling });
             }
             Command::Undo(call, connection, changes) => self.ask_undo(call, connection, changes),
+            Command::Hide(connection, rules) => self.feed(ConnectionEvent::Hides(connection, rules)),
             Command::Close(connection) => {
                 self.feed(ConnectionEvent::Closed(connection));
                 self.connections.remove(&connection);

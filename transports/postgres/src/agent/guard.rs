@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ide99_core::Failure;
-use ide99_core::guard::{Facts, Findings, Lookup, Situation, Trusted, walk};
+use ide99_core::guard::{Facts, Findings, Lookup, Situation, Terms, walk};
+use ide99_core::hidden::{Catalog, Pins};
 use ide99_core::sql::Classification;
 
 use super::catalog;
@@ -20,6 +21,8 @@ type Cache = HashMap<Lookup, (Arc<Situation>, Arc<Facts>)>;
 pub(super) struct Guard {
     cache: Mutex<Cache>,
     pub watch: Watch,
+    /// The columns that have been found hidden, so that they stay so when they are renamed.
+    pins: Mutex<Pins>,
 }
 
 impl Guard {
@@ -27,27 +30,27 @@ impl Guard {
         &self,
         session: &Session,
         statement: &Classification,
-        trusted: &Trusted,
+        terms: &Terms,
     ) -> Result<Findings, Failure> {
-        self.judge_in(self.watch.look(session).await?, session, statement, trusted).await
+        let now = self.watch.look(session).await?;
+        self.consult(&now, session, |seen, catalog| walk(statement, &now, (terms, seen), catalog)).await
     }
 
-    /// The same, just after a look.
-    pub(super) async fn judge_in(
+    /// Asks the core until the catalog has had every answer that it wants. `now` must be from a look just before.
+    pub(super) async fn consult<T>(
         &self,
-        now: Arc<Situation>,
+        now: &Arc<Situation>,
         session: &Session,
-        statement: &Classification,
-        trusted: &Trusted,
-    ) -> Result<Findings, Failure> {
+        ask: impl Fn(&Pins, &mut Catalog<'_>) -> T,
+    ) -> Result<T, Failure> {
         let is_current = |then: &Situation| now.version.is_some() && then.version == now.version;
         let mut fetched: HashMap<Lookup, Arc<Facts>> = HashMap::new();
         loop {
             let mut wanted = BTreeSet::new();
-            let findings = {
-                let cache = self.cache();
+            let found = {
+                let (cache, seen) = (self.cache(), self.pins());
                 // An outdated answer still shows what to ask next, so that one round trip rechecks the whole walk.
-                walk(statement, &now, trusted, |lookup| {
+                ask(&seen, &mut |lookup| {
                     fetched.get(lookup).cloned().or_else(|| {
                         let cached = cache.get(lookup);
                         if !cached.is_some_and(|(then, _)| is_current(then)) {
@@ -58,7 +61,7 @@ impl Guard {
                 })
             };
             if wanted.is_empty() {
-                return Ok(findings);
+                return Ok(found);
             }
             let answers = catalog::fetch(session, wanted.into_iter().collect()).await?;
             let mut cache = self.cache();
@@ -75,6 +78,14 @@ impl Guard {
     pub(super) fn distrust_cache(&self) {
         let unknown = Arc::new(Situation::default());
         self.cache().values_mut().for_each(|(then, _)| *then = unknown.clone());
+    }
+
+    pub(super) fn pin(&self, pins: &Pins) {
+        self.pins().extend(pins.iter().cloned());
+    }
+
+    fn pins(&self) -> MutexGuard<'_, Pins> {
+        self.pins.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {

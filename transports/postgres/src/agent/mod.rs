@@ -5,6 +5,7 @@ mod defaults;
 mod familiar;
 mod fresh;
 mod guard;
+mod hidden;
 mod leftovers;
 mod pool;
 mod preview;
@@ -133,7 +134,10 @@ impl Database {
             Work::Terminate { pid } => lease.expect_soon(run::identify_backend(lease, *pid)).await,
             _ => {
                 let now = lease.expect_soon(self.guard.watch.look(lease)).await?;
-                self.guard.judge_in(now, lease, permit.classification(), permit.trusted()).await
+                let findings =
+                    self.guard.consult(&now, lease, |seen, catalog| permit.judge(&now, seen, catalog)).await?;
+                self.guard.pin(&findings.basis.pins);
+                Ok(findings)
             }
         }
     }

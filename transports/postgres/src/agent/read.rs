@@ -19,7 +19,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, work: &SqlWork) ->
     let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
     let collected = collect(reading, &mut lease, work.output).await;
     let (json, unread) = match collected {
-        Ok((collector, unread)) => (collector.finish(&lease, Vec::new()), unread),
+        Ok((collector, unread)) => (collector.finish(&lease, permit, Vec::new()), unread),
         Err(failure) => (Err(failure), None),
     };
     match unread {
@@ -120,7 +120,19 @@ impl Collector {
     }
 
     /// The result, with `fields` and the session's notices.
-    pub(super) fn finish(self, session: &Session, mut fields: Vec<(&str, Value)>) -> Result<String, Failure> {
+    pub(super) fn finish(
+        self,
+        session: &Session,
+        permit: &Permit,
+        mut fields: Vec<(&str, Value)>,
+    ) -> Result<String, Failure> {
+        let hiding = &permit.findings().hiding;
+        let nulled: Vec<_> = hiding.nulled.iter().map(ToString::to_string).collect();
+        fields.extend((!nulled.is_empty()).then(|| ("hidden", json!(nulled))));
+        // A trigger sees the whole row, and may say what it sees.
+        if hiding.is_near && permit.taints_session() {
+            session.take_notices();
+        }
         let page = match self {
             Self::Rows(_, page) | Self::Plan { page, .. } => page,
             Self::Nothing => Page::default(),

@@ -190,8 +190,8 @@ impl<'a> Reading<'a> {
         // A table to lock may be gone. If it is not, the read must do without the locks, and gives its own error.
         let locks = if !is_stale && self.setbacks > 1 { Locks::None } else { self.check.locks };
         self.database.guard.distrust_cache();
-        let findings = self.database.guard.judge(lease, self.classification, &self.check.basis.trusted).await?;
-        if let Some(reasons) = findings.against_reading().filter(|_| findings != *self.findings) {
+        let findings = self.database.guard.judge(lease, self.classification, &self.check.basis.terms).await?;
+        if let Some(reasons) = findings.against_reading().filter(|_| !findings.says_as(self.findings)) {
             return Err(Failure { reasons: reasons.into(), ..fresh::changed() });
         }
         self.check = Check { basis: findings.basis, is_thorough: true, locks };

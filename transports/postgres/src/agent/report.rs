@@ -1,5 +1,8 @@
 //! A read that is answered with queries of our own.
 
+use std::sync::Arc;
+
+use ide99_core::hidden::{Hidden, Mask, Rules};
 use ide99_core::{Failure, OpenConnection, Permit, Report, Target};
 use serde_json::{Map, Value, json};
 
@@ -10,6 +13,8 @@ use crate::connect::Session;
 use crate::reports::{self, Site};
 
 struct Guarded<'a> {
+    database: &'a Database,
+    rules: &'a Rules,
     lease: Lease,
     /// Of the agent's SQL, if the report has any.
     reading: Reading<'a>,
@@ -23,6 +28,14 @@ impl Site for Guarded<'_> {
     async fn begin_planning(&mut self, explain: &str) -> Result<(), Failure> {
         self.reading.begin(&mut self.lease, explain).await
     }
+
+    async fn mask(&self) -> Mask {
+        self.database.mask(&self.lease, self.rules).await
+    }
+
+    async fn hidden_in(&self, oids: &[u32]) -> Result<Vec<Arc<Hidden>>, Failure> {
+        self.database.hidden_in(&self.lease, self.rules, oids).await
+    }
 }
 
 pub(super) async fn run(database: &Database, permit: &Permit, report: &Report) -> Result<Answer, Failure> {
@@ -35,7 +48,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, report: &Report) -
     };
     let statement = (permit.sql(), permit.classification());
     let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
-    let mut site = Guarded { lease, reading };
+    let mut site = Guarded { database, rules: permit.hidden(), lease, reading };
     let json = loop {
         let silence = site.lease.silence();
         let json = tokio::select! {

@@ -109,7 +109,7 @@ pub(super) async fn run(
         ("sql", json!(summary(sql))),
         ("elapsed_ms", json!(started.elapsed().as_millis())),
     ];
-    let json = Collector::Nothing.finish(&lease, fields);
+    let json = Collector::Nothing.finish(&lease, permit, fields);
     lease.close();
     let Err(mut failure) = ended.map_err(unknown_if_lost) else {
         if let Some(keeper) = database.keeper() {

@@ -184,8 +184,19 @@ pub(crate) fn failure(error: &tokio_postgres::Error) -> Failure {
             Some(ErrorPosition::Original(position)) => Some(*position),
             Some(ErrorPosition::Internal { .. }) | None => None,
         },
+        may_quote_values: code == ErrorCode::SqlError && !names_only(reported),
         ..Failure::new(code, reported.message())
     }
+}
+
+/// Whether the message is about the statement's own text, or is one of the server's that names objects and no values.
+fn names_only(error: &tokio_postgres::error::DbError) -> bool {
+    const CLASSES: [&str; 9] = ["0A", "21", "23", "25", "2B", "40", "44", "53", "55"];
+    let (class, is_in_code) = (error.code().code().get(..2).unwrap_or_default(), error.where_().is_some());
+    // A function can raise any code, and look up any value as a name.
+    let is_raised = error.routine() == Some("exec_stmt_raise");
+    matches!(error.position(), Some(ErrorPosition::Original(_)))
+        || !is_raised && (CLASSES.contains(&class) || matches!(class, "3F" | "42") && !is_in_code)
 }
 
 fn words(error: &tokio_postgres::Error) -> String {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use ide99_core::sql::mask_passwords;
+use ide99_core::hidden::Mask;
 use ide99_core::{Failure, Page};
 use serde::Serialize;
 use serde_json::json;
@@ -67,7 +67,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 /// Root blockers first, then those who wait, then the busy ones by age, then the idle.
-pub(crate) async fn activity(session: &Session) -> Result<Vec<Backend>, Failure> {
+pub(crate) async fn activity(session: &Session, mask: &Mask) -> Result<Vec<Backend>, Failure> {
     let backend = |row: &tokio_postgres::SimpleQueryRow| Backend {
         pid: row.number("pid").unwrap_or_default(),
         user: row.text("usename"),
@@ -82,7 +82,7 @@ pub(crate) async fn activity(session: &Session) -> Result<Vec<Backend>, Failure>
         blocked_by: BTreeSet::from_iter(row.list("blockers")).into_iter().collect(),
         root_blockers: Vec::new(),
         blocks: 0,
-        query: mask_passwords(&row.text("query")).into_owned(),
+        query: mask.apply(&row.text("query")),
     };
     let mut backends: Vec<_> = rows(session, BACKENDS, &[]).await?.iter().map(backend).collect();
     trace_roots(&mut backends);

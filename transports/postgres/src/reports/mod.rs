@@ -19,6 +19,8 @@ mod slow;
 #[cfg(unix)]
 mod tests;
 
+use std::sync::Arc;
+
 pub use activity::Backend;
 pub(crate) use activity::activity;
 pub use advise::Advice;
@@ -26,6 +28,7 @@ pub(crate) use advise::advice;
 pub(crate) use describe::{Restoring, describe, source};
 pub(crate) use health::health;
 pub use health::{Evidence, Indicator, Status, Unchecked};
+use ide99_core::hidden::{Hidden, Mask};
 use ide99_core::{Failure, Report};
 pub(crate) use plan::explain_result;
 
@@ -38,6 +41,15 @@ pub(crate) trait Site {
     /// Starts a read-only transaction in which the guard's verdict on the agent's SQL still holds, and in which the
     /// server has accepted `explain` as one statement. Only after success is there a transaction to end.
     async fn begin_planning(&mut self, explain: &str) -> Result<(), Failure>;
+
+    /// For other sessions' statements. By default the report is the person's, from whom nothing is hidden.
+    async fn mask(&self) -> Mask {
+        Mask::Passwords
+    }
+
+    async fn hidden_in(&self, _oids: &[u32]) -> Result<Vec<Arc<Hidden>>, Failure> {
+        Ok(Vec::new())
+    }
 }
 
 /// The tool's result: compact JSON that fits the report's page, or says how to get the rest.
@@ -47,10 +59,18 @@ pub(crate) async fn run(site: &mut impl Site, report: &Report) -> Result<String,
         Report::SchemaList { schema, kind, pattern, page } => {
             list::list(session, schema.as_deref(), kind.as_deref(), pattern.as_deref(), *page).await?
         }
-        Report::SchemaDescribe { name, page } => describe(session, name).await?.document().page(*page),
-        Report::Health { page } => health::document(health(session).await?).page(*page),
-        Report::Activity { page } => activity::document(activity(session).await?, *page).page(*page),
-        Report::SlowQueries { order_by, page } => slow::slow_queries(session, order_by, *page).await?.page(*page),
+        Report::SchemaDescribe { name, page } => {
+            let mut description = describe(session, name).await?;
+            site.hidden_in(description.oid.as_slice()).await?.iter().for_each(|hidden| description.mark(hidden));
+            description.document().page(*page)
+        }
+        Report::Health { page } => health::document(health(session, &site.mask().await).await?).page(*page),
+        Report::Activity { page } => {
+            activity::document(activity(session, &site.mask().await).await?, *page).page(*page)
+        }
+        Report::SlowQueries { order_by, page } => {
+            slow::slow_queries(session, order_by, &site.mask().await, *page).await?.page(*page)
+        }
         Report::IndexAdvice { sql, page } => advise::advise(site, sql.as_deref()).await?.page(*page),
         Report::Connection => connection::current(session).await?.to_string(),
     })

@@ -1,6 +1,6 @@
 //! `slow_queries`: the costliest statements of this database, from `pg_stat_statements`.
 
-use ide99_core::sql::mask_passwords;
+use ide99_core::hidden::Mask;
 use ide99_core::{Failure, Page};
 use serde_json::json;
 
@@ -46,7 +46,12 @@ ORDER BY CASE $1::text WHEN 'mean_time' THEN mean_{time} WHEN 'calls' THEN calls
          ELSE total_{time} END DESC, queryid
 LIMIT $2::bigint";
 
-pub(super) async fn slow_queries(session: &Session, order_by: &str, page: Page) -> Result<Document, Failure> {
+pub(super) async fn slow_queries(
+    session: &Session,
+    order_by: &str,
+    mask: &Mask,
+    page: Page,
+) -> Result<Document, Failure> {
     let function = extension::function(session, "pg_stat_statements", "pg_stat_statements", "boolean").await?;
     let loaded = !rows(session, IS_LOADED, &[]).await?.is_empty();
     let function = match function {
@@ -77,7 +82,7 @@ pub(super) async fn slow_queries(session: &Session, order_by: &str, page: Page) 
     head["statements"] = json!([]);
     let statements = found.iter().map(|row| {
         json!({
-            "query": mask_passwords(&row.text("query")),
+            "query": mask.apply(&row.text("query")),
             "calls": row.number::<u64>("calls"),
             "total_ms": row.number::<f64>("total_ms"),
             "mean_ms": row.number::<f64>("mean_ms"),

@@ -58,6 +58,11 @@ pub(in crate::panes::approval) fn show(ui: &mut Ui, column: &mut Rect, dialog: &
             ended_backend(ui, column, backend);
         }
     }
+    if !dialog.nulled.is_empty() {
+        let names = dialog.nulled.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        let text = ui.strings.with("fact-nulled", &[("names", &visible(&ide99_core::clip(&names, 300)))]);
+        fact(ui, column, Icon::HIDDEN, if dialog.tier == Tier::Read { Tone::Good } else { Tone::Warning }, &text);
+    }
     if dialog.tier == Tier::Read {
         fact(ui, column, Icon::SHIELD, Tone::Good, &ui.tr("fact-read"));
     } else if dialog.impact.as_ref().is_none_or(|impact| !impact.complete) {

@@ -13,9 +13,9 @@ use ide99_core::{ErrorCode, Failure};
 use super::fresh::STALE;
 use crate::connect::{Query, Session};
 
-const COLUMNS: &str = "SELECT key, 'column', attname, NULL, NULL
-    FROM unnest($1::oid[]) WITH ORDINALITY k(oid, key),
-    LATERAL (SELECT attname FROM pg_attribute WHERE attrelid = k.oid AND NOT attisdropped OFFSET 0) a";
+const SAMPLED_SECRETS: &str = "SELECT 1, 'relation', NULL, concat(tablename::text::regclass::oid), NULL FROM pg_stats
+    WHERE schemaname = 'pg_catalog' AND tablename IN ('pg_authid', 'pg_user_mapping', 'pg_subscription')
+      AND attname IN ('rolpassword', 'umoptions', 'subconninfo') AND num_nonnulls(most_common_vals, histogram_bounds) > 0";
 /// Appended to `policies.sql` for one role, where role 0 is the session's. If in doubt, a policy binds.
 const BINDS_ROLE: &str = "AND (
     SELECT coalesce(
@@ -74,7 +74,11 @@ fn question(lookup: &Lookup) -> (&'static str, Vec<Option<String>>) {
             ask!(include_str!("names.sql"), Some(kind), Some(place), schema, Some(name))
         }
         Lookup::Relation(oid) => ask!(include_str!("relations.sql"), Some(oid)),
-        Lookup::Columns(oid) => ask!(COLUMNS, Some(oid)),
+        Lookup::Columns(oid) => ask!(include_str!("columns.sql"), Some(oid)),
+        Lookup::Suspects(sieve) => {
+            ask!(include_str!("suspects.sql"), Some(&sieve.columns), Some(&sieve.tables), Some(&sieve.oids))
+        }
+        Lookup::SampledSecrets => ask!(SAMPLED_SECRETS),
         Lookup::Policies(oid, Role::Any) => ask!(include_str!("policies.sql"), Some(oid), None::<u32>),
         Lookup::Policies(oid, role) => {
             let role = if let Role::Oid(role) = role { *role } else { 0 };

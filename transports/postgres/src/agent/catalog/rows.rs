@@ -38,7 +38,8 @@ impl Row<'_> {
             "foreign" => Fact::Foreign(label?),
             "system catalog" => Fact::SystemCatalog,
             "row security" => Fact::RowSecurity,
-            "column" => Fact::Column(label?),
+            "table" => Fact::Table(serde_json::from_str(self.payload?).ok()?),
+            "relation" => Fact::Relation(self.number(0)?),
             "kin" => Fact::Kin(self.number(0)?),
             "routine" => Fact::Routine(Box::new(serde_json::from_str::<RoutineRow>(self.payload?).ok()?.into())),
             _ => {

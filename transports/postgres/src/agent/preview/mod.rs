@@ -13,7 +13,7 @@ mod view;
 
 use std::collections::BTreeSet;
 
-use ide99_core::guard::Trusted;
+use ide99_core::guard::Terms;
 use ide99_core::impact::{Impact, LockImpact, StatementImpact};
 use ide99_core::preview::{self, BUDGET, Task};
 use ide99_core::sql;
@@ -35,7 +35,8 @@ pub(super) struct Probe<'a> {
     database: &'a Database,
     pub lease: Lease,
     deadline: Instant,
-    trusted: Trusted,
+    /// The person sees everything, so nothing is hidden.
+    terms: Terms,
 }
 
 /// The facts so far. Each change is passed on at once.
@@ -123,11 +124,12 @@ pub(super) async fn advise(database: &Database, permit: &InspectPermit) -> Resul
 impl<'a> Probe<'a> {
     async fn open(database: &'a Database, permit: &InspectPermit, deadline: Instant) -> Result<Self, Failure> {
         database.admit(permit.connection())?;
-        Ok(Self { database, lease: database.pool.lease().await?, deadline, trusted: permit.trusted().clone() })
+        let terms = Terms { trusted: permit.trusted().clone(), hidden: None };
+        Ok(Self { database, lease: database.pool.lease().await?, deadline, terms })
     }
 
     pub(super) fn on(database: &'a Database, lease: Lease, deadline: Instant) -> Self {
-        Self { database, lease, deadline, trusted: Trusted::default() }
+        Self { database, lease, deadline, terms: Terms::default() }
     }
 
     /// One of our own queries.
@@ -139,7 +141,7 @@ impl<'a> Probe<'a> {
     /// and may take most of the time that is left.
     async fn read(&mut self, query: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
         let classification = sql::classify(query);
-        let findings = self.database.guard.judge(&self.lease, &classification, &self.trusted).await?;
+        let findings = self.database.guard.judge(&self.lease, &classification, &self.terms).await?;
         preview::may_look(&classification, &findings)?;
         let timeout = self.deadline.saturating_duration_since(Instant::now()) * 3 / 5;
         let mut reading = Reading::new(self.database, (query, &classification), &findings, Some(timeout));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ide99_core::guard::{Escape, Trusted};
+use ide99_core::guard::{Escape, Terms};
 use ide99_core::impact::Impact;
 use ide99_core::sql::{self, Classification, Events};
 use ide99_core::tool::{Transaction, Work};
@@ -88,6 +88,6 @@ pub(super) async fn escapes<'a>(
     with_triggers
         .flat_map(|(table, done)| table.opposite_statements(done))
         .for_each(|it| opposite.absorb(&sql::classify(&it)));
-    let findings = database.guard.judge(session, &opposite, &Trusted::default()).await?;
+    let findings = database.guard.judge(session, &opposite, &Terms::default()).await?;
     Ok(findings.escapes.iter().any(|escape| !matches!(escape, Escape::Sequence(_))))
 }

@@ -72,7 +72,7 @@ pub(super) async fn run(
             ("statements", list_statements(permit, work, statements)),
         ]);
     }
-    let json = collector.finish(&lease, fields)?;
+    let json = collector.finish(&lease, permit, fields)?;
     if !commits {
         roll_back(lease, limit).await;
         return Ok(Answer { json, rows_affected: None });

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use ide99_core::catalog::{Catalog, Object};
 use ide99_core::data::Definition;
+use ide99_core::hidden::Mask;
 use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
 use serde::de::DeserializeOwned;
@@ -66,11 +67,11 @@ impl Browser {
     }
 
     pub async fn health(&self) -> Result<Vec<Indicator>, Failure> {
-        self.ask(|session| async move { reports::health(&session).await }).await
+        self.ask(|session| async move { reports::health(&session, &Mask::Passwords).await }).await
     }
 
     pub async fn activity(&self) -> Result<Vec<Backend>, Failure> {
-        self.ask(|session| async move { reports::activity(&session).await }).await
+        self.ask(|session| async move { reports::activity(&session, &Mask::Passwords).await }).await
     }
 
     async fn list<T>(

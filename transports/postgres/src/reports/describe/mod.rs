@@ -9,6 +9,7 @@ mod source;
 
 pub(super) use find::nearest;
 use ide99_core::Failure;
+use ide99_core::hidden::Hidden;
 use ide99_core::sql::Name;
 pub(crate) use restoring::Restoring;
 use serde_json::{Value, json};
@@ -24,6 +25,8 @@ pub(crate) struct Description {
     pub(crate) name: String,
     /// Such as `table`, `materialized_view` or `function`.
     pub(crate) kind: String,
+    /// A table's or a view's.
+    pub(super) oid: Option<u32>,
     pub(crate) comment: Option<String>,
     /// Without owners and grants, and without the types, functions and tables that the object refers to.
     pub(crate) ddl: String,
@@ -44,10 +47,20 @@ pub(crate) async fn describe(session: &Session, name: &Name) -> Result<Descripti
         find::Class::Type => other::describe(session, other::TYPE, &found).await?,
     };
     let dropped = || Failure::new(ide99_core::ErrorCode::InvalidArguments, format!("{name} has just been dropped."));
-    description.ok_or_else(dropped)
+    let oid = found.oid.parse().ok().filter(|_| found.class == find::Class::Relation);
+    description.map(|description| Description { oid, ..description }).ok_or_else(dropped)
 }
 
 impl Description {
+    pub(super) fn mark(&mut self, hidden: &Hidden) {
+        let columns = self.lists.iter_mut().filter(|(name, _)| *name == "columns").flat_map(|(_, columns)| columns);
+        for column in columns {
+            column["hidden"] = hidden.hidden_columns().any(|it| column["name"] == it.name).into();
+        }
+        self.facts["withheld"] =
+            json!(hidden.depends_on.as_ref().map(|column| format!("It reads the hidden column {column}.")));
+    }
+
     pub(super) fn document(self) -> Document {
         let mut head = json!({"name": self.name, "kind": self.kind});
         if let (Value::Object(head), Value::Object(facts)) = (&mut head, lean(self.facts)) {

@@ -87,6 +87,7 @@ pub(super) async fn describe(session: &Session, sql: &str, object: &Object) -> R
     Ok(Some(Description {
         name: object.name.to_string(),
         kind: first.text("kind"),
+        oid: None,
         comment: first.optional("comment"),
         ddl: ddl::script(statements),
         facts,

@@ -67,6 +67,7 @@ impl Relation {
         Description {
             name: self.head.text("name"),
             kind: self.kind().to_owned(),
+            oid: None,
             comment: self.head.optional("comment"),
             ddl: ddl::of_relation(&self),
             facts: self.facts(&partitions),

@@ -5,7 +5,7 @@ mod evidence;
 
 use std::cmp::Reverse;
 
-use ide99_core::sql::mask_passwords;
+use ide99_core::hidden::Mask;
 use ide99_core::{ErrorCode, Failure, clip};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -65,7 +65,7 @@ pub struct Indicator {
 }
 
 /// The indicators, worst first. Each has a transaction of its own, so one that fails leaves the rest standing.
-pub(crate) async fn health(session: &Session) -> Result<Vec<Indicator>, Failure> {
+pub(crate) async fn health(session: &Session, mask: &Mask) -> Result<Vec<Indicator>, Failure> {
     let mut indicators = Vec::new();
     for check in CHECKS {
         let sql = format!(
@@ -75,7 +75,7 @@ pub(crate) async fn health(session: &Session) -> Result<Vec<Indicator>, Failure>
             check.sql
         );
         indicators.push(match rows(session, &sql, &[]).await {
-            Ok(found) => judge(check, &found).unwrap_or_else(|error| failed(check, error.to_string())),
+            Ok(found) => judge(check, &found, mask).unwrap_or_else(|error| failed(check, error.to_string())),
             // The caller has cancelled, or the server is gone: the next check would be unwanted or fail too.
             Err(failure) if failure.code == ErrorCode::NoConnection || was_cancelled(&failure) => return Err(failure),
             Err(failure) => failed(check, failure.message),
@@ -96,16 +96,16 @@ fn failed(check: &Check, problem: String) -> Indicator {
     Indicator { name: check.name, status: Status::Unavailable, summary, unchecked, evidence, fix, fix_sql }
 }
 
-fn evidence(row: &SimpleQueryRow) -> serde_json::Result<Evidence> {
+fn evidence(row: &SimpleQueryRow, mask: &Mask) -> serde_json::Result<Evidence> {
     let evidence = serde_json::from_str(&row.text("evidence"))?;
-    let query = row.cell("query").map(|query| clip(&mask_passwords(query), QUERY_CHARS).into_owned());
+    let query = row.cell("query").map(|query| clip(&mask.apply(query), QUERY_CHARS).into_owned());
     Ok(match query {
         Some(query) => Evidence::WithQuery { evidence: Box::new(evidence), query },
         None => evidence,
     })
 }
 
-fn judge(check: &Check, found: &[SimpleQueryRow]) -> serde_json::Result<Indicator> {
+fn judge(check: &Check, found: &[SimpleQueryRow], mask: &Mask) -> serde_json::Result<Indicator> {
     let status_of = |row: &SimpleQueryRow| match row.cell("level") {
         Some("2") => Status::Critical,
         Some("1") => Status::Warning,
@@ -125,7 +125,7 @@ fn judge(check: &Check, found: &[SimpleQueryRow]) -> serde_json::Result<Indicato
         status,
         summary,
         unchecked: (status == Status::Unavailable).then_some(Unchecked::InPart),
-        evidence: found.iter().map(evidence).collect::<Result<_, _>>()?,
+        evidence: found.iter().map(|row| evidence(row, mask)).collect::<Result<_, _>>()?,
         fix,
         fix_sql: fixable.filter_map(|row| row.optional("fix_sql")).collect(),
     })

@@ -6,6 +6,7 @@ mod schema;
 use std::sync::LazyLock;
 
 use ide99_cluster::Cluster;
+use ide99_core::hidden::Mask;
 use ide99_core::sql::Name;
 use ide99_core::{Failure, Page, Report};
 use serde_json::{Value, json};
@@ -112,7 +113,7 @@ async fn every_report_works_unprivileged_on_a_standby_and_through_pgbouncer() {
         json!(["reader", true, false, ["public"]])
     );
     assert_eq!(report(&session, describing("orders")).await["your_privileges"], "none");
-    let indicators = super::health(&session).await.unwrap();
+    let indicators = super::health(&session, &Mask::Passwords).await.unwrap();
     let sequences = indicators.iter().find(|it| it.name == "sequences").unwrap();
     assert!(
         sequences.status == super::Status::Unavailable && sequences.evidence[0].to_string().contains("need SELECT"),

@@ -15,7 +15,7 @@ fn said(indicator: Indicator) -> Vec<String> {
 async fn indicator(session: &Session, name: &str, status: Status) -> Indicator {
     let deadline = std::time::Instant::now() + Duration::from_secs(120);
     loop {
-        let found = health(session).await.unwrap().into_iter().find(|it| it.name == name).unwrap();
+        let found = health(session, &Mask::Passwords).await.unwrap().into_iter().find(|it| it.name == name).unwrap();
         if found.status == status {
             return found;
         }
@@ -73,7 +73,7 @@ async fn health_finds_planted_faults_and_its_fixes_mend_them() {
     server.stop().unwrap();
     let cut_off = indicator(&connect(&standby.url("postgres")).await, "replication_lag", Status::Warning).await;
     assert!(cut_off.evidence[0].to_string().contains("not receiving"), "{cut_off:?}");
-    assert_eq!(health(&session).await.unwrap_err().code, ide99_core::ErrorCode::NoConnection);
+    assert_eq!(health(&session, &Mask::Passwords).await.unwrap_err().code, ide99_core::ErrorCode::NoConnection);
 }
 
 #[tokio::test]
@@ -83,7 +83,7 @@ async fn a_chain_of_waits_leads_to_its_root_blocker() {
     let [root, middle, last] = [connect(&url).await, connect(&url).await, connect(&url).await];
     root.client().batch_execute("BEGIN; UPDATE t SET id = 2; ALTER ROLE reader PASSWORD 'hunter2'").await.unwrap();
     let ours = async |session: &Session, waiting: usize| loop {
-        let mut backends = activity(session).await.unwrap();
+        let mut backends = activity(session, &Mask::Passwords).await.unwrap();
         backends.retain(|it| it.database == "chain");
         if backends.iter().filter(|it| !it.blocked_by.is_empty()).count() == waiting {
             return backends;
@@ -105,7 +105,8 @@ async fn a_chain_of_waits_leads_to_its_root_blocker() {
     let listed = report(&watcher, Report::Activity { page: Page::default() }).await;
     assert!(listed["root_blockers"] == json!([first.pid]) && !listed.to_string().contains("hunter2"), "{listed}");
 
-    let blocking = health(&watcher).await.unwrap().into_iter().find(|it| it.name == "blocking").unwrap();
+    let blocking =
+        health(&watcher, &Mask::Passwords).await.unwrap().into_iter().find(|it| it.name == "blocking").unwrap();
     assert_eq!(blocking.fix_sql, [format!("SELECT pg_terminate_backend({})", first.pid)]);
     assert!(!blocking.evidence[0].to_string().contains("hunter2"));
 
