@@ -140,13 +140,13 @@ fn a_timeout_or_a_cancel_stops_the_query_and_never_the_next() {
 
 #[test]
 fn a_repeated_read_is_as_fresh_typed_and_confined_as_the_first() {
-    // A server of its own, as a commit anywhere makes every read a first one.
+    // A server of its own, where nothing else commits.
     let cluster = ide99_cluster::Cluster::builder().setting("autovacuum", "off").start().unwrap();
     let db = Db::on(&cluster, "CREATE TABLE t AS SELECT n AS id, n AS v FROM generate_series(0, 3) n");
     let mut agent = Agent::serve(&db.url());
     let lookup = |id: &str| {
         format!(
-            "SELECT 6 / v, v, current_setting('transaction_read_only'), query ~ '^BEGIN' FROM t, pg_stat_activity \
+            "SELECT 6 / v, v, current_setting('transaction_read_only'), query ~ '^/. ide99 agent' FROM t, pg_stat_activity \
              WHERE pid = pg_backend_pid() AND id = {id} -- end"
         )
     };

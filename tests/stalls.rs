@@ -63,7 +63,7 @@ fn a_link_that_goes_silent_at_any_stage_of_a_read_gives_a_timeout() {
         ("db_query_readonly", "'lockable table'"),
         ("db_query_readonly", "READ COMMITTED"),
         ("db_query_readonly", "AS marker"),
-        ("db_query_readonly", "pg_catalog.pg_enum"),
+        ("index_advise", "AS marker"),
         ("db_explain", "EXPLAIN"),
         ("db_explain_analyze", "EXPLAIN"),
         ("index_advise", "hypopg"),
@@ -130,7 +130,8 @@ fn a_connection_that_went_silent_while_idle_is_replaced() {
     let after_silence = |tool: &str| {
         let mut scene = Scene::new(&db);
         assert_eq!(scene.agent.value(SQL), "calm");
-        // Whatever is sent next, unless that is still the end of the read.
+        // A connection that answered a moment ago is not idle.
+        std::thread::sleep(Duration::from_millis(50));
         scene.relay.silence_at("Q", false);
         assert_eq!(scene.agent.call(tool, arguments(tool)).get("error"), None, "{tool}");
     };

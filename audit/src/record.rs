@@ -107,6 +107,8 @@ pub struct Entry<'a> {
     pub decision: Option<(Decision, &'a str)>,
     /// The identical call whose result this one gets in place of running.
     pub joined: Option<u64>,
+    /// It was allowed on remembered facts, which the server checks before it runs.
+    pub if_unchanged: bool,
     /// The SQL that the person was shown, where `arguments` do not hold it.
     pub sql: Option<&'a str>,
     pub error: Option<&'a str>,
@@ -154,6 +156,8 @@ pub struct Record {
     pub decided_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub joined: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub if_unchanged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -230,6 +234,7 @@ impl Record {
             decision: entry.decision.map(|(decision, _)| decision),
             decided_by: entry.decision.map(|(_, by)| by.to_owned()),
             joined: entry.joined.map(|call| format!("{run}-{call}")),
+            if_unchanged: entry.if_unchanged,
             sql: entry.sql.map(str::to_owned),
             outcome: entry.outcome,
             error: entry.error.map(str::to_owned),

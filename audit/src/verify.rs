@@ -158,6 +158,10 @@ impl Checker<'_> {
             None if self.has_gap => self.result.notes.push(at("this call's decision is in the missing part")),
             None => return Err(at(&format!("call {id} ran with no decision that allows it"))),
         }
+        // Its next decision is of the same call.
+        let is_judged_anew =
+            record.outcome == Some(Outcome::Cancelled) && record.error.as_deref() == Some("impact_changed");
+        self.result.calls = self.result.calls.saturating_sub(u64::from(is_judged_anew && !writes));
         if writes && record.outcome == Some(Outcome::Unknown) {
             self.result.notes.push(at(&format!("whether this {tool} took effect is unknown")));
         }

@@ -29,6 +29,7 @@ fn approval(call: u64) -> Entry<'static> {
         tier: "write",
         decision: Some((Decision::Allow, "person")),
         joined: None,
+        if_unchanged: false,
         sql: None,
         error: None,
         message: None,

@@ -202,6 +202,7 @@ pub struct InspectPermit {
     pub(crate) plan: Arc<Plan>,
     pub(crate) terms: Terms,
     pub(crate) is_asked_about: bool,
+    pub(crate) may_presume: bool,
     pub(crate) findings: Arc<Findings>,
 }
 
@@ -211,7 +212,7 @@ impl InspectPermit {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
         let (call, connection) = (CallId(0), ConnectionId::OF_CHECK);
         let (terms, findings) = Default::default();
-        Self { call, connection, plan: Arc::new(plan), terms, is_asked_about: false, findings }
+        Self { call, connection, plan: Arc::new(plan), terms, is_asked_about: false, may_presume: false, findings }
     }
 
     /// The same check as it would come out with these functions trusted.
@@ -259,6 +260,11 @@ impl InspectPermit {
     /// What the guard has found so far.
     pub fn findings(&self) -> &Findings {
         &self.findings
+    }
+
+    /// The call would run unasked as a plain read, so its findings may be [presumed](Findings::is_presumed).
+    pub fn may_presume(&self) -> bool {
+        self.may_presume
     }
 
     /// The call would run on a new connection, so its names must be resolved as a new connection would.

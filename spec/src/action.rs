@@ -90,6 +90,8 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Found {
     Plain,
+    /// The same from remembered facts.
+    Presumed,
     /// Another table of the same name.
     Replaced,
     /// The catalog makes the call a write.
@@ -138,6 +140,8 @@ pub enum Ending {
     Success,
     Error,
     Unknown,
+    /// The server found a definition changed, and ran nothing.
+    Stale,
 }
 
 impl Kind {
@@ -151,7 +155,7 @@ impl World {
         let mut actions = Vec::new();
         for (&call, owed) in self.owed() {
             actions.push(match owed {
-                Owed::Inspection => Action::Inspected(call, Found::Plain),
+                Owed::Inspection { .. } => Action::Inspected(call, Found::Plain),
                 Owed::PreviewRecord => Action::PreviewRecorded(call),
                 Owed::TrustRecord => Action::TrustRecorded(call),
                 Owed::Preview => continue,
@@ -183,7 +187,10 @@ impl World {
                 [Preview::Rows(2), Preview::Rows(3), Preview::Cascade, Preview::WholeTable, Preview::Undoable];
             let excesses = [Did::Rows(3), Did::OtherRows, Did::Children(4), Did::Children(1_001), Did::WholeTable];
             match self.owed().get(&call) {
-                Some(Owed::Inspection) => actions.extend(found.map(|found| Action::Inspected(call, found))),
+                Some(Owed::Inspection { may_presume }) => {
+                    let given = found.into_iter().filter(|found| *may_presume || *found != Found::Presumed);
+                    actions.extend(given.map(|found| Action::Inspected(call, found)));
+                }
                 Some(Owed::Preview) => actions.extend(previews.map(|preview| Action::Previewed(call, preview))),
                 Some(Owed::Execution { .. }) => {
                     actions.extend(
@@ -199,7 +206,10 @@ impl World {
                     );
                     actions.push(Action::Finished(call, Ending::Error));
                 }
-                Some(Owed::Result { .. } | Owed::Commit) => {
+                Some(owed @ (Owed::Result { .. } | Owed::Commit)) => {
+                    actions.extend(
+                        (*owed == Owed::Result { tier: Tier::Read }).then_some(Action::Finished(call, Ending::Stale)),
+                    );
                     actions.extend([Ending::Error, Ending::Unknown].map(|ending| Action::Finished(call, ending)));
                 }
                 Some(Owed::PreviewRecord | Owed::TrustRecord) => {}

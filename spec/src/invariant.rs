@@ -22,7 +22,7 @@ macro_rules! invariants {
 invariants! {
     OwnApproval: "Each write permit has its own approval, of the same SQL and the same target that were shown.",
     TypedName: "A dangerous permit also needed the matching typed name.",
-    OnePermit: "A call gets at most one permit to run, and at most one to commit.",
+    OnePermit: "A call gets at most one permit to run for each decision, and at most one to commit.",
     RecordFirst: "Every preview and every permit to run follows its audit record; a write's record is on disk.",
     NothingAfterWithdrawal: "No permit follows denial, cancellation, expiry, disconnect, revocation or the closing \
         of its connection, and a running call is told to stop.",
@@ -46,6 +46,8 @@ invariants! {
     SameObjects: "An approved call runs only if a second look finds the objects that the person was asked about.",
     PersonTrusts: "A function is trusted only by a timely answer to a dialog that named it, once that is logged; only \
         for reads on that connection; and only until the person revokes it.",
+    OnlyReadsPresume: "Only a read that runs unasked is allowed on remembered facts. If the server finds them changed, \
+        the log says that nothing ran, and the call is judged anew, once.",
     StaysHidden: "A call that the guard withholds never runs, whatever is granted or answered.",
     UndoAsPromised: "A write commits only once it can be taken back at least as far as its dialog said, and a dialog that \
         comes to say less gets a new prompt.",

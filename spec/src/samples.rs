@@ -69,6 +69,7 @@ impl Found {
             Findings { database: "shop".into(), subjects: vec![Subject { name, identity }], ..Findings::default() };
         match self {
             Self::Plain | Self::Replaced => {}
+            Self::Presumed => findings.is_presumed = true,
             Self::Writes => findings.verdict.raise(Tier::Write, Reason::calls("nextval", Effect::ChangesSequence)),
             Self::Unreadable => {
                 findings.verdict.raise(Tier::Write, Reason::DynamicSql);
@@ -161,6 +162,7 @@ impl Ending {
         match self {
             Self::Success => Ok(Some(2)),
             Self::Error => Err(Failure::new(ErrorCode::SqlError, "It failed")),
+            Self::Stale => Err(Failure::new(ErrorCode::ImpactChanged, "A definition changed")),
             Self::Unknown => Err(Failure::new(ErrorCode::OutcomeUnknown, "It was cut off")),
         }
     }

@@ -23,7 +23,7 @@ pub struct Step {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
-    Inspect { call: CallId, on: ConnectionId, trusted: Trusted },
+    Inspect { call: CallId, on: ConnectionId, trusted: Trusted, may_presume: bool },
     Trust { given_for: Option<CallId>, on: ConnectionId, functions: Vec<Trustable> },
     Preview { call: CallId, on: ConnectionId },
     Record { call: CallId, on: Option<ConnectionId>, by: DecidedBy, line: Line },
@@ -78,9 +78,12 @@ pub struct Screen {
 impl From<&Effect> for Output {
     fn from(effect: &Effect) -> Self {
         match effect {
-            Effect::Inspect(permit) => {
-                Self::Inspect { call: permit.call(), on: permit.connection(), trusted: permit.trusted().clone() }
-            }
+            Effect::Inspect(permit) => Self::Inspect {
+                call: permit.call(),
+                on: permit.connection(),
+                trusted: permit.trusted().clone(),
+                may_presume: permit.may_presume(),
+            },
             Effect::RecordTrust(record) => {
                 Self::Trust { given_for: record.given_for, on: record.target.id, functions: record.functions.clone() }
             }
@@ -128,7 +131,7 @@ impl From<&Effect> for Output {
 impl From<&Entry> for Line {
     fn from(entry: &Entry) -> Self {
         match *entry {
-            Entry::Allowed { durable } => Self::Allowed { durable },
+            Entry::Allowed { durable, .. } => Self::Allowed { durable },
             Entry::Previewing => Self::Previewing,
             Entry::Denied(_) => Self::Denied,
             Entry::Joined { call } => Self::Joined(call),

@@ -18,7 +18,9 @@ const UNDOS_FROM: u64 = 1_000_000;
 /// The event that an adapter has been asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owed {
-    Inspection,
+    Inspection {
+        may_presume: bool,
+    },
     PreviewRecord,
     Preview,
     TrustRecord,
@@ -81,7 +83,7 @@ impl World {
     fn take_on(&mut self, output: &Output) {
         let (call, owed) = match *output {
             Output::Trust { given_for: Some(call), .. } => (call, Owed::TrustRecord),
-            Output::Inspect { call, .. } => (call, Owed::Inspection),
+            Output::Inspect { call, may_presume, .. } => (call, Owed::Inspection { may_presume }),
             Output::Preview { call, .. } => (call, Owed::Preview),
             Output::Record { call, line: Line::Allowed { .. }, .. } => (call, Owed::Record),
             Output::Record { call, line: Line::Previewing, .. } => (call, Owed::PreviewRecord),
@@ -90,7 +92,9 @@ impl World {
             Output::Commit { call, .. } => (call, Owed::Commit),
             Output::Stop(call) => match self.owed.remove(&call.0) {
                 Some(Owed::Execution { .. }) => (call, Owed::Execution { is_stopped: true }),
-                None | Some(Owed::Inspection | Owed::PreviewRecord | Owed::Preview | Owed::TrustRecord) => return,
+                None | Some(Owed::Inspection { .. } | Owed::PreviewRecord | Owed::Preview | Owed::TrustRecord) => {
+                    return;
+                }
                 Some(owed) => (call, owed),
             },
             Output::Trust { given_for: None, .. } | Output::Undo(..) => return,

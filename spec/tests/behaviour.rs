@@ -234,7 +234,7 @@ fn only_a_write_waits_for_the_disk() {
     for (kind, waits) in [(Kind::Read, false), (Kind::Write, true)] {
         let allowed = scene(&[Call(1, kind), Inspected(1, Found::Plain)]).approve(1);
         let durable = allowed.effects.iter().find_map(|effect| match effect {
-            Effect::Record(Record { entry: Entry::Allowed { durable }, .. }) => Some(*durable),
+            Effect::Record(Record { entry: Entry::Allowed { durable, .. }, .. }) => Some(*durable),
             _ => None,
         });
         assert_eq!(durable, Some(waits));

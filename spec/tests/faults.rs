@@ -255,6 +255,11 @@ fn faults(invariant: Invariant) -> Vec<(Vec<Action>, Fault)> {
                 steps.iter_mut().flat_map(|step| &mut step.screen).for_each(|screen| screen.says_every_row = true);
             }),
         ],
+        Invariant::OnlyReadsPresume => vec![(write(), |steps| {
+            let is_look = |step: &&mut Step| matches!(step.event, Event::System(SystemEvent::Inspected { .. }));
+            let findings = Found::Presumed.findings();
+            steps.iter_mut().find(is_look).unwrap().event = SystemEvent::Inspected { call: CallId(1), findings }.into();
+        })],
         Invariant::StaysHidden => vec![(write(), |steps| {
             let looks =
                 steps.iter_mut().filter(|step| matches!(step.event, Event::System(SystemEvent::Inspected { .. })));

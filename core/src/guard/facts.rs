@@ -34,6 +34,12 @@ pub enum Fact {
     Relation(u32),
     /// An array or multirange type that any value of this type can be made into.
     Kin(u32),
+    /// The name of a type or of its array, with the relation whose row it is, or 0.
+    TypeName {
+        oid: u32,
+        name: String,
+        relation: u32,
+    },
     Routine(Box<Routine>),
     /// Code or another object that may be reached. `via` names the step, if it has a name.
     Uses {
@@ -106,6 +112,7 @@ pub struct Facts {
     pub(crate) query: Columns,
     pub(crate) relations: Vec<u32>,
     pub(super) kin: Vec<u32>,
+    type_names: Vec<(u32, String, u32)>,
     pub(super) code: Option<Code>,
     pub(super) uses: Vec<Use>,
 }
@@ -148,6 +155,15 @@ impl Facts {
     pub fn hash(&self) -> i128 {
         self.hash
     }
+
+    /// As [`Fact::TypeName`] gave them.
+    pub fn type_names(&self) -> &[(u32, String, u32)] {
+        &self.type_names
+    }
+
+    pub fn table(&self) -> Option<&Table> {
+        self.table.as_deref()
+    }
 }
 
 impl FromIterator<Fact> for Facts {
@@ -168,6 +184,7 @@ impl FromIterator<Fact> for Facts {
                 }
                 Fact::Relation(oid) => facts.relations.push(oid),
                 Fact::Kin(oid) => facts.kin.push(oid),
+                Fact::TypeName { oid, name, relation } => facts.type_names.push((oid, name, relation)),
                 Fact::Routine(routine) => routine.digest_into(&mut facts),
                 Fact::Uses { stored, occasion, via } => facts.uses.push(Use::of(stored, occasion, via)),
                 Fact::Hash(hash) => facts.hash += i128::from(hash),

@@ -22,6 +22,8 @@ pub struct Findings {
     /// The functions that keep this call from being a plain read, if trusting them all would make it one. Sorted.
     pub trustable: Vec<Trustable>,
     pub hiding: Hiding,
+    /// They come from remembered facts, and hold only if the server finds those unchanged when the call runs.
+    pub is_presumed: bool,
     pub basis: Arc<Basis>,
 }
 

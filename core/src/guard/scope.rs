@@ -15,8 +15,8 @@ pub struct Situation {
     pub resolution: String,
     /// Equal only while no transaction has committed. `None` where the server cannot tell.
     pub version: Option<String>,
-    /// Whether a statement that has waited for a commit is sure to see another version, and none came lately.
-    pub is_quiet: bool,
+    /// The two limits below, as the server spells them.
+    pub limits: String,
     /// The role's own limits in milliseconds, where it has them.
     pub statement_timeout: Option<u64>,
     pub lock_timeout: Option<u64>,

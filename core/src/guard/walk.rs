@@ -89,6 +89,7 @@ pub fn walk(
         escapes: escapes.into_iter().collect(),
         trustable: trustable.into_iter().filter(|_| is_query && !is_beyond_trust).collect(),
         hiding,
+        is_presumed: false,
         basis: Arc::new(Basis { situation, terms, pins, answers, locks, hides_lock_waits, unnamed_change }),
     }
 }

@@ -53,6 +53,11 @@ impl Table {
         ColumnName { schema: self.schema.clone(), table: self.name.clone(), column: column.name.clone() }
     }
 
+    /// Its own, and those of its kin.
+    pub fn schemas(&self) -> impl Iterator<Item = &str> {
+        self.above.iter().chain(&self.below).map(|kin| &*kin.schema).chain([&*self.schema])
+    }
+
     pub(crate) fn is_built_in(&self) -> bool {
         self.oid < crate::guard::FIRST_USER_OID
     }

@@ -10,8 +10,8 @@ use super::{DecidedBy, Effect, Entry, MAX_CLIENTS, MAX_OPEN_CALLS, Presence, Rec
 use crate::guard::Findings;
 use crate::hidden::Rules;
 use crate::reason::MAX_REASON_CHARS;
-use crate::tool::{Plan, Request, Work};
-use crate::{CallId, ClientId, ErrorCode, Failure, Tier, clip};
+use crate::tool::{Plan, Request, Transaction, Work};
+use crate::{CallId, ClientId, ErrorCode, Failure, InspectPermit, Tier, clip};
 
 impl Step<'_> {
     pub(super) fn open(&mut self, client: ClientId) {
@@ -83,7 +83,10 @@ impl Step<'_> {
         if let Some(failure) = self.bar(&call) {
             self.deny(call, DecidedBy::Policy, failure);
         } else if call.needs_inspection() {
-            self.inspect(call, Stage::Inspecting);
+            let may_presume = self.unasked(&call).is_some() && call.plan.transaction() == Some(Transaction::ReadOnly);
+            let permit = call.inspect_permit(self.machine.trusted_for(&call));
+            self.effects.push(Effect::Inspect(InspectPermit { may_presume, ..permit }));
+            self.put(call, Stage::Inspecting);
         } else {
             self.route(call);
         }
@@ -162,17 +165,33 @@ impl Step<'_> {
             Err(failure) => return self.deny(call, DecidedBy::Policy, failure.nothing_ran()),
         }
         match self.bar(&call) {
+            // Nobody is asked, and nothing is turned down, on facts that may be out of date.
+            failure if call.question.findings.is_presumed && (failure.is_some() || self.unasked(&call).is_none()) => {
+                self.judge_anew(call);
+            }
             Some(failure) => self.deny(call, DecidedBy::Policy, failure),
             None => self.route(call),
         }
     }
 
-    fn route(&mut self, call: Call) {
-        let granted = self.machine.grant_for(&call).is_some() && !call.must_ask_to_move();
+    pub(super) fn judge_anew(&mut self, call: Call) {
+        let question = Question::new(call.question.origin);
+        self.inspect(Call { since: self.now, decided_by: DecidedBy::Policy, question, ..call }, Stage::Inspecting);
+    }
+
+    /// What lets the call run without a dialog, if anything does.
+    fn unasked(&self, call: &Call) -> Option<DecidedBy> {
         match call.tier() {
-            Tier::Read if self.machine.config.presence == Presence::Unattended => self.allow(call, DecidedBy::Flag),
-            Tier::Read if granted => self.allow(call, DecidedBy::Grant),
-            _ => self.enqueue(call),
+            Tier::Read if self.machine.config.presence == Presence::Unattended => Some(DecidedBy::Flag),
+            Tier::Read if self.machine.grant_for(call).is_some() && !call.must_ask_to_move() => Some(DecidedBy::Grant),
+            _ => None,
+        }
+    }
+
+    fn route(&mut self, call: Call) {
+        match self.unasked(&call) {
+            Some(decided_by) => self.allow(call, decided_by),
+            None => self.enqueue(call),
         }
     }
 }

@@ -121,6 +121,7 @@ impl Call {
                 trusted: trusted.filter(|_| self.goes_by_trust()).cloned().unwrap_or_default(),
                 hidden: Some(self.hidden.clone()),
             },
+            may_presume: false,
             is_asked_about: self.tier() > Tier::Read,
             findings: self.question.findings.clone(),
         }

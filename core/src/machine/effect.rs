@@ -91,12 +91,13 @@ pub enum Entry {
     /// The agent's conditions are about to run in read-only queries.
     Previewing,
     /// `durable`: it must be on disk before `Recorded` is reported.
-    Allowed { durable: bool },
+    /// `if_unchanged`: it runs only if the server finds the facts that it was judged by unchanged.
+    Allowed { durable: bool, if_unchanged: bool },
     /// The call's last line.
     Denied(Failure),
     /// The last line of a call that does not run, because an identical one does or did.
     Joined { call: CallId },
-    /// The last line of an allowed call.
+    /// The last line of an allowed call, unless it was allowed on facts that had changed.
     Ended {
         outcome: Outcome,
         failure: Option<Failure>,

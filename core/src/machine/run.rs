@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::call::Call;
 use super::question::Attempt;
 use super::settle::{Withdrawal, nothing_ran};
-use super::{DecidedBy, Effect, Entry, Stage, Step};
+use super::{DecidedBy, Effect, Entry, Outcome, Stage, Step};
 use crate::bound::Changes;
 use crate::guard::Findings;
 use crate::tool::{Output, SqlWork, Work};
@@ -17,7 +17,10 @@ impl Step<'_> {
         if let Some(session) = self.machine.sessions.get_mut(&call.client) {
             session.last_target = Some(call.target.clone());
         }
-        self.record(&call, Entry::Allowed { durable: call.tier() > Tier::Read });
+        self.record(
+            &call,
+            Entry::Allowed { durable: call.tier() > Tier::Read, if_unchanged: call.question.findings.is_presumed },
+        );
         self.put(call, Stage::Recording);
     }
 
@@ -124,7 +127,24 @@ impl Step<'_> {
                 let hint = result.err().and_then(|failure| failure.hint);
                 self.abandon(&call, Failure { hint, ..ending });
             }
+            (None, Err(stale)) if stale.code == ErrorCode::ImpactChanged && call.question.findings.is_presumed => {
+                self.start_over(call);
+            }
             (None, result) => self.conclude(&call, result),
+        }
+    }
+
+    /// The server has found the remembered facts changed, and has not run the read.
+    fn start_over(&mut self, call: Call) {
+        let failure = nothing_ran(ErrorCode::ImpactChanged, "A definition had changed, so the call is judged anew");
+        let (outcome, duration) = (Outcome::Cancelled, self.now.saturating_sub(call.since));
+        self.record(
+            &call,
+            Entry::Ended { outcome, failure: Some(failure), rows_affected: None, rows_changed: None, duration },
+        );
+        match self.machine.audit_works {
+            true => self.judge_anew(call),
+            false => self.reply(&call, Err(Withdrawal::AuditFailed.failure())),
         }
     }
 }

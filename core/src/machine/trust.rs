@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::call::Call;
-use super::question::Question;
 use super::settle::Withdrawal;
 use super::{Effect, Machine, Stage, Step, TrustRecord};
 use crate::guard::{Trustable, Trusted};
@@ -54,10 +53,7 @@ impl Step<'_> {
                 && other.target.id == call.target.id
                 && other.trustable().iter().any(|function| call.trustable().contains(function))
         });
-        for call in [call].into_iter().chain(others) {
-            let question = Question::new(call.question.origin);
-            self.inspect(Call { since: self.now, question, ..call }, Stage::Inspecting);
-        }
+        [call].into_iter().chain(others).for_each(|call| self.judge_anew(call));
     }
 
     pub(super) fn distrust(&mut self, id: ConnectionId, function: Trustable) {

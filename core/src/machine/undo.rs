@@ -116,7 +116,7 @@ impl Step<'_> {
             undo.call == call && undo.stage == UndoStage::Asking && is_known
         };
         if let Some(undo) = self.machine.undo.take_if(is_answered) {
-            self.record_undo(&undo, DecidedBy::Person, Entry::Allowed { durable: true });
+            self.record_undo(&undo, DecidedBy::Person, Entry::Allowed { durable: true, if_unchanged: false });
             self.put_undo(Undo { since: self.now, ..*undo }, UndoStage::Recording);
         }
     }

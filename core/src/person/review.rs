@@ -136,7 +136,15 @@ impl Review {
 
     pub fn permit(&self) -> InspectPermit {
         let (plan, findings, terms) = (self.plan.clone(), self.findings.clone(), Terms::default());
-        InspectPermit { call: CallId(0), connection: self.target.id, plan, terms, is_asked_about: true, findings }
+        InspectPermit {
+            call: CallId(0),
+            connection: self.target.id,
+            plan,
+            terms,
+            is_asked_about: true,
+            may_presume: false,
+            findings,
+        }
     }
 
     pub fn take_findings(&mut self, findings: Findings) {

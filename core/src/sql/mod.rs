@@ -46,5 +46,5 @@ pub(crate) use query::{main_part, selects_into};
 pub use references::Events;
 pub use removal::{Removal, removals};
 pub use script::{ScriptStatement, classify_script, sets_search_path};
-pub use shape::{KnownReads, Shape, shape};
+pub use shape::{KnownReads, sole_statement};
 pub use split::split;

@@ -10,20 +10,15 @@ const MAX_BYTES: usize = 4 << 10;
 /// More digits may make a constant `bigint` rather than `integer`.
 const INTEGER_DIGITS: usize = 9;
 
-/// Text that is one statement however it is lexed, because it has no semicolon.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Shape<'a> {
-    pub statement: &'a str,
-    /// Equal for statements whose results have the same columns, as long as the catalog is the same.
-    pub key: String,
+/// The text, if it is one statement however it is lexed: it has no inner semicolon, and no backslash, whose meaning
+/// is a setting.
+pub fn sole_statement(sql: &str) -> Option<&str> {
+    Some(sql.trim_end_matches([';', ' ', '\t', '\r', '\n'])).filter(|statement| !statement.contains([';', '\\', '\0']))
 }
 
-/// `None` for long text, and for text with an inner semicolon or with a backslash, whose meaning is a setting.
-pub fn shape(sql: &str) -> Option<Shape<'_>> {
-    let statement = sql.trim_end_matches([';', ' ', '\t', '\r', '\n']);
-    if sql.len() > MAX_BYTES || statement.contains([';', '\\', '\0']) {
-        return None;
-    }
+/// Equal for short statements that differ only in the values that they compare with.
+fn shape(sql: &str) -> Option<String> {
+    let statement = sole_statement(sql).filter(|_| sql.len() <= MAX_BYTES)?;
     let (mut key, mut is_compared) = (String::with_capacity(statement.len()), false);
     for token in lex(statement) {
         let text = &statement[token.start..token.end];
@@ -38,7 +33,7 @@ pub fn shape(sql: &str) -> Option<Shape<'_>> {
             is_compared = token.kind == TokenKind::Operator && matches!(text, "=" | "<>" | "<" | "<=" | ">" | ">=");
         }
     }
-    Some(Shape { statement, key })
+    Some(key)
 }
 
 /// The text's verdicts on recent reads, by shape. A compared value never decides whether a statement is a read.
@@ -48,7 +43,7 @@ pub struct KnownReads(HashMap<String, Classification>);
 impl KnownReads {
     /// Always equal to [`classify`].
     pub fn classify(&mut self, sql: &str) -> Classification {
-        let Some(Shape { key, .. }) = shape(sql) else { return classify(sql) };
+        let Some(key) = shape(sql) else { return classify(sql) };
         if let Some(known) = self.0.get(&key) {
             return known.clone();
         }
@@ -67,22 +62,18 @@ impl KnownReads {
 mod tests {
     use super::*;
 
-    fn key(sql: &str) -> Option<String> {
-        shape(sql).map(|shape| shape.key)
-    }
-
     #[test]
     fn only_compared_values_are_left_out() {
-        assert_eq!(key("TABLE t WHERE a = 17 AND b >= 'x';\n").unwrap(), "TABLE t WHERE a = 0 AND b >= ''");
+        assert_eq!(shape("TABLE t WHERE a = 17 AND b >= 'x';\n").unwrap(), "TABLE t WHERE a = 0 AND b >= ''");
         for kept in ["SELECT 1, 'a', 1::float(24)", "SELECT a = 3000000000, a = 1.5, a = B'1', f(a => 1)"] {
-            assert_eq!(key(kept).unwrap(), kept);
+            assert_eq!(shape(kept).unwrap(), kept);
         }
     }
 
     #[test]
     fn text_that_a_lexer_could_split_has_no_shape() {
         for sql in ["SELECT ';'", "SELECT 1 -- ;\n + 1", r"SELECT 'a\'", "SELECT 1; SELECT 2"] {
-            assert_eq!(key(sql), None, "{sql}");
+            assert_eq!(shape(sql), None, "{sql}");
         }
     }
 }

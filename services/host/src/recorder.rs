@@ -31,6 +31,7 @@ pub(crate) fn append(log: &mut Log, record: &Record) -> Result<(), audit::Error>
         tier: record.tier.map_or("refuse", ide99_core::Tier::as_str),
         decision: decision.map(|decision| (decision, record.decided_by.as_str())),
         joined,
+        if_unchanged: matches!(record.entry, Entry::Allowed { if_unchanged: true, .. }),
         sql: request.built_sql().map(mask_passwords).as_deref(),
         error: failure.map(|failure| failure.code.as_str()),
         message: failure.map(logged_message).as_deref(),

@@ -10,10 +10,19 @@ use crate::{Line, Output, Violation};
 impl Monitor {
     pub(super) fn judge(&mut self, now: Duration, output: &Output, leave: &mut Leave) -> Result<(), Violation> {
         match output {
-            Output::Inspect { call, on, trusted } => {
+            Output::Inspect { call, on, trusted, may_presume } => {
                 let is_vouched_for = trusted.iter().all(|function| self.trusted.contains(&(*on, function.clone())));
                 PersonTrusts.needs(is_vouched_for, "a function is trusted without the person's word")?;
                 let call = self.open(call, NothingAfterWithdrawal)?;
+                let is_first = call.findings.is_none() && call.allowed_at.is_none() && call.trusting.is_empty();
+                OnlyReadsPresume
+                    .needs(!may_presume || is_first && call.tier == Tier::Read, "a later look may presume")?;
+                if call.has_final_record {
+                    let was_stale = call.is_presumed() && call.finished == Some(Err(ErrorCode::ImpactChanged));
+                    OnlyReadsPresume.needs(was_stale && !call.is_withdrawn, "a call that had ended was judged anew")?;
+                    (call.has_final_record, call.is_recorded, call.has_run) = (false, false, false);
+                    (call.durable, call.allowed_at, call.finished) = (None, None, None);
+                }
                 if call.allowed_at.is_none() {
                     call.start_over(now);
                 }
@@ -81,6 +90,10 @@ impl Monitor {
         let call = self.open(id, OneEnding)?;
         OneEnding.needs(!call.has_final_record, "a line followed the call's final record")?;
         OneEnding.needs(matches!(line, Line::Ended(_)) == call.durable.is_some(), "its lines are out of order")?;
+        let is_unasked = matches!(line, Line::Allowed { .. }) && matches!(by, DecidedBy::Grant | DecidedBy::Flag);
+        let is_decision = matches!(line, Line::Allowed { .. } | Line::Previewing);
+        OnlyReadsPresume
+            .needs(!call.is_presumed() || !is_decision || is_unasked, "the person was asked on remembered facts")?;
         match line {
             Line::Previewing => call.has_preview_line = true,
             Line::Allowed { durable } => {
@@ -154,6 +167,10 @@ impl Monitor {
 }
 
 impl Call {
+    fn is_presumed(&self) -> bool {
+        self.findings.as_ref().is_some_and(|findings| findings.is_presumed)
+    }
+
     fn judge_reply(&mut self, error: Option<ErrorCode>) -> Result<(), Violation> {
         OneEnding.needs(!std::mem::replace(&mut self.has_reply, true), "a call got two replies")?;
         // An expiry is handled before the event that reveals it, which may be the caller's leaving.

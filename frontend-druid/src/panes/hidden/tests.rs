@@ -25,7 +25,7 @@ fn a_suggestion_takes_one_click_and_follows_a_rename_after_a_restart() {
     let mut live = live.restart();
     live.press_keys("ctrl+7");
     shows(&mut live, "public.people.contact");
-    live.assert_shows(&["public.people.x", "By the rule public.users.email"]);
+    live.assert_shows(&["By the rule public.users.email", "public.people.x"]);
     live.click("Grants as SQL");
     assert!(
         live.editor_text()
@@ -55,7 +55,7 @@ fn the_grid_and_the_tree_hide_and_show() {
     live.command("Hide this column from agents");
     live.until(|live| stored(live).contains("\"hide\": [\n        \"public.users.name\""));
     live.right_click("contacts");
-    live.choose("Hide from agents");
+    live.click("Hide from agents, or show again");
     live.until(|live| stored(live).contains("public.contacts.*"));
     live.press_keys("ctrl+7");
     shows(&mut live, "public.contacts.address");

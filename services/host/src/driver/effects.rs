@@ -97,11 +97,11 @@ impl Driver {
         let call = record.call;
         self.note_for_window(&record);
         match (recorder::append(&mut self.log, &record), &record.entry) {
-            (Ok(()), Entry::Allowed { durable: true }) => {
+            (Ok(()), Entry::Allowed { durable: true, .. }) => {
                 self.sync_then(SystemEvent::Recorded { call });
                 None
             }
-            (Ok(()), Entry::Allowed { durable: false }) => Some(SystemEvent::Recorded { call }),
+            (Ok(()), Entry::Allowed { durable: false, .. }) => Some(SystemEvent::Recorded { call }),
             (Ok(()), Entry::Previewing) => Some(SystemEvent::PreviewRecorded { call }),
             (Ok(()), Entry::Joined { .. }) => {
                 // If the window dies now, the bridge must not tell this caller that nothing ran.

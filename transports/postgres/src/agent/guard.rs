@@ -1,4 +1,5 @@
-//! Feeds the core's catalog walk, from a cache that is used only while nothing has committed.
+//! Feeds the core's catalog walk, from a cache. What is older than the last commit is read again, or else checked by
+//! the server when the call runs.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -16,6 +17,11 @@ const MAX_CACHED: usize = 20_000;
 
 /// Each answer with the situation in which it was read.
 type Cache = HashMap<Lookup, (Arc<Situation>, Arc<Facts>)>;
+
+/// A question to the core, given the pins so far.
+pub(super) trait Ask<T>: Fn(&Pins, &mut Catalog<'_>) -> T {}
+
+impl<T, F: Fn(&Pins, &mut Catalog<'_>) -> T> Ask<T> for F {}
 
 #[derive(Default)]
 pub(super) struct Guard {
@@ -41,12 +47,37 @@ impl Guard {
         &self,
         now: &Arc<Situation>,
         session: &Session,
-        ask: impl Fn(&Pins, &mut Catalog<'_>) -> T,
+        ask: impl Ask<T>,
     ) -> Result<T, Failure> {
-        let is_current = |then: &Situation| now.version.is_some() && then.version == now.version;
+        self.settle(now, session, |then| now.version.is_some() && then.version == now.version, ask).await
+    }
+
+    /// The same with answers of any age, so that only what was never asked costs a round trip.
+    pub(super) async fn presume<T>(&self, session: &Session, ask: impl Ask<T>) -> Result<T, Failure> {
+        self.settle(&Arc::default(), session, |_| true, ask).await
+    }
+
+    /// The same, if there is no such thing.
+    pub(super) fn recall<T>(&self, ask: impl Ask<T>) -> Option<T> {
+        let (cache, mut is_whole) = (self.cache(), true);
+        let found = ask(&self.pins(), &mut |lookup| {
+            let facts = cache.get(lookup).map(|(_, facts)| facts.clone());
+            is_whole &= facts.is_some();
+            facts
+        });
+        is_whole.then_some(found)
+    }
+
+    async fn settle<T>(
+        &self,
+        now: &Arc<Situation>,
+        session: &Session,
+        is_current: impl Fn(&Situation) -> bool,
+        ask: impl Ask<T>,
+    ) -> Result<T, Failure> {
         let mut fetched: HashMap<Lookup, Arc<Facts>> = HashMap::new();
         loop {
-            let mut wanted = BTreeSet::new();
+            let (mut wanted, mut has_new_names) = (BTreeSet::new(), false);
             let found = {
                 let (cache, seen) = (self.cache(), self.pins());
                 // An outdated answer still shows what to ask next, so that one round trip rechecks the whole walk.
@@ -56,6 +87,7 @@ impl Guard {
                         if !cached.is_some_and(|(then, _)| is_current(then)) {
                             wanted.insert(lookup.clone());
                         }
+                        has_new_names |= cached.is_none() && matches!(lookup, Lookup::Named { .. });
                         cached.map(|(_, facts)| facts.clone())
                     })
                 })
@@ -63,7 +95,7 @@ impl Guard {
             if wanted.is_empty() {
                 return Ok(found);
             }
-            let answers = catalog::fetch(session, wanted.into_iter().collect()).await?;
+            let answers = catalog::fetch(session, wanted.into_iter().collect(), has_new_names).await?;
             let mut cache = self.cache();
             if cache.len() + answers.len() > MAX_CACHED {
                 cache.clear();

@@ -2,19 +2,20 @@
 
 mod catalog;
 mod defaults;
-mod familiar;
 mod fresh;
 mod guard;
 mod hidden;
 mod leftovers;
 mod pool;
 mod preview;
+mod proof;
 mod pulse;
 mod read;
 mod reading;
 mod report;
 mod run;
 mod situation;
+mod stamp;
 mod standalone;
 mod statement;
 mod undo;
@@ -24,12 +25,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ide99_core::bound::Changes;
-use ide99_core::guard::Findings;
+use ide99_core::guard::{Findings, Situation};
 use ide99_core::impact::{Impact, LockImpact};
 use ide99_core::tool::Work;
 use ide99_core::{CommitPermit, ConnectionId, ErrorCode, Failure, InspectPermit, Permit};
 use tokio::sync::oneshot;
 
+pub(crate) use self::reading::statement_in;
 pub use self::undo::{Keeper, UndoControl};
 pub(crate) use self::undo::{OwnCapture, Placed};
 pub(crate) use self::write::own::OwnWrite;
@@ -46,7 +48,7 @@ pub struct Database {
     connection: ConnectionId,
     pool: Arc<pool::Pool>,
     guard: Arc<guard::Guard>,
-    familiar: Arc<familiar::Familiar>,
+    proofs: Arc<proof::Proofs>,
     defaults: Arc<defaults::Defaults>,
     leftovers: Arc<leftovers::Leftovers>,
     keeper: Option<Keeper>,
@@ -76,12 +78,12 @@ pub enum Progress {
 
 impl Database {
     pub fn new(connection: ConnectionId, connector: Connector) -> Self {
-        let (guard, familiar, defaults, leftovers) = Default::default();
+        let (guard, proofs, defaults, leftovers) = Default::default();
         Self {
             connection,
             pool: Arc::new(pool::Pool::new(connector)),
             guard,
-            familiar,
+            proofs,
             defaults,
             leftovers,
             keeper: None,
@@ -113,31 +115,53 @@ impl Database {
     /// Judges the call with the catalog, and identifies what it names.
     pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
         self.admit(permit.connection())?;
-        in_time(self.inspect_unhurried(permit)).await
+        let known = self.guard.watch.remembered().filter(|_| permit.may_presume());
+        let recalled =
+            known.as_ref().and_then(|then| self.guard.recall(|seen, catalog| permit.judge(then, seen, catalog)));
+        let findings = match recalled {
+            Some(findings) => Findings { is_presumed: true, ..findings },
+            None => Box::pin(in_time(self.inspect_unhurried(&permit, known.as_ref()))).await?,
+        };
+        self.guard.pin(&findings.basis.pins);
+        Ok(findings)
     }
 
-    async fn inspect_unhurried(&self, permit: InspectPermit) -> Result<Findings, Failure> {
+    async fn inspect_unhurried(
+        &self,
+        permit: &InspectPermit,
+        known: Option<&Arc<Situation>>,
+    ) -> Result<Findings, Failure> {
         if permit.needs_current_defaults() {
             self.defaults.refresh(&self.pool).await?;
         }
         let mut lease = self.pool.lease().await?;
-        let mut findings = self.findings(&lease, &permit).await;
+        let mut findings = self.findings(&lease, permit, known).await;
         if lease.replace_if_dead(&findings).await? {
-            findings = self.findings(&lease, &permit).await;
+            findings = self.findings(&lease, permit, known).await;
         }
         lease.release();
         findings
     }
 
-    async fn findings(&self, lease: &pool::Lease, permit: &InspectPermit) -> Result<Findings, Failure> {
-        match permit.work() {
-            Work::Terminate { pid } => lease.expect_soon(run::identify_backend(lease, *pid)).await,
-            _ => {
+    /// With `known`, they are presumed.
+    async fn findings(
+        &self,
+        lease: &pool::Lease,
+        permit: &InspectPermit,
+        known: Option<&Arc<Situation>>,
+    ) -> Result<Findings, Failure> {
+        match (permit.work(), known) {
+            (Work::Terminate { pid }, _) => lease.expect_soon(run::identify_backend(lease, *pid)).await,
+            (_, Some(then)) => tokio::select! {
+                biased;
+                silent = lease.silence() => Err(silent),
+                findings = self.guard.presume(lease, |seen, catalog| permit.judge(then, seen, catalog)) => {
+                    Ok(Findings { is_presumed: true, ..findings? })
+                }
+            },
+            (_, None) => {
                 let now = lease.expect_soon(self.guard.watch.look(lease)).await?;
-                let findings =
-                    self.guard.consult(&now, lease, |seen, catalog| permit.judge(&now, seen, catalog)).await?;
-                self.guard.pin(&findings.basis.pins);
-                Ok(findings)
+                self.guard.consult(&now, lease, |seen, catalog| permit.judge(&now, seen, catalog)).await
             }
         }
     }

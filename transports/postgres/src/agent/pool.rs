@@ -28,7 +28,8 @@ const TOO_MANY_CONNECTIONS: &str = "53300";
 
 pub(super) struct Pool {
     connector: Connector,
-    idle: Mutex<Vec<Session>>,
+    /// Each with when it was given back.
+    idle: Mutex<Vec<(Session, Instant)>>,
     /// A lease from before the last [`Pool::retire`] does not come back.
     generation: AtomicU64,
     connections: Arc<Semaphore>,
@@ -87,9 +88,8 @@ impl Pool {
         let deadline = Instant::now() + MAX_WAIT;
         let (slots, generation) = (self.slots(Vec::new(), deadline).await?, self.generation.load(Ordering::Relaxed));
         self.watch_crowding();
-        let connect = || async { Ok(self.connector.connect().await?) };
-        let session = self.when_there_is_room(deadline, 0, connect).await?;
-        Ok(self.lend(Opened { session, is_fresh: true, generation }, slots))
+        let session = self.when_there_is_room(deadline, 0, || self.connect()).await?;
+        Ok(self.lend(Opened { session, idle_since: None, generation }, slots))
     }
 
     pub(super) async fn lease_for_health(self: &Arc<Self>, patience: Option<Duration>) -> Result<Lease, Failure> {
@@ -140,21 +140,26 @@ impl Pool {
     }
 
     async fn open(&self) -> Result<Opened, Failure> {
-        let idle = std::iter::from_fn(|| self.idle().pop()).find(|session| !session.is_closed());
-        let (is_fresh, generation) = (idle.is_none(), self.generation.load(Ordering::Relaxed));
-        let session = match idle {
-            Some(session) => session,
-            None => self.connector.connect().await?,
-        };
-        Ok(Opened { session, is_fresh, generation })
+        let idle = std::iter::from_fn(|| self.idle().pop()).find(|(session, _)| !session.is_closed());
+        let generation = self.generation.load(Ordering::Relaxed);
+        Ok(match idle {
+            Some((session, since)) => Opened { session, idle_since: Some(since), generation },
+            None => Opened { session: self.connect().await?, idle_since: None, generation },
+        })
+    }
+
+    async fn connect(&self) -> Result<Session, Failure> {
+        let session = self.connector.connect().await?;
+        session.serve_agents();
+        Ok(session)
     }
 
     fn lend(self: &Arc<Self>, opened: Opened, slots: Vec<OwnedSemaphorePermit>) -> Lease {
-        let Opened { session, is_fresh, generation } = opened;
+        let Opened { session, idle_since, generation } = opened;
         self.watch_crowding();
         self.lent.fetch_add(1, Ordering::Relaxed);
         let loan = Loan { pool: self.clone(), _slots: slots };
-        Lease { session: Some(session), is_fresh, generation, pool: self.clone(), loan: Some(loan) }
+        Lease { session: Some(session), idle_since, generation, pool: self.clone(), loan: Some(loan) }
     }
 
     fn watch_crowding(self: &Arc<Self>) {
@@ -198,7 +203,7 @@ impl Pool {
         Failure::new(ErrorCode::NoConnection, "The connection to the database has gone silent.")
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Session>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<(Session, Instant)>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -216,7 +221,8 @@ fn busy(why: &str) -> Failure {
 
 struct Opened {
     session: Session,
-    is_fresh: bool,
+    /// `None` for a new connection.
+    idle_since: Option<Instant>,
     generation: u64,
 }
 

@@ -1,25 +1,27 @@
 //! Starts a statement in a read-only transaction, and only while the guard's verdict on it holds.
 
+mod one_message;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use ide99_core::guard::Findings;
-use ide99_core::sql::{self, Classification, Shape};
+use ide99_core::sql::{self, Classification};
 use ide99_core::{Column, ErrorCode, Failure};
 use tokio::time::Instant;
 use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
 
-use super::fresh::{self, Check, Locks, Prelude};
+pub(crate) use self::one_message::statement_in;
+use super::Database;
+use super::fresh::{self, Locks};
 use super::pool::Lease;
-use super::statement::{Accepted, Rows, Unaccepted, begin_read, blames_connection, failure};
-use super::{Database, familiar};
+use super::proof::{Depth, Prelude, Proving};
+use super::statement::{Accepted, Rows, Unaccepted, blames_connection, failure};
 use crate::connect::{Query, Session};
 
-/// After the check a read must not wait, or it could run what changed meanwhile. It starts over instead.
-const NO_WAIT: &str = "'1ms'";
-const OWN_WAIT: &str = "pg_catalog.current_setting('lock_timeout')";
 const LOCK_NOT_AVAILABLE: &str = "55P03";
 const MAX_SETBACKS: u32 = 8;
 /// The error does not say which lock it was: a partition's, an index's, or that of a table that an argument names.
@@ -34,11 +36,14 @@ const LONGEST_WAIT: Duration = Duration::from_secs(10);
 pub(super) struct Reading<'a> {
     database: &'a Database,
     sql: &'a str,
-    shape: Option<Shape<'a>>,
+    /// The statement, while it may go in one message with its check.
+    sole: Option<&'a str>,
+    /// The characters before it there, which an error's position must not count.
+    offset: u32,
     classification: &'a Classification,
     /// As they were when the call was allowed.
     findings: &'a Findings,
-    check: Check,
+    check: Proving,
     timeout: Option<Duration>,
     started: Instant,
     setbacks: u32,
@@ -54,18 +59,18 @@ impl<'a> Reading<'a> {
         findings: &'a Findings,
         timeout: Option<Duration>,
     ) -> Self {
-        let check = Check::new(&database.guard, findings.basis.clone());
+        let check = database.proofs.begin(findings.basis.clone());
         let timeout = findings.basis.situation.limit(timeout);
-        let (shape, started) = (sql::shape(sql), Instant::now());
         Self {
             database,
             sql,
-            shape,
+            sole: sql::sole_statement(sql),
+            offset: 0,
             classification,
             findings,
             check,
             timeout,
-            started,
+            started: Instant::now(),
             setbacks: 0,
             has_waited: false,
             settings: "",
@@ -75,9 +80,17 @@ impl<'a> Reading<'a> {
     /// Starts the statement, with the end of its transaction on the way behind it.
     pub(super) async fn start(&mut self, lease: &mut Lease) -> Result<(Rows, Arc<[Column]>), Failure> {
         loop {
-            match self.attempt(lease).await {
-                Ok(started) => return Ok(started),
-                Err(unaccepted) => self.recover(lease, unaccepted).await?,
+            // Nothing has been heard from an idle connection yet, and a firewall may have dropped it.
+            let silence = (self.findings.is_presumed && lease.has_rested()).then(|| lease.silence());
+            let attempt = tokio::select! {
+                biased;
+                Some(_) = OptionFuture::from(silence) => None,
+                attempt = self.attempt(lease) => Some(attempt),
+            };
+            match attempt {
+                Some(Ok(started)) => return Ok(started),
+                Some(Err(unaccepted)) => self.recover(lease, unaccepted).await?,
+                None => lease.replace().await?,
             }
         }
     }
@@ -96,7 +109,7 @@ impl<'a> Reading<'a> {
     /// Passes on any failure but that of a lock, after which the read is to be started again.
     pub(super) async fn wait(&mut self, session: &Session, failure: Failure) -> Result<(), Failure> {
         if failure.sqlstate.as_deref() != Some(LOCK_NOT_AVAILABLE) {
-            return Err(failure);
+            return Err(Failure { position: failure.position.and_then(|at| at.checked_sub(self.offset)), ..failure });
         }
         self.has_waited = true;
         let limit = self.check.basis.situation.lock_limit(self.timeout);
@@ -116,44 +129,44 @@ impl<'a> Reading<'a> {
         if left(self.started).is_zero() { Err(Failure { message, ..failure }) } else { Ok(()) }
     }
 
-    /// Remembers the columns of a read that ended soon.
-    pub(super) fn note(self, columns: Arc<[Column]>, is_whole: bool) {
-        if let Some((shape, version)) = self.shape.zip(self.check.basis.situation.version.as_ref()) {
-            let took = if is_whole { self.started.elapsed() } else { Duration::MAX };
-            self.database.familiar.note(version, shape, columns, took);
-        }
-    }
-
-    async fn attempt(&self, lease: &Lease) -> Result<(Rows, Arc<[Column]>), Unaccepted> {
-        if let Some((shape, columns)) = self.familiar() {
-            let (prelude, _ending) = self.prelude(lease).await?;
-            if let Some(rows) = familiar::start(lease, &prelude, shape, &columns).await? {
-                return Ok((rows, columns));
+    async fn attempt(&mut self, lease: &Lease) -> Result<(Rows, Arc<[Column]>), Unaccepted> {
+        // Positions count other characters in a database without an encoding.
+        if let Some(statement) = self.sole.filter(|_| !lease.is_recoded()) {
+            let ((prelude, ending), sent) = (self.prelude(lease).await?, Instant::now());
+            let (message, offset) = one_message::text(&prelude, statement);
+            self.offset = offset;
+            let (rows, proof, columns) =
+                one_message::start(lease, &prelude, &message, &self.check.basis, ending).await?;
+            self.database.proofs.note(&self.check, proof);
+            self.database.proofs.note_round_trip(sent.elapsed());
+            match columns {
+                Some(columns) => return Ok((rows, columns)),
+                None => (self.sole, self.offset) = (None, 0),
             }
         }
         let (accepted, _ending) = self.accept(lease, self.sql).await?;
         Ok((Rows::of(lease, self.sql).await.map_err(Unaccepted::Statement)?, accepted.columns.into()))
     }
 
-    async fn accept<'s>(&self, lease: &'s Lease, sql: &'s str) -> Result<(Accepted<'s>, Ending<'s>), Unaccepted> {
+    async fn accept<'s>(&mut self, lease: &'s Lease, sql: &'s str) -> Result<(Accepted<'s>, Ending<'s>), Unaccepted> {
         let (prelude, ending) = self.prelude(lease).await?;
         Ok((Accepted::behind(lease, &prelude.sql, sql).await?, ending))
     }
 
-    async fn prelude<'s>(&self, lease: &'s Lease) -> Result<(Prelude, Ending<'s>), Unaccepted> {
+    async fn prelude<'s>(&mut self, lease: &'s Lease) -> Result<(Prelude, Ending<'s>), Unaccepted> {
         // The first attempt gets the round figure that the agent asked for.
         let is_first = self.setbacks == 0 && !self.has_waited;
         let spent = if is_first { Duration::ZERO } else { self.started.elapsed() };
-        let begin = begin_read(self.timeout.map(|timeout| timeout.saturating_sub(spent))) + self.settings;
-        let lock_timeout = if self.check.basis.hides_lock_waits { OWN_WAIT } else { NO_WAIT };
+        let timeout = self.timeout.map(|timeout| timeout.saturating_sub(spent));
+        // A new connection may have other limits, or lead to another server.
+        let checks_limits = self.findings.is_presumed && (lease.is_fresh() || lease.has_rested());
+        if lease.is_fresh() {
+            self.check.depth = Depth::Lookups;
+        }
         let ending = Ending(lease.client());
         lease.take_notices();
-        Ok((self.check.prelude(lease, &begin, lock_timeout).await.map_err(Unaccepted::Prelude)?, ending))
-    }
-
-    fn familiar(&self) -> Option<(&Shape<'a>, Arc<[Column]>)> {
-        let (shape, version) = self.shape.as_ref().zip(self.check.basis.situation.version.as_ref())?;
-        Some((shape, self.database.familiar.columns(version, shape).filter(|_| self.setbacks == 0)?))
+        let prelude = self.check.prelude(lease, (timeout, self.settings), checks_limits).await;
+        Ok((prelude.map_err(Unaccepted::Prelude)?, ending))
     }
 
     /// Deals with what kept the statement from being sent, unless that is final.
@@ -183,18 +196,21 @@ impl<'a> Reading<'a> {
         if !is_prelude {
             return lease.replace().await;
         }
-        if is_stale && !self.check.is_thorough {
-            self.check.is_thorough = true;
+        if is_stale && self.check.deepen() {
             return Ok(());
+        }
+        self.database.guard.distrust_cache();
+        if self.findings.is_presumed {
+            return Err(fresh::changed());
         }
         // A table to lock may be gone. If it is not, the read must do without the locks, and gives its own error.
         let locks = if !is_stale && self.setbacks > 1 { Locks::None } else { self.check.locks };
-        self.database.guard.distrust_cache();
         let findings = self.database.guard.judge(lease, self.classification, &self.check.basis.terms).await?;
         if let Some(reasons) = findings.against_reading().filter(|_| !findings.says_as(self.findings)) {
             return Err(Failure { reasons: reasons.into(), ..fresh::changed() });
         }
-        self.check = Check { basis: findings.basis, is_thorough: true, locks };
+        self.check = self.database.proofs.begin(findings.basis);
+        (self.check.depth, self.check.locks) = (Depth::Lookups, locks);
         Ok(())
     }
 }

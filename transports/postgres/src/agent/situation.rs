@@ -1,4 +1,4 @@
-//! The one query before every call: how the session resolves names, and whether anything has committed.
+//! The query before a call is judged: how the session resolves names, and whether anything has committed.
 //!
 //! It runs under the session's own search path, so every name in it is qualified.
 
@@ -13,9 +13,12 @@ use crate::connect::Session;
 
 pub(super) const RESOLUTION: &str = "pg_catalog.concat(current_user, ' ', pg_catalog.current_setting('search_path'))";
 
-/// How a version starts. Behind a pooler, the backend may have another client's temporary objects.
+/// Behind a pooler, the backend may have another client's temporary objects.
 pub(super) const SNAPSHOT: &str =
-    "pg_catalog.concat(pg_catalog.pg_current_snapshot(), ' ', pg_catalog.pg_my_temp_schema(), ' ')";
+    "pg_catalog.pg_current_snapshot(), ' ', pg_catalog.pg_my_temp_schema(), ' ', pg_catalog.pg_postmaster_start_time()";
+
+/// Those that a read goes by, apart from the search path.
+pub(super) const LIMITS: &str = "pg_catalog.concat(pg_catalog.current_setting('statement_timeout'), ' ', pg_catalog.current_setting('lock_timeout'))";
 
 const SEES_ROLES: &str =
     "pg_catalog.has_table_privilege('pg_catalog.pg_roles'::pg_catalog.regclass::pg_catalog.oid, 'select')";
@@ -23,8 +26,8 @@ const SEES_ROLES: &str =
 /// From the best to the one that needs no function that a server may withhold. A standby's snapshot does not list
 /// open transactions, so there only the replay position shows a commit.
 static PROBES: LazyLock<[String; 3]> = LazyLock::new(|| {
-    let (start, standby) = ("pg_catalog.pg_postmaster_start_time()", "pg_catalog.pg_is_in_recovery()");
-    let version = |more: &str| format!("pg_catalog.concat({SNAPSHOT}, {RESOLUTION}, {start}{more})");
+    let standby = "pg_catalog.pg_is_in_recovery()";
+    let version = |more: &str| format!("pg_catalog.concat({SNAPSHOT}, {RESOLUTION}{more})");
     let settings = [
         "search_path",
         "statement_timeout",
@@ -66,11 +69,8 @@ impl Watch {
         let [database, resolution, search_path, timeout, lock_timeout, isolation, read_only, sees_roles] =
             [(); 8].map(|()| text().unwrap_or_default());
         let (version, is_standby) = (text(), text().is_some_and(|standby| matches!(&*standby, "t" | "on")));
-        let mut latest = self.latest();
         let situation = Arc::new(Situation {
-            is_quiet: version.is_some()
-                && !is_standby
-                && latest.as_ref().is_none_or(|before| before.version == version),
+            limits: format!("{timeout} {lock_timeout}"),
             statement_timeout: milliseconds(&timeout),
             lock_timeout: milliseconds(&lock_timeout),
             keeps_snapshot: !isolation.starts_with("read "),
@@ -82,13 +82,13 @@ impl Watch {
             resolution,
             version,
         });
-        *latest = Some(situation.clone());
+        *self.latest() = Some(situation.clone());
         Ok(situation)
     }
 
-    /// Whether no later look has seen a commit.
-    pub(super) fn is_latest(&self, situation: &Situation) -> bool {
-        self.latest().as_ref().is_some_and(|latest| latest.version == situation.version)
+    /// As the last look found it.
+    pub(super) fn remembered(&self) -> Option<Arc<Situation>> {
+        self.latest().clone()
     }
 
     fn latest(&self) -> MutexGuard<'_, Option<Arc<Situation>>> {

@@ -36,11 +36,6 @@ pub(super) fn idle_limit(limit: Duration) -> String {
     )
 }
 
-/// [`begin`] for a read, whose check must see what was committed while it waited, whatever the role's isolation is.
-pub(super) fn begin_read(statement_timeout: Option<Duration>) -> String {
-    begin(true, statement_timeout, None).replacen("BEGIN", "BEGIN ISOLATION LEVEL READ COMMITTED,", 1)
-}
-
 pub(super) const PIN_LEXING: &str = "SET LOCAL standard_conforming_strings = on";
 
 /// Text that the server has accepted as exactly one statement.
@@ -125,22 +120,8 @@ impl Rows {
         Ok(Self { stream: Box::pin(session.client().simple_query_raw(sql).await?), count: 0 })
     }
 
-    /// Waits for the result that follows `skipped` others to begin, and compares the names of its columns.
-    pub(super) async fn has_columns(
-        &mut self,
-        mut skipped: usize,
-        expected: &[Column],
-    ) -> Result<bool, tokio_postgres::Error> {
-        while let Some(message) = self.stream.try_next().await? {
-            match message {
-                SimpleQueryMessage::RowDescription(_) if skipped > 0 => skipped -= 1,
-                SimpleQueryMessage::RowDescription(found) => {
-                    return Ok(found.iter().map(|column| column.name()).eq(expected.iter().map(|column| &column.name)));
-                }
-                _ => {}
-            }
-        }
-        Ok(false)
+    pub(super) async fn message(&mut self) -> Result<Option<SimpleQueryMessage>, tokio_postgres::Error> {
+        self.stream.try_next().await
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<SimpleQueryRow>, Failure> {

@@ -33,7 +33,7 @@ fn begin() -> String {
 impl Session {
     /// Rolls back, and gives up the one thing that a rollback leaves with the session. It is one message, so that a
     /// pooler keeps us on the same backend.
-    pub(crate) const END_OF_READ: &str = "ROLLBACK; SELECT pg_catalog.pg_advisory_unlock_all()";
+    pub(crate) const END_OF_READ: &str = "ROLLBACK; SELECT FROM pg_catalog.pg_advisory_unlock_all()";
 
     /// Returns each query's rows. Call it outside any transaction.
     ///
@@ -75,26 +75,28 @@ impl Session {
         run(sql).await.map_err(|error| failure(&error))
     }
 
-    /// SQL that starts the caller's transaction, runs `first`, and then the queries, leaving its settings as they were.
+    /// SQL that starts the caller's transaction and runs `first`, then `gate` under the transaction's own settings, and
+    /// then the queries under ours. With how many results come before the gate's, apart from those of `first`.
     ///
-    /// If the queries are new to this session, the transaction has begun on return, and the SQL goes on with it.
+    /// If any of them is new to this session, the transaction has begun on return, and the SQL goes on with it.
     pub(crate) async fn embed(
         &self,
-        begin: &str,
-        first: &str,
+        (begin, first): (&str, &str),
+        gate: Query<'_>,
         queries: &[Query<'_>],
-    ) -> Result<String, tokio_postgres::Error> {
-        let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
-        let (begin, preparations) = if names.iter().all(|name| self.prepared().contains(name)) {
-            (format!("{begin};"), String::new())
-        } else {
-            (String::new(), self.preparations(&format!("{begin};"), queries, &names).await?)
+    ) -> Result<(String, usize), tokio_postgres::Error> {
+        let all = [&[gate], queries].concat();
+        let names: Vec<String> = all.iter().map(|(sql, _)| statement_name(sql)).collect();
+        let apart = |sql: &str| format!("SAVEPOINT ide99; {SETTINGS} {sql} ROLLBACK TO ide99; RELEASE ide99;");
+        let is_prepared = names.iter().all(|name| self.prepared().contains(name));
+        let start = match is_prepared {
+            true => format!("{begin};"),
+            false => apart(&self.preparations(&format!("{begin};"), &all, &names).await?),
         };
-        let executions = executions(queries, &names);
-        self.prepared().extend(names);
-        Ok(format!(
-            "{begin} {first}; SAVEPOINT ide99; {SETTINGS} {preparations} {executions} ROLLBACK TO ide99; RELEASE ide99"
-        ))
+        let rest = if queries.is_empty() { String::new() } else { apart(&executions(queries, &names[1..])) };
+        let sql = format!("{start} {first} {}{rest}", executions(&[gate], &names));
+        self.prepared().extend(names.into_iter().filter(|_| !is_prepared));
+        Ok((sql, usize::from(!is_prepared)))
     }
 
     /// For when the backend has said that it lacks a statement.

@@ -149,6 +149,11 @@ impl Session {
         self.tap.serve_person();
     }
 
+    /// Makes [`Session::origins`] work. Call it while nothing runs.
+    pub(crate) fn serve_agents(&self) {
+        self.tap.serve_agents();
+    }
+
     /// Says whether the person's next statement is a `COPY … FROM stdin`.
     pub(crate) fn expect_copy_in(&self, copies_in: bool) {
         self.tap.copy_in(copies_in);

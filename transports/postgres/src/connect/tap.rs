@@ -22,6 +22,7 @@ const HEADER: usize = 5;
 #[derive(Default)]
 pub(super) struct Switches {
     serves_person: AtomicBool,
+    serves_agents: AtomicBool,
     copies_in: AtomicBool,
     origins: Mutex<Vec<Origin>>,
     encoding: OnceLock<&'static Encoding>,
@@ -32,13 +33,17 @@ impl Switches {
         self.serves_person.store(true, Ordering::Relaxed);
     }
 
+    pub(super) fn serve_agents(&self) {
+        self.serves_agents.store(true, Ordering::Relaxed);
+    }
+
     /// Whether the statements that are executed from now on are `COPY … FROM stdin`.
     pub(super) fn copy_in(&self, copies_in: bool) {
         self.copies_in.store(copies_in, Ordering::Relaxed);
     }
 
     fn is_on(&self) -> bool {
-        self.serves_person.load(Ordering::Relaxed) || self.recodes()
+        self.serves_person.load(Ordering::Relaxed) || self.serves_agents.load(Ordering::Relaxed) || self.recodes()
     }
 
     /// Of the latest result.
@@ -97,6 +102,8 @@ impl<S> Tap<S> {
             let (tag, body) = (message[0], &message[HEADER..]);
             match tag {
                 b'2' | b'Z' => self.is_bound = tag == b'2',
+                // A read's end is on the way behind it, and has a result without columns.
+                b'T' if body.starts_with(&[0, 0]) && self.switches.serves_agents.load(Ordering::Relaxed) => {}
                 b'T' => {
                     let origins = recode::columns(body).map(|(_, mut facts)| Origin {
                         table: facts.get_u32(),

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::document::Document;
 use super::row::{Cells, lean, rows};
+use crate::agent::statement_in;
 use crate::connect::Session;
 
 /// `pg_locks` shows every role who waits, while `wait_event` is hidden from most.
@@ -82,7 +83,7 @@ pub(crate) async fn activity(session: &Session, mask: &Mask) -> Result<Vec<Backe
         blocked_by: BTreeSet::from_iter(row.list("blockers")).into_iter().collect(),
         root_blockers: Vec::new(),
         blocks: 0,
-        query: mask.apply(&row.text("query")),
+        query: mask.apply(row.cell("query").map(|text| statement_in(text).unwrap_or(text)).unwrap_or_default()),
     };
     let mut backends: Vec<_> = rows(session, BACKENDS, &[]).await?.iter().map(backend).collect();
     trace_roots(&mut backends);

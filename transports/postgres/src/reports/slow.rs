@@ -27,6 +27,7 @@ const BOOKKEEPING: &[&str] = &[
     r"SELECT pg_catalog\.pg_export_snapshot|SELECT FROM pg_catalog\.pg_class WHERE oid OPERATOR|SELECT pg_relation_size\(\$1\)$",
     "BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
     r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
+    r"SELECT FROM pg_catalog\.pg_advisory_unlock_all|WITH RECURSIVE schemas AS",
     r"SELECT name FROM pg_catalog\.pg_prepared_statements",
     r"SELECT t\.typname, t\.typtype, t\.typelem, r\.rngsubtype, t\.typbasetype",
     r"SELECT (enumlabel|attname, atttypid)\nFROM pg_catalog\.",

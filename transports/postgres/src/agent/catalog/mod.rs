@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use ide99_core::guard::{Fact, Facts, Kind, Lookup, Place, Role};
 use ide99_core::{ErrorCode, Failure};
+use tokio_postgres::SimpleQueryRow;
 
 use super::fresh::STALE;
 use crate::connect::{Query, Session};
@@ -138,23 +139,75 @@ impl Batch {
     }
 }
 
-/// Answers all the lookups, which are sorted, in one round trip.
-pub(super) async fn fetch(session: &Session, lookups: Vec<Lookup>) -> Result<Vec<(Lookup, Arc<Facts>)>, Failure> {
+type Answers = Vec<(Lookup, Arc<Facts>)>;
+
+type ByOid = fn(u32) -> Lookup;
+
+/// The lookups that `ahead.sql` prepares for, each with the place of its oids in that query's row.
+const AHEAD: [(ByOid, usize); 4] =
+    [(Lookup::Relation, 0), (Lookup::Columns, 0), (Lookup::Type, 1), (Lookup::Function, 2)];
+
+/// The same queries, about the oids that an earlier one has left in a setting.
+static AHEAD_QUERIES: LazyLock<[String; 4]> = LazyLock::new(|| {
+    AHEAD.map(|(lookup, at)| {
+        let setting = ["relations", "types", "functions"][at];
+        question(&lookup(0)).0.replace("$1", &format!("current_setting('ide99.{setting}')")).replace("$2", "$1")
+    })
+});
+
+/// Asks for the columns of the relations in `ide99.relations`. [`read`] takes its rows.
+pub(super) fn columns_ahead() -> Query<'static> {
+    (&AHEAD_QUERIES[1], &[None])
+}
+
+/// Answers all the lookups, which are sorted, in one round trip, and with `looks_ahead` those that are likely to follow.
+pub(super) async fn fetch(session: &Session, lookups: Vec<Lookup>, looks_ahead: bool) -> Result<Answers, Failure> {
     let batches = Batch::all(lookups.iter());
     let parameters = Batch::borrow_parameters(&batches);
-    let mut answers: Vec<Vec<Fact>> = vec![Vec::new(); lookups.len()];
-    let mut first = 0;
-    for (batch, rows) in batches.iter().zip(session.catalog(&Batch::queries(&batches, &parameters)).await?) {
-        for row in rows {
-            let key = row.get(0).and_then(|key| key.parse::<usize>().ok());
-            // Leaving a fact out could hide code.
-            let (answer, facts) = key
-                .and_then(|key| answers.get_mut(first + key - 1))
-                .zip(rows::facts(&row))
-                .ok_or_else(|| Failure::new(ErrorCode::SqlError, "The guard cannot read this server's catalog."))?;
-            answer.extend(facts);
+    let mut queries = Batch::queries(&batches, &parameters);
+    let names = names_to_follow(&lookups).filter(|_| looks_ahead);
+    let names = names.as_ref().map(|names| names.each_ref().map(|list| Some(list.as_str())));
+    if let Some(names) = &names {
+        queries.push((include_str!("ahead.sql"), names));
+        queries.extend(AHEAD_QUERIES.iter().map(|sql| (sql.as_str(), &[None][..])));
+    }
+    let (mut results, mut lookups, mut answers) =
+        (session.catalog(&queries).await?.into_iter(), lookups.into_iter(), Vec::new());
+    for (batch, rows) in batches.iter().zip(results.by_ref()) {
+        answers.extend(read(lookups.by_ref().take(batch.lookups).collect(), &rows)?);
+    }
+    if let Some(oids) = results.next().and_then(|mut rows| rows.pop()) {
+        for ((lookup, at), rows) in AHEAD.into_iter().zip(results) {
+            let oids = oids.get(at).unwrap_or_default().split(['{', ',', '}']).filter_map(|oid| oid.parse().ok());
+            answers.extend(read(oids.map(lookup).collect(), &rows)?);
         }
-        first += batch.lookups;
+    }
+    Ok(answers)
+}
+
+/// Of relations, of functions, and of the schemas that they are looked for in.
+fn names_to_follow(lookups: &[Lookup]) -> Option<[String; 3]> {
+    let mut names: [Vec<&str>; 3] = Default::default();
+    for lookup in lookups {
+        if let Lookup::Named { kind: kind @ (Kind::Relation | Kind::Function), place, name } = lookup {
+            names[usize::from(*kind == Kind::Function)].push(name);
+            names[2].extend(if let Place::Schema(schema) = place { Some(&**schema) } else { None });
+        }
+    }
+    names[..2].iter().any(|list| !list.is_empty()).then(|| names.map(|list| array(list.into_iter().map(Some))))
+}
+
+/// The rows of one query, as the answers to the lookups that it was given.
+pub(super) fn read(lookups: Vec<Lookup>, rows: &[SimpleQueryRow]) -> Result<Answers, Failure> {
+    let mut answers: Vec<Vec<Fact>> = vec![Vec::new(); lookups.len()];
+    for row in rows {
+        let key = row.get(0).and_then(|key| key.parse::<usize>().ok()?.checked_sub(1));
+        // Leaving a fact out could hide code.
+        let (answer, facts) = key
+            .and_then(|key| answers.get_mut(key))
+            .zip(rows::facts(row))
+            .ok_or_else(|| Failure::new(ErrorCode::SqlError, "The guard cannot read this server's catalog."))?;
+        answer.extend(facts);
     }
     Ok(lookups.into_iter().zip(answers.into_iter().map(|facts| Arc::new(Facts::from_iter(facts)))).collect())
 }

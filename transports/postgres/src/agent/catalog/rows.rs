@@ -40,6 +40,7 @@ impl Row<'_> {
             "row security" => Fact::RowSecurity,
             "table" => Fact::Table(serde_json::from_str(self.payload?).ok()?),
             "relation" => Fact::Relation(self.number(0)?),
+            "type name" => Fact::TypeName { oid: self.number(0)?, name: label?, relation: self.number(1)? },
             "kin" => Fact::Kin(self.number(0)?),
             "routine" => Fact::Routine(Box::new(serde_json::from_str::<RoutineRow>(self.payload?).ok()?.into())),
             _ => {

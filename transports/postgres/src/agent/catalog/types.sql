@@ -7,6 +7,8 @@ LATERAL (
     SELECT 'domain check', 'domain ' || t.typname, NULL, conbin::text
     FROM pg_constraint WHERE t.typtype = 'd' AND contypid = t.oid AND conbin IS NOT NULL
     UNION ALL
+    SELECT 'type name', typname::text, concat(oid, ' ', typrelid), NULL FROM pg_type WHERE oid IN (t.oid, t.typarray)
+    UNION ALL
     SELECT 'kin', NULL, concat(t.typarray), NULL WHERE t.typarray <> 0
     UNION ALL
     -- A base, element or range type; a range's functions, and a base type's.

@@ -15,6 +15,7 @@ use crate::connect::Session;
 
 /// A firewall may have dropped an idle connection without a word. One that does not answer this soon is replaced.
 const IDLE_PATIENCE: Duration = Duration::from_secs(3);
+const MOMENT: Duration = Duration::from_millis(20);
 
 /// One connection, for one piece of work.
 ///
@@ -23,7 +24,8 @@ const IDLE_PATIENCE: Duration = Duration::from_secs(3);
 pub(in crate::agent) struct Lease {
     /// `None` only while the lease is being given up.
     pub(super) session: Option<Session>,
-    pub(super) is_fresh: bool,
+    /// `None` if it was opened for this lease.
+    pub(super) idle_since: Option<Instant>,
     pub(super) generation: u64,
     pub(super) pool: Arc<Pool>,
     pub(super) loan: Option<Loan>,
@@ -33,12 +35,17 @@ impl Lease {
     /// Returns the connection, which must be idle or about to roll back, to the pool.
     pub(in crate::agent) fn release(mut self) {
         let is_current = self.generation == self.pool.generation.load(Ordering::Relaxed);
-        self.pool.idle().extend(self.session.take().filter(|_| is_current));
+        self.pool.idle().extend(self.session.take().filter(|_| is_current).map(|session| (session, Instant::now())));
     }
 
     /// Whether the connection was opened for this lease.
     pub(in crate::agent) fn is_fresh(&self) -> bool {
-        self.is_fresh
+        self.idle_since.is_none()
+    }
+
+    /// False for one that has answered a moment ago, and so is as likely to be alive as in the middle of a query.
+    pub(in crate::agent) fn has_rested(&self) -> bool {
+        self.idle_since.is_some_and(|since| since.elapsed() > MOMENT)
     }
 
     /// Closes the connection, which runs nothing.
@@ -48,18 +55,17 @@ impl Lease {
 
     /// Makes sure of a connection that has served nobody. False if this one was such already.
     pub(in crate::agent) async fn renew(&mut self) -> Result<bool, Failure> {
-        if !self.is_fresh {
+        if !self.is_fresh() {
             self.hang_up();
             let pool = &self.pool;
-            let connect = || async { Ok(pool.connector.connect().await?) };
-            self.session = Some(pool.when_there_is_room(Instant::now() + MAX_WAIT, 1, connect).await?);
+            self.session = Some(pool.when_there_is_room(Instant::now() + MAX_WAIT, 1, || pool.connect()).await?);
         }
-        Ok(!std::mem::replace(&mut self.is_fresh, true))
+        Ok(self.idle_since.take().is_some())
     }
 
     /// Takes a new connection in place of this one, however new that is.
     pub(in crate::agent) async fn replace(&mut self) -> Result<(), Failure> {
-        self.is_fresh = false;
+        self.idle_since = Some(Instant::now());
         self.renew().await.map(drop)
     }
 
@@ -68,7 +74,7 @@ impl Lease {
         &self,
         sign: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        if self.is_fresh {
+        if self.is_fresh() {
             return sign.await;
         }
         timeout(IDLE_PATIENCE, sign).await.unwrap_or_else(|_| Err(self.pool.give_up_on_idle()))
@@ -76,7 +82,7 @@ impl Lease {
 
     /// The same for work that has no quick first step: sends a ping ahead of it, and ends only if that goes unanswered.
     pub(in crate::agent) fn silence(&self) -> impl Future<Output = Failure> + use<> {
-        let ping = (!self.is_fresh).then(|| self.client().simple_query_raw("").now_or_never());
+        let ping = (!self.is_fresh()).then(|| self.client().simple_query_raw("").now_or_never());
         let (ping, pool) = (ping.flatten().and_then(Result::ok), self.pool.clone());
         async move {
             if let Some(ping) = ping

@@ -15,6 +15,7 @@ use self::checks::{CHECKS, Check};
 pub use self::evidence::{Evidence, Unchecked};
 use super::document::Document;
 use super::row::{Cells, rows};
+use crate::agent::statement_in;
 use crate::connect::Session;
 
 const MOST_EVIDENCE: usize = 5;
@@ -98,7 +99,9 @@ fn failed(check: &Check, problem: String) -> Indicator {
 
 fn evidence(row: &SimpleQueryRow, mask: &Mask) -> serde_json::Result<Evidence> {
     let evidence = serde_json::from_str(&row.text("evidence"))?;
-    let query = row.cell("query").map(|query| clip(&mask.apply(query), QUERY_CHARS).into_owned());
+    let query = row
+        .cell("query")
+        .map(|query| clip(&mask.apply(statement_in(query).unwrap_or(query)), QUERY_CHARS).into_owned());
     Ok(match query {
         Some(query) => Evidence::WithQuery { evidence: Box::new(evidence), query },
         None => evidence,

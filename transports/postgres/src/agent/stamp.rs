@@ -1,0 +1,130 @@
+//! A cheap sign that a read's facts still hold: the writers of the catalog rows that those facts come from.
+//!
+//! It may change when no fact has, but never the other way round. A read of anything that it does not cover, such as a
+//! user's function or a policy, has none.
+
+use std::collections::BTreeSet;
+
+use ide99_core::guard::{Basis, Kind, Lookup, Place};
+
+use super::catalog::array;
+
+const FIRST_USER_OID: u32 = 16_384;
+/// What it may run depends on every partitioned table.
+const PARTITION_CONSTRAINT: u32 = 3408;
+/// What users attach to types and operators. There are few of them.
+const SMALL_CATALOGS: [&str; 5] = ["pg_cast", "pg_operator", "pg_opclass", "pg_amop", "pg_amproc"];
+
+/// It runs under the session's own search path, so every name in it is qualified.
+pub(super) struct Stamp {
+    pub expression: String,
+    /// Numbered from the one that [`Stamp::of`] was given.
+    pub parameters: Vec<String>,
+    first: usize,
+}
+
+#[derive(Default)]
+struct Rows<'a> {
+    schemas: BTreeSet<&'a str>,
+    relation_names: BTreeSet<&'a str>,
+    type_names: BTreeSet<&'a str>,
+    function_names: BTreeSet<&'a str>,
+    relations: BTreeSet<u32>,
+    types: BTreeSet<u32>,
+    functions: BTreeSet<u32>,
+    has_names: bool,
+}
+
+impl Stamp {
+    pub(super) fn of(basis: &Basis, first: usize) -> Option<Self> {
+        let rows = Rows::of(basis)?;
+        let mut stamp = Self { expression: String::new(), parameters: Vec::new(), first };
+        let mut scans: Vec<_> =
+            SMALL_CATALOGS.map(|catalog| (catalog, format!("oid OPERATOR(pg_catalog.>=) '{FIRST_USER_OID}'"))).into();
+        for (catalog, column, names) in [
+            ("pg_class", "relname", &rows.relation_names),
+            ("pg_type", "typname", &rows.type_names),
+            ("pg_proc", "proname", &rows.function_names),
+        ] {
+            scans.extend((!names.is_empty()).then(|| (catalog, is_any(column, &stamp.names(names), "name"))));
+        }
+        if rows.has_names {
+            let schemas =
+                format!("pg_catalog.array_cat({}, pg_catalog.current_schemas(true))", stamp.names(&rows.schemas));
+            scans.push(("pg_namespace", is_any("nspname", &schemas, "name")));
+        }
+        // Whatever is stored with a relation or a type depends on it: indexes, rules, policies, constraints, children.
+        let depends = |class: u32, oids: &str| {
+            format!("refclassid OPERATOR(pg_catalog.=) '{class}' AND {}", is_any("refobjid", oids, "oid"))
+        };
+        if let Some(oids) = stamp.oids(&rows.relations) {
+            scans.push(("pg_attribute", is_any("attrelid", &oids, "oid") + " AND attnum OPERATOR(pg_catalog.>) '0'"));
+            scans.extend([("pg_depend", depends(1259, &oids)), ("pg_inherits", is_any("inhrelid", &oids, "oid"))]);
+        }
+        if let Some(oids) = stamp.oids(&rows.types) {
+            scans.extend([("pg_type", is_any("oid", &oids, "oid")), ("pg_depend", depends(1247, &oids))]);
+        }
+        scans.extend(stamp.oids(&rows.functions).map(|oids| ("pg_proc", is_any("oid", &oids, "oid"))));
+        let scans: Vec<_> =
+            scans.iter().map(|(catalog, test)| format!("SELECT xmin FROM pg_catalog.{catalog} WHERE {test}")).collect();
+        stamp.expression = format!("pg_catalog.hash_array_extended(ARRAY({}), '0')", scans.join(" UNION ALL "));
+        Some(stamp)
+    }
+
+    fn names(&mut self, names: &BTreeSet<&str>) -> String {
+        self.parameter(array(names.iter().copied().map(Some)), "name")
+    }
+
+    fn oids(&mut self, oids: &BTreeSet<u32>) -> Option<String> {
+        let list = || format!("{{{}}}", oids.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
+        (!oids.is_empty()).then(|| self.parameter(list(), "oid"))
+    }
+
+    fn parameter(&mut self, list: String, element: &str) -> String {
+        self.parameters.push(list);
+        format!("${}::pg_catalog.{element}[]", self.first + self.parameters.len() - 1)
+    }
+}
+
+/// The subquery hides the values from the planner, which then keeps one plan.
+fn is_any(column: &str, list: &str, element: &str) -> String {
+    format!("{column} OPERATOR(pg_catalog.=) ANY ((SELECT {list})::pg_catalog.{element}[])")
+}
+
+impl<'a> Rows<'a> {
+    fn of(basis: &'a Basis) -> Option<Self> {
+        let mut rows = Self::default();
+        for (lookup, facts) in &basis.answers {
+            match lookup {
+                Lookup::Named { place: Place::RoleSchemas, .. } | Lookup::Named { kind: Kind::Schema, .. } => {
+                    return None;
+                }
+                Lookup::Named { kind, place, name } => {
+                    rows.has_names = true;
+                    rows.schemas.extend(if let Place::Schema(schema) = place { Some(&**schema) } else { None });
+                    match kind {
+                        Kind::Relation => _ = rows.relation_names.insert(name),
+                        Kind::Type => _ = rows.type_names.insert(name),
+                        Kind::Function | Kind::Field | Kind::RowField => _ = rows.function_names.insert(name),
+                        Kind::Operator | Kind::Schema => {}
+                    }
+                }
+                Lookup::Relation(oid) | Lookup::Columns(oid) => {
+                    rows.relations.insert(*oid);
+                    rows.schemas.extend(facts.table().into_iter().flat_map(|table| table.schemas()));
+                    rows.relation_names.extend(facts.table().map(|table| &*table.name));
+                }
+                Lookup::Type(oid) => match facts.type_names().iter().find(|(own, ..)| own == oid)? {
+                    (.., 0) => _ = rows.types.insert(*oid),
+                    (_, name, relation) => _ = (rows.relations.insert(*relation), rows.relation_names.insert(name)),
+                },
+                Lookup::Function(oid) if *oid < FIRST_USER_OID && *oid != PARTITION_CONSTRAINT => {
+                    _ = rows.functions.insert(*oid)
+                }
+                Lookup::Ambient => {}
+                _ => return None,
+            }
+        }
+        Some(rows)
+    }
+}
