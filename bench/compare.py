@@ -20,13 +20,13 @@ from cluster import Cluster
 #: label -> (path into a server's results, target as a share of the best peer's figure)
 ROWS = {
     "start to tools/list, ms": (("start", "p50"), 0.33),
-    "SELECT 1, ms": (("select1", "p50"), None),
-    "point lookup, ms": (("point", "p50"), 1.0),
+    "SELECT 1, ms": (("select1", "p50"), 1.0),
+    "point lookup, ms": (("point", "p50"), 0.8),
     "point lookup p99, ms": (("point", "p99"), None),
     "1,000 x 10 rows, ms": (("wide", "p50"), 0.33),
     "1,000 x 10 rows, bytes": (("wide", "bytes"), 0.65),
     "describe a table, ms": (("describe", "p50"), 1.0),
-    "list 5,000 tables, ms": (("list", "p50"), 1.0),
+    "list 5,000 tables, ms": (("list", "p50"), 0.7),
     "million-row table, ms": (("flood", "ms"), 0.5),
     "million-row table, peak MiB": (("flood", "peak_rss_mib"), 0.33),
     "warm memory, MiB": (("rss_warm_mib",), 0.5),

@@ -214,10 +214,10 @@ fn the_log_tells_of_a_read_whose_facts_had_changed() {
         log.iter().map(told).collect::<Value>(),
         json!([
             ["read", "allow", true, null, null],
-            ["read", null, null, "ok", null],
+            ["read", null, null, "succeeded", null],
             ["read", "allow", true, null, null],
             ["read", null, null, "cancelled", "impact_changed"],
-            ["write", "deny", null, "denied", "denied"],
+            ["write", "deny", null, null, "denied"],
         ])
     );
     assert!(log[2..].iter().all(|line| line["call_id"] == log[2]["call_id"]));
