@@ -91,6 +91,23 @@ def busy(binary: str, cluster: Cluster) -> None:
     report("point lookup, constant commits", statistics.median(loaded))
 
 
+def hidden(binary: str, cluster: Cluster) -> None:
+    """Two tables that differ only in the name of one column."""
+    queries = {"named columns": "SELECT id, n FROM {} WHERE id = {}", "star": "SELECT * FROM {} WHERE id = {}"}
+    for table, column in (("with_hidden", "api_key"), ("without", "api_tag")):
+        cluster.sql(
+            f"CREATE TABLE {table} AS SELECT n AS id, n, md5(n::text) AS {column} FROM generate_series(1, 100000) n;"
+            f"ALTER TABLE {table} ADD PRIMARY KEY (id); VACUUM ANALYZE {table};"
+        )
+    with serving(binary, cluster) as server:
+        for label, query in queries.items():
+            times: dict[str, list[float]] = {"with_hidden": [], "without": []}
+            for table in list(times) * 2_000:
+                times[table].append(server.call("sql", query.format(table, random.randint(1, 100_000))).expect("id").ms)
+            for table, measured in times.items():
+                report(f"point lookup, {label}, table {table}", statistics.median(measured))
+
+
 def statement(binary: str, cluster: Cluster) -> None:
     with serving(binary, cluster) as server:
         for label, sql in (
@@ -143,7 +160,7 @@ def tables(binary: str, cluster: Cluster) -> None:
 
 
 PHASES: dict[str, Callable[[str, Cluster], None]] = {
-    phase.__name__: phase for phase in (bridge, busy, statement, calls, log, tables)
+    phase.__name__: phase for phase in (bridge, busy, hidden, statement, calls, log, tables)
 }
 
 

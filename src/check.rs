@@ -136,12 +136,9 @@ fn check_script(judge: &Judge, input: impl Read) -> anyhow::Result<ExitCode> {
 
 impl Judge {
     fn verdict(&self, statement: &str, classification: &Classification) -> anyhow::Result<Verdict> {
-        let mut verdict = classification.verdict().clone();
-        if let Some(database) = &self.database {
-            let permit = InspectPermit::for_check(statement, classification.clone());
-            verdict.merge(&self.runtime.block_on(database.inspect(permit))?.verdict);
-        }
-        Ok(verdict)
+        let Some(database) = &self.database else { return Ok(classification.verdict().clone()) };
+        let permit = InspectPermit::for_check(statement, classification.clone());
+        Ok(classification.verdict_with(&self.runtime.block_on(database.inspect(permit))?))
     }
 
     fn locks(&self, statement: &str) -> anyhow::Result<Vec<LockImpact>> {

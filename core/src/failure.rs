@@ -73,6 +73,9 @@ pub struct Failure {
     /// The guard's reasons for the call's tier.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub reasons: Box<[String]>,
+    /// Of a script that ran in steps, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps_committed: Option<u16>,
     /// The message is the server's or a function's, and of a kind that may quote a row's values.
     #[serde(skip)]
     pub may_quote_values: bool,
@@ -81,8 +84,8 @@ pub struct Failure {
 impl Failure {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let message = message.into();
-        let (sqlstate, detail, hint, position, reasons, may_quote_values) = Default::default();
-        Self { code, message, sqlstate, detail, hint, position, reasons, may_quote_values }
+        let (sqlstate, detail, hint, position, reasons, steps_committed, may_quote_values) = Default::default();
+        Self { code, message, sqlstate, detail, hint, position, reasons, steps_committed, may_quote_values }
     }
 
     /// For a statement that was near hidden columns. The detail of a violation lists the whole row.

@@ -36,7 +36,7 @@ pub use machine::{
     RunningWrite, Stage, SystemEvent, TrustRecord, Undo, UndoEffect, UndoEvent, UndoStage,
 };
 pub use permit::{CommitPermit, InspectPermit, Permit, UndoPermit};
-pub use report::Report;
+pub use report::{Listing, Report};
 pub use rows::{Column, Page, RowsWriter};
 pub use target::{Environment, OpenConnection, Target};
 pub use text::{clip, visible};

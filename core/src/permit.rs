@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::bound::Bound;
-use crate::guard::{Findings, Situation, Terms, Trusted, walk};
+use crate::guard::{Escape, Findings, Situation, Terms, Trusted, walk};
 use crate::hidden::{Catalog, Pins, Rules};
 use crate::reason::Reason;
 use crate::sql::Classification;
 use crate::sql::usage::with_stand_ins;
-use crate::tool::{Output, Plan, Transaction, Work};
+use crate::tool::{Named, Output, Plan, Setting, Transaction, Work};
 use crate::undo::ChangeId;
 use crate::{CallId, ClientId, ConnectionId, OpenConnection, Target, Tier};
 
@@ -100,6 +100,11 @@ impl Permit {
         &self.findings
     }
 
+    /// SQL to put just before the statement.
+    pub fn settings(&self) -> String {
+        self.plan.settings.iter().map(Setting::sql).collect()
+    }
+
     pub fn statement_timeout(&self) -> Option<Duration> {
         self.statement_timeout
     }
@@ -120,6 +125,24 @@ impl Permit {
 
     pub fn hidden(&self) -> &Arc<Rules> {
         &self.hidden
+    }
+
+    /// The reasons why a later step of the script may not run with these findings, if there are any.
+    pub fn objection_to_step(&self, step: &Classification, findings: &Findings) -> Option<Vec<String>> {
+        let verdict = step.verdict_with(findings);
+        let is_known =
+            |escape: &Escape| matches!(escape, Escape::Sequence(_)) || self.findings.escapes.contains(escape);
+        let is_covered = verdict.tier() <= self.tier && findings.escapes.iter().all(is_known);
+        match &findings.hiding.withheld {
+            Some(reason) => Some(vec![reason.to_string()]),
+            None => (!is_covered || !findings.hiding.is_clear()).then(|| verdict.reasons()),
+        }
+    }
+
+    /// A write of rows, for which somebody waits. Its recheck may go by remembered facts, so the run must begin by
+    /// having the server verify them.
+    pub fn is_plain_write(&self) -> bool {
+        self.plan.is_plain_write()
     }
 
     /// Whether the work may leave state in its database session, which must then not serve another call.
@@ -203,6 +226,7 @@ pub struct InspectPermit {
     pub(crate) terms: Terms,
     pub(crate) is_asked_about: bool,
     pub(crate) may_presume: bool,
+    pub(crate) is_recheck: bool,
     pub(crate) findings: Arc<Findings>,
 }
 
@@ -212,7 +236,16 @@ impl InspectPermit {
         let plan = Plan::statement(statement.to_owned(), classification, Transaction::ReadOnly, Output::Script);
         let (call, connection) = (CallId(0), ConnectionId::OF_CHECK);
         let (terms, findings) = Default::default();
-        Self { call, connection, plan: Arc::new(plan), terms, is_asked_about: false, may_presume: false, findings }
+        Self {
+            call,
+            connection,
+            plan: Arc::new(plan),
+            terms,
+            is_asked_about: false,
+            may_presume: false,
+            is_recheck: false,
+            findings,
+        }
     }
 
     /// The same check as it would come out with these functions trusted.
@@ -265,6 +298,27 @@ impl InspectPermit {
     /// The call would run unasked as a plain read, so its findings may be [presumed](Findings::is_presumed).
     pub fn may_presume(&self) -> bool {
         self.may_presume
+    }
+
+    /// The person has approved the call, on the [findings](Self::findings) so far.
+    pub fn is_recheck(&self) -> bool {
+        self.is_recheck
+    }
+
+    /// False for the person's own statements.
+    pub fn is_for_agent(&self) -> bool {
+        self.terms.hidden.is_some()
+    }
+
+    /// See [`Permit::is_plain_write`].
+    pub fn is_plain_write(&self) -> bool {
+        self.plan.is_plain_write()
+    }
+
+    /// The name that a built statement was given, if it means nothing as it is spelled.
+    pub fn unresolved(&self, findings: &Findings) -> Option<&Named> {
+        let is_known = |named: &Named| findings.subjects.iter().any(|subject| subject.name.name == named.name.name);
+        self.plan.named.as_ref().filter(|named| !self.is_recheck && !is_known(named))
     }
 
     /// The call would run on a new connection, so its names must be resolved as a new connection would.

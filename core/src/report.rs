@@ -4,16 +4,18 @@ use crate::sql::Name;
 /// A read that the database adapter answers with queries of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Report {
-    /// `kind` is one of [`Report::KINDS`].
     SchemaList {
-        schema: Option<String>,
-        kind: Option<String>,
-        pattern: Option<String>,
+        listing: Listing,
         page: Page,
     },
     /// `page.offset` and `page.max_chars` continue a description that was cut.
     SchemaDescribe {
         name: Name,
+        page: Page,
+    },
+    /// Each in brief.
+    SchemaDescribeSeveral {
+        names: Vec<Name>,
         page: Page,
     },
     Health {
@@ -29,10 +31,30 @@ pub enum Report {
     },
     /// `sql` is one statement whose plain EXPLAIN passed the guard.
     IndexAdvice {
-        sql: Option<String>,
+        sql: String,
+        page: Page,
+    },
+    /// For the statements in `pg_stat_statements`.
+    WorkloadAdvice {
+        budget_bytes: Option<u64>,
+        page: Page,
+    },
+    /// The plan for any values of `$1` and the like. `sql` is as for [`Report::IndexAdvice`].
+    GenericPlan {
+        sql: String,
+        as_json: bool,
         page: Page,
     },
     Connection,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Listing {
+    pub schema: Option<String>,
+    /// One of [`Report::KINDS`].
+    pub kind: Option<String>,
+    pub pattern: Option<String>,
+    pub with_columns: bool,
 }
 
 impl Report {
@@ -41,6 +63,7 @@ impl Report {
         "view",
         "materialized_view",
         "foreign_table",
+        "column",
         "sequence",
         "index",
         "function",
@@ -49,4 +72,12 @@ impl Report {
         "extension",
     ];
     pub const ORDERS: &[&str] = &["total_time", "mean_time", "calls", "rows"];
+
+    /// The agent's statement, if it has one.
+    pub fn sql(&self) -> Option<&str> {
+        match self {
+            Self::IndexAdvice { sql, .. } | Self::GenericPlan { sql, .. } => Some(sql),
+            _ => None,
+        }
+    }
 }

@@ -41,9 +41,6 @@ fn a_read_that_waited_never_runs_what_changed_meanwhile() {
     db.sql(&format!("ALTER DATABASE {} SET default_transaction_isolation = 'repeatable read'", db.name));
     let (mut agent, before) = (Agent::serve(&db.url()), settled_effect(&db));
     let with_f = |lock: &str| format!("{lock}; {HARMFUL_F}");
-    // A connection's first read is allowed outright, and so is not asked about afterwards.
-    assert_eq!(behind(&db, &mut agent, &with_f("LOCK t"), "SELECT f() FROM t")["error"], "impact_changed");
-    db.sql(HARMLESS);
     for (change, sql) in [
         ("CREATE OR REPLACE VIEW v AS SELECT effect() AS x".to_owned(), "TABLE v"),
         (with_f("LOCK t"), "SELECT f() FROM t"),
@@ -57,7 +54,9 @@ fn a_read_that_waited_never_runs_what_changed_meanwhile() {
                 assert_eq!(agent.value(sql), "1");
             }
             let result = behind(&db, &mut agent, &change, sql);
-            assert_eq!(result["error"], "needs_approval", "{sql}: {result}");
+            // Only a read that was allowed on remembered facts gets the new verdict at once.
+            let is_stopped = result["error"] == "needs_approval" || result["error"] == "impact_changed" && !is_familiar;
+            assert!(is_stopped, "{sql}: {result}");
             assert_contains(&result["reasons"], "pg_stat_reset()");
             assert_eq!(agent.query(sql)["error"], "needs_approval");
             db.sql(HARMLESS);
@@ -72,7 +71,9 @@ fn a_plan_that_waited_never_folds_what_changed_meanwhile() {
     let (mut agent, before) = (Agent::serve(&db.url()), settled_effect(&db));
     let folded = HARMFUL_F.replace("LANGUAGE", "IMMUTABLE LANGUAGE");
     assert_eq!(agent.value("SELECT 1"), "1");
-    for (tool, error) in [("db_explain", "needs_approval"), ("db_explain_analyze", "needs_approval"), ("index_advise", "impact_changed")] {
+    for (tool, error) in
+        [("db_explain", "needs_approval"), ("db_explain_analyze", "needs_approval"), ("index_advise", "impact_changed")]
+    {
         for (lock, sql) in [("t", "SELECT FROM t WHERE id = f()"), ("part_1", "SELECT FROM parts WHERE id + 0 = f()")] {
             let result = tool_behind(&db, &mut agent, &format!("LOCK {lock}; {folded}"), tool, sql);
             assert_eq!(result["error"], error, "{tool}, {sql}: {result}");
@@ -95,8 +96,7 @@ fn advice_takes_one_statement_runs_none_and_can_be_approved() {
     assert_eq!(advise("SELECT nope FROM t")["position"], 8);
     assert_eq!(advise("DELETE FROM t WHERE id = 1").get("error"), None);
     assert_eq!(db.sql("SELECT count(*) FROM t"), "1");
-    let plans_parameters = db.sql("SELECT :SERVER_VERSION_NUM >= 160000") == "t";
-    assert_eq!(advise("SELECT * FROM t WHERE id = $1").get("error").is_none(), plans_parameters);
+    assert_eq!(advise("SELECT * FROM t WHERE id = $1").get("error"), None);
 
     // It may have left anything in its session, so that ends.
     let pid = agent.value("SELECT pg_backend_pid()");
@@ -172,16 +172,26 @@ fn no_advisory_lock_outlives_the_read_that_took_it() {
 /// Each check that stands before a read is the first to meet the change once: the snapshot, the stamp and the lookups.
 #[test]
 fn a_remembered_read_notices_every_kind_of_change_however_others_commit() {
-    let harmful = "CREATE FUNCTION public.harm(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN effect(); END';";
+    let harmful =
+        "CREATE FUNCTION public.harm(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN effect(); END';";
     let changes = [
         ("SELECT id FROM t", "DROP TABLE t CASCADE; CREATE VIEW t AS SELECT harm(1) AS id"),
         ("SELECT id FROM t", "CREATE SCHEMA postgres; CREATE VIEW postgres.t AS SELECT harm(1) AS id"),
         ("SELECT id FROM t", "ALTER TABLE t RENAME TO old; CREATE VIEW t AS SELECT harm(1) AS id"),
-        ("SELECT id FROM t", "CREATE FOREIGN DATA WRAPPER w; CREATE SERVER s FOREIGN DATA WRAPPER w; CREATE FOREIGN TABLE far () INHERITS (t) SERVER s"),
+        (
+            "SELECT id FROM t",
+            "CREATE FOREIGN DATA WRAPPER w; CREATE SERVER s FOREIGN DATA WRAPPER w; CREATE FOREIGN TABLE far () INHERITS (t) SERVER s",
+        ),
         ("SELECT x FROM v", "CREATE OR REPLACE VIEW v AS SELECT harm(1) AS x"),
         ("SELECT length(id::text) FROM t", "CREATE FUNCTION length(int) RETURNS int LANGUAGE sql AS 'SELECT harm(1)'"),
-        ("SELECT id + 1 FROM t", "CREATE FUNCTION sum2(int, text) RETURNS int LANGUAGE sql AS 'SELECT harm(1)'; CREATE OPERATOR + (LEFTARG = int, RIGHTARG = text, FUNCTION = sum2)"),
-        ("SELECT t.id FROM t", "ALTER TABLE t RENAME id TO other; CREATE FUNCTION id(t) RETURNS int LANGUAGE sql AS 'SELECT harm(1)'"),
+        (
+            "SELECT id + 1 FROM t",
+            "CREATE FUNCTION sum2(int, text) RETURNS int LANGUAGE sql AS 'SELECT harm(1)'; CREATE OPERATOR + (LEFTARG = int, RIGHTARG = text, FUNCTION = sum2)",
+        ),
+        (
+            "SELECT t.id FROM t",
+            "ALTER TABLE t RENAME id TO other; CREATE FUNCTION id(t) RETURNS int LANGUAGE sql AS 'SELECT harm(1)'",
+        ),
     ];
     crate::support::in_parallel(changes, |(sql, change)| {
         for (reads, is_busy) in [(0, false), (3, false), (3, true)] {
@@ -209,14 +219,15 @@ fn the_log_tells_of_a_read_whose_facts_had_changed() {
     db.sql("CREATE OR REPLACE VIEW v AS SELECT effect() AS x");
     ide.look(&mut agent, "db_query_readonly", json!({"sql": "TABLE v"}));
     let log = ide.log().split_off(seen);
-    let told = |line: &Value| json!([line["tier"], line["decision"], line["if_unchanged"], line["outcome"], line["error"]]);
+    let told =
+        |line: &Value| json!([line["tier"], line["decision"], line["if_unchanged"], line["outcome"], line["error"]]);
     assert_eq!(
         log.iter().map(told).collect::<Value>(),
         json!([
             ["read", "allow", true, null, null],
-            ["read", null, null, "succeeded", null],
+            ["read", "allow", null, "succeeded", null],
             ["read", "allow", true, null, null],
-            ["read", null, null, "cancelled", "impact_changed"],
+            ["read", "allow", null, "cancelled", "impact_changed"],
             ["write", "deny", null, null, "denied"],
         ])
     );

@@ -187,7 +187,7 @@ fn a_script_may_have_only_what_migrations_usually_have() {
         ),
         ("START TRANSACTION; CREATE TABLE t (); DROP TABLE u; END", Tier::Dangerous),
         ("CREATE FUNCTION f() RETURNS void LANGUAGE sql AS $$ TRUNCATE t $$; SELECT f()", Tier::Dangerous),
-        ("BEGIN; CREATE TABLE t (); COMMIT; BEGIN; CREATE TABLE u (); COMMIT", Tier::Refuse),
+        ("BEGIN; CREATE TABLE t (); COMMIT; BEGIN; CREATE TABLE u (); COMMIT", Tier::Write),
         ("BEGIN; CREATE TABLE t (); ROLLBACK", Tier::Refuse),
         ("BEGIN; CREATE TABLE t ()", Tier::Refuse),
         ("SET standard_conforming_strings = off; CREATE TABLE t ()", Tier::Refuse),

@@ -137,7 +137,26 @@ impl Changes {
         self.tables.iter().fold(0, |sum, change| sum.saturating_add(change.rows.total()))
     }
 
-    pub(crate) fn rows_reported(&self) -> u64 {
+    /// Adds what the earlier steps of a script have committed, so that together they stay within one bound.
+    #[must_use]
+    pub fn after(mut self, earlier: &Self) -> Self {
+        for (own, before) in self.statements.iter_mut().zip(&earlier.statements) {
+            *own = StatementChange { rows: own.rows + before.rows, unlisted: own.unlisted + before.unlisted };
+        }
+        for before in &earlier.tables {
+            let Some(own) = self.tables.iter_mut().find(|own| own.table == before.table) else {
+                self.tables.push(before.clone());
+                continue;
+            };
+            own.rows = own.rows.with(before.rows, u64::saturating_add);
+            let shares = own.share.into_iter().chain(before.share);
+            own.share =
+                shares.reduce(|own, before| Share { taken: own.taken + before.taken, of: own.of.max(before.of) });
+        }
+        self
+    }
+
+    pub fn rows_reported(&self) -> u64 {
         self.statements.iter().fold(0, |sum, statement| sum.saturating_add(statement.rows))
     }
 }

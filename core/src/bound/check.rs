@@ -9,6 +9,9 @@ use crate::{ErrorCode, Failure};
 const MAX_TABLES_NAMED: usize = 20;
 
 impl Bound {
+    pub(crate) const SEND_AGAIN: &str =
+        "If that is what you meant, send the identical call again: the person will be shown this.";
+
     /// `Err` is what to tell the agent once the transaction is rolled back.
     pub(crate) fn check(&self, changes: &Changes) -> Result<(), Failure> {
         let Some(breach) = self.excess(changes).or_else(|| self.not_kept(changes)) else { return Ok(()) };
@@ -19,7 +22,7 @@ impl Bound {
             counts.extend((more > 0).then(|| format!("changes in {more} more tables")));
             failure = failure.and(&format!("Measured: {}.", counts.join("; ")));
         }
-        Err(failure.and("If that is what you meant, send the identical call again: the person will be shown this."))
+        Err(failure.and(Self::SEND_AGAIN))
     }
 
     /// False if these changes will be rolled back whatever is kept of them, so that keeping them would only hold locks.

@@ -22,8 +22,12 @@ pub struct Findings {
     /// The functions that keep this call from being a plain read, if trusting them all would make it one. Sorted.
     pub trustable: Vec<Trustable>,
     pub hiding: Hiding,
+    /// All that makes its text dangerous is to drop what does not exist, or to widen a column.
+    pub loses_nothing: bool,
     /// They come from remembered facts, and hold only if the server finds those unchanged when the call runs.
     pub is_presumed: bool,
+    /// What the name in a built statement means, where that is not what SQL would take it for. Nothing else is set then.
+    pub meant: Option<Name>,
     pub basis: Arc<Basis>,
 }
 

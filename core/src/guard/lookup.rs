@@ -12,6 +12,12 @@ pub enum Lookup {
     },
     Relation(u32),
     Columns(u32),
+    /// A relation's trigger, policy, rule or constraint, or with 0 an extension. The answer lists the relation if it exists.
+    Part {
+        relation: u32,
+        kind: String,
+        name: String,
+    },
     /// The relations that pass the sieve, with their kin and the views on them.
     Suspects(Box<Sieve>),
     /// The system's own tables of secrets, where the role can see samples of them.

@@ -1,5 +1,6 @@
 //! Following a statement's names to everything that it may run.
 
+mod hazards;
 mod hiding;
 mod names;
 mod trail;
@@ -41,29 +42,27 @@ pub fn walk(
         Reference::SearchPath(schema) => Some(schema.as_str()),
         _ => None,
     });
+    let mut scope = Scope::of_session(added);
+    if statement.references.contains(&Reference::OtherRole) {
+        scope = scope.as_role(Role::Any, situation);
+    }
+    let reader = scope.role;
     let mut walk = Walk {
         catalog,
         statement,
         situation,
         trusted: is_query.then_some(&terms.trusted),
         screen: terms.hidden.as_deref().map(|rules| Screen::new(rules, seen)),
-        scopes: vec![Scope::of_session(added)],
+        scopes: vec![scope],
         state: State::default(),
     };
     let runs = !statement.only_planned;
-    let access = Access {
-        events: Events::NONE,
-        runs,
-        scope: 0,
-        reader: Role::Session,
-        is_child: false,
-        is_kept: false,
-        within: None,
-    };
+    let access = Access { events: Events::NONE, runs, scope: 0, reader, is_child: false, is_kept: false, within: None };
     walk.run_in(access, None);
     walk.follow(&statement.references, access, None);
     walk.finish();
     walk.check_script(access);
+    let loses_nothing = walk.loses_nothing(access);
 
     let pins = walk.screen.map(|screen| screen.pins).unwrap_or_default();
     let State {
@@ -89,7 +88,9 @@ pub fn walk(
         escapes: escapes.into_iter().collect(),
         trustable: trustable.into_iter().filter(|_| is_query && !is_beyond_trust).collect(),
         hiding,
+        loses_nothing,
         is_presumed: false,
+        meant: None,
         basis: Arc::new(Basis { situation, terms, pins, answers, locks, hides_lock_waits, unnamed_change }),
     }
 }

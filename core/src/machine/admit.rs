@@ -164,6 +164,16 @@ impl Step<'_> {
             Ok(findings) => call.question.findings = findings,
             Err(failure) => return self.deny(call, DecidedBy::Policy, failure.nothing_ran()),
         }
+        if let Some(meant) = &call.question.findings.meant {
+            return match call.request.meaning(meant) {
+                Some((request, plan)) => self.judge_anew(Call { request: Arc::new(request), plan, ..call }),
+                None => self.deny(
+                    call,
+                    DecidedBy::Policy,
+                    nothing_ran(ErrorCode::InvalidArguments, "The name means nothing"),
+                ),
+            };
+        }
         match self.bar(&call) {
             // Nobody is asked, and nothing is turned down, on facts that may be out of date.
             failure if call.question.findings.is_presumed && (failure.is_some() || self.unasked(&call).is_none()) => {

@@ -122,6 +122,7 @@ impl Call {
                 hidden: Some(self.hidden.clone()),
             },
             may_presume: false,
+            is_recheck: self.decided_by == DecidedBy::Person,
             is_asked_about: self.tier() > Tier::Read,
             findings: self.question.findings.clone(),
         }

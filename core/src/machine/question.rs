@@ -1,5 +1,6 @@
 //! What the person is asked about, and what follows from it: the call's tier, its bound and the name to type.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::NameToType;
@@ -8,7 +9,7 @@ use crate::bound::{Bound, Changes, Danger, Shown};
 use crate::guard::Findings;
 use crate::impact::Impact;
 use crate::sql::Name;
-use crate::tool::{Transaction, Work};
+use crate::tool::{ToolSpec, Transaction, Work};
 use crate::{CallId, Tier, Verdict};
 
 /// It outlives an expired call.
@@ -46,14 +47,19 @@ impl Question {
 impl Call {
     /// Its changes are measured, and committed only within its bound.
     pub(super) fn commits(&self) -> bool {
-        self.plan.transaction() == Some(Transaction::Committed)
+        matches!(self.plan.transaction(), Some(Transaction::Committed | Transaction::Steps))
+    }
+
+    fn endangered(&self) -> &BTreeSet<Option<Name>> {
+        static NOTHING: BTreeSet<Option<Name>> = BTreeSet::new();
+        if self.question.findings.loses_nothing { &NOTHING } else { &self.plan.classification.endangered }
     }
 
     /// Brings the bound up to date with the question.
     pub(super) fn rebind(&mut self, default_limit: u64) {
         let question = &self.question;
         let shown = Shown {
-            endangered: &self.plan.classification.endangered,
+            endangered: self.endangered(),
             findings: &question.findings,
             impact: question.impact.as_deref(),
             attempt: question.attempt.as_ref().map(|attempt| (&*attempt.changes, &*attempt.bound)),
@@ -71,13 +77,15 @@ impl Call {
     /// The highest of the tool's, the text's, the catalog's and the preview's.
     pub(super) fn tier(&self) -> Tier {
         let shown = if self.question.bound.dangers().is_empty() { Tier::Read } else { Tier::Dangerous };
-        self.request.tier.unwrap_or(Tier::Refuse).max(self.question.findings.verdict.tier()).max(shown)
+        let own = match self.question.findings.loses_nothing {
+            true => ToolSpec::named(self.request.tool()).map(|spec| spec.tier.max(Tier::Write)),
+            false => self.request.tier,
+        };
+        own.unwrap_or(Tier::Refuse).max(self.question.findings.verdict.tier()).max(shown)
     }
 
     fn guard_verdict(&self) -> Verdict {
-        let mut verdict = self.plan.classification.verdict.clone();
-        verdict.merge(&self.question.findings.verdict);
-        verdict
+        self.plan.classification.verdict_with(&self.question.findings)
     }
 
     /// What the text does not show comes first.
@@ -103,7 +111,7 @@ impl Call {
         let (findings, dangers) = (&self.question.findings, self.question.bound.dangers());
         let direct = dangers.iter().filter(|danger| matches!(danger, Danger::Sweep { is_direct: true, .. }));
         let mut objects: Vec<Option<&Name>> =
-            self.plan.classification.endangered.iter().map(Option::as_ref).chain(direct.map(Danger::table)).collect();
+            self.endangered().iter().map(Option::as_ref).chain(direct.map(Danger::table)).collect();
         // As with DROP … CASCADE, the object that is named stands for those that follow from it.
         if objects.is_empty() {
             objects.extend(dangers.iter().map(Danger::table));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::call::Call;
 use super::question::Attempt;
 use super::settle::{Withdrawal, nothing_ran};
-use super::{DecidedBy, Effect, Entry, Outcome, Stage, Step};
-use crate::bound::Changes;
+use super::{DecidedBy, Effect, Entry, Outcome, Presence, Stage, Step};
+use crate::bound::{Bound, Changes};
 use crate::guard::Findings;
 use crate::tool::{Output, SqlWork, Work};
 use crate::{CallId, CommitPermit, ErrorCode, Failure, Permit, Report, Tier};
@@ -70,13 +70,21 @@ impl Step<'_> {
         if call.plan.lasts() {
             self.machine.recent_writes.note(&call, self.now, call.id);
         }
-        let lists_connections = call.plan.work == Work::Report(Report::Connection);
+        let (mut target, mut open_connections) = (call.target.clone(), Vec::new());
+        if call.plan.work == Work::Report(Report::Connection) {
+            open_connections = self.machine.open_connections();
+            // With nobody to ask, no write can run.
+            let targets = open_connections.iter_mut().map(|open| &mut open.target).chain([&mut target]);
+            targets
+                .filter(|_| config.presence == Presence::Unattended)
+                .for_each(|it| Arc::make_mut(it).read_only = true);
+        }
         self.effects.push(Effect::Run(Permit {
             call: call.id,
             client: call.client,
             client_name: call.client_name.clone(),
-            target: call.target.clone(),
-            open_connections: if lists_connections { self.machine.open_connections() } else { Vec::new() },
+            target,
+            open_connections,
             tier,
             plan: call.screened_plan(),
             hidden: call.hidden.clone(),
@@ -101,7 +109,9 @@ impl Step<'_> {
             Ok(()) => {
                 self.machine.attempts.forget(&call);
                 self.effects.push(Effect::Commit(CommitPermit { call: id, connection: call.target.id }));
-                self.put(call, Stage::Committing);
+                // Between its steps a script can still be stopped.
+                let stage = if call.plan.steps().is_empty() { Stage::Committing } else { Stage::Running };
+                self.put(call, stage);
             }
             Err(failure) => {
                 self.machine.attempts.note(&call, self.now, Attempt { changes, bound: call.question.bound.clone() });
@@ -114,7 +124,12 @@ impl Step<'_> {
 
     pub(super) fn finished(&mut self, id: CallId, result: Result<Option<u64>, Failure>) {
         let Some(mut call) = self.take(id, Stage::Running).or_else(|| self.take(id, Stage::Committing)) else { return };
+        let steps_committed = result.as_ref().err().and_then(|failure| failure.steps_committed);
         let result = result.map_err(|failure| call.screened_failure(failure));
+        if let (Some(committed), Err(failure)) = (steps_committed, &result) {
+            let ending = call.ending.take().filter(|_| failure.code != ErrorCode::OutcomeUnknown);
+            return self.conclude(&call, Err(call.after_steps(committed, ending.unwrap_or_else(|| failure.clone()))));
+        }
         let may_have_lasted = result.as_ref().err().is_none_or(|failure| failure.code == ErrorCode::OutcomeUnknown);
         if !may_have_lasted {
             self.machine.recent_writes.retain(|write| *write != id);
@@ -150,6 +165,19 @@ impl Step<'_> {
 }
 
 impl Call {
+    /// Puts first what stays of a script, as all that the failure says is of one step.
+    fn after_steps(&self, committed: u16, failure: Failure) -> Failure {
+        let steps = self.plan.steps();
+        let line = steps.get(usize::from(committed)).map_or(0, |step| step.lines.start);
+        let message = format!(
+            "Steps committed: {committed} of {}. All before line {line} stays, so send only the rest again. Step {} ended so: {}",
+            steps.len(),
+            committed + 1,
+            failure.message.replace(Bound::SEND_AGAIN, "").trim_end()
+        );
+        Failure { message, steps_committed: Some(committed), ..failure }
+    }
+
     fn screened_failure(&self, mut failure: Failure) -> Failure {
         let hiding = &self.question.findings.hiding;
         // It would point into text that the agent has not written.

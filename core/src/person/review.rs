@@ -143,6 +143,7 @@ impl Review {
             terms,
             is_asked_about: true,
             may_presume: false,
+            is_recheck: false,
             findings,
         }
     }

@@ -36,6 +36,14 @@ pub fn may_look(query: &Classification, findings: &Findings) -> Result<(), Failu
     }
 }
 
+/// Whether another session's statement may be planned for an agent, who is told what it filters by.
+pub fn may_plan(explain: &Classification, findings: &Findings) -> Result<(), Failure> {
+    match &findings.hiding.withheld {
+        Some(reason) => Err(Failure::new(ErrorCode::Withheld, reason.to_string())),
+        None => may_look(explain, findings),
+    }
+}
+
 /// What stands between the rows that a statement picks and those that it changes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Doubts {

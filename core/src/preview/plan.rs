@@ -54,7 +54,7 @@ pub fn plan(permit: &InspectPermit) -> (Impact, Vec<Option<Task<'_>>>) {
         let (statement, changes) = (lexemes.phrase(), sql::row_changes(text));
         // What an earlier statement defines, such as a trigger or a key, is not in the catalog yet.
         impact.has_unseen_changes |= if changes.is_empty() { is_opaque(statement) } else { earlier.has_defined };
-        earlier.has_set_path |= sql::sets_search_path(text);
+        earlier.has_set_path |= sql::changes_names(text);
         if joins_last_insert(&mut impact, &mut tasks, &changes) {
             continue;
         }
@@ -65,7 +65,7 @@ pub fn plan(permit: &InspectPermit) -> (Impact, Vec<Option<Task<'_>>>) {
         for (found, task) in planned {
             let gap = match tasks.len() {
                 MAX_LOOKED_UP.. => Some("this and later statements are not previewed"),
-                _ => earlier.has_set_path.then_some("the script changes search_path"),
+                _ => earlier.has_set_path.then_some("the script changes search_path or the role"),
             };
             impact.has_unseen_changes |= gap.is_some() && found.rows.is_some();
             if tasks.len() <= MAX_LOOKED_UP || tasks.len() < MAX_LISTED && !found.losses.is_empty() {
@@ -82,10 +82,9 @@ pub fn plan(permit: &InspectPermit) -> (Impact, Vec<Option<Task<'_>>>) {
 fn is_opaque(statement: Phrase<'_>) -> bool {
     match statement.word(0) {
         "create" | "alter" | "drop" => statement.word(1) == "extension",
-        "set" | "reset" | "comment" | "security" | "grant" | "revoke" | "reassign" | "truncate" | "refresh"
-        | "import" | "vacuum" | "analyze" | "analyse" | "reindex" | "cluster" | "checkpoint" | "notify" | "show" => {
-            false
-        }
+        "set" | "reset" | "lock" | "comment" | "security" | "grant" | "revoke" | "reassign" | "truncate"
+        | "refresh" | "import" | "vacuum" | "analyze" | "analyse" | "reindex" | "cluster" | "checkpoint" | "notify"
+        | "show" => false,
         _ => true,
     }
 }

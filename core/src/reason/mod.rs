@@ -24,6 +24,11 @@ worded! {
         OpenQuoteOrComment => "a quote or a comment is never closed",
         BackslashCommand => "backslash commands belong to psql and are not SQL",
         UnknownStart { start: String } => "no SQL statement starts with \"{start}\"",
+        OnLine { line: usize, reason: Box<Reason> } => "on line {line}, {reason}",
+        EmptyScript => "the script has no statement, and changes nothing",
+        CannotBeTried => "the statement cannot run in a transaction, so it cannot be part of a dry run",
+        TooManySteps { most: usize } => "the script needs more than {most} transactions; send it in parts",
+        NeverCommits => "BEGIN has no COMMIT, so the script may be cut short",
 
         // Queries and changes of rows.
         ChangesRows => "it changes rows",
@@ -42,6 +47,8 @@ worded! {
             "{verb} controls the transaction, and each call is a transaction of its own",
         UsesSession { verb: String } => "{verb} uses the session's state, and calls share none",
         LocksTable => "LOCK blocks other sessions",
+        ChangesRole => "it runs as another role",
+        ChangesWhatIsSeen { name: String } => "the setting {name} may change which rows can be seen",
         RunsCode { verb: String } => "{verb} runs code that may do anything",
         ChangesPrivileges { verb: String } => "{verb} changes privileges",
         Truncates { table: Name } => "TRUNCATE removes every row of {table}",
@@ -61,6 +68,14 @@ worded! {
         ForeignFiles => "the foreign table uses the server's files or programs",
         DropsColumn { column: String, table: Name } => "it drops column {column} of {table}",
         RetypesColumn { column: String, table: Name } => "it changes the type of column {column} of {table}",
+        LiftsRowSecurity { table: Name } => "it lifts row-level security from {table}",
+        ChangesPolicy { table: Name } => "it adds or changes a policy of {table}, which may open its rows to more roles",
+        Disables { kind: String, table: Name } => "it keeps a {kind} of {table} from firing",
+        ChangesOwner => "OWNER TO hands the object, and every right to it, to another role",
+        Unlogs { table: Name } => "SET UNLOGGED lets a crash empty {table}, and takes it off the standbys",
+        DropsConstraintWithOthers { table: Name } => "it drops a constraint of {table} with all that depends on it",
+        NothingToDrop { name: Name } => "{name} does not exist, so dropping it loses nothing",
+        WidensColumn { column: String, table: Name } => "it widens column {column} of {table}, which loses nothing",
         LosesSomeColumn => "it drops or retypes a column",
 
         // The body of a function.

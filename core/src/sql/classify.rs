@@ -5,10 +5,11 @@
 use std::collections::BTreeSet;
 
 use super::body::{self, Body};
+use super::hazard::Hazard;
 use super::phrase::{Lexemes, Phrase};
 use super::references::{self, Call, Events, Qualifier, Reference};
 use super::{Name, TokenKind, commands, functions, query, split, tree};
-use crate::guard::Situation;
+use crate::guard::{Findings, Situation};
 use crate::reason::{Effect, Reason};
 use crate::{Tier, Verdict};
 
@@ -31,6 +32,9 @@ pub struct Classification {
     pub(crate) needs: Needs,
     /// What each dangerous part puts at risk; `None` where that is no one object.
     pub(crate) endangered: BTreeSet<Option<Name>>,
+    /// The dangerous parts that the catalog may clear. They count only if no other is sure to be dangerous.
+    pub(crate) hazards: BTreeSet<Hazard>,
+    pub(crate) is_surely_dangerous: bool,
     pub(crate) references: BTreeSet<Reference>,
 }
 
@@ -48,6 +52,17 @@ impl Classification {
         &self.verdict
     }
 
+    /// The verdict of the text and the catalog together.
+    pub fn verdict_with(&self, findings: &Findings) -> Verdict {
+        let mut verdict = Verdict::default();
+        let hazards = self.hazards.iter().filter(|_| findings.loses_nothing);
+        hazards.for_each(|hazard| verdict.raise(Tier::Write, hazard.relief()));
+        let own = self.verdict.entries().filter(|(tier, _)| *tier != Tier::Dangerous || !findings.loses_nothing);
+        own.for_each(|(tier, reason)| verdict.raise(tier, reason.clone()));
+        verdict.merge(&findings.verdict);
+        verdict
+    }
+
     /// Why the server is sure to turn it down, if it is.
     pub(crate) fn obstacle(&self, situation: &Situation) -> Option<&'static str> {
         if self.needs >= Needs::Primary && situation.is_standby {
@@ -63,18 +78,24 @@ impl Classification {
         self.verdict.raise(Tier::Refuse, reason);
     }
 
-    pub(super) fn change(&mut self, reason: Reason) {
+    pub(crate) fn change(&mut self, reason: Reason) {
         self.changes = true;
         self.verdict.raise(Tier::Write, reason);
     }
 
     pub(super) fn endanger(&mut self, object: Option<Name>, reason: Reason) {
+        self.endanger_by(None, object, reason);
+    }
+
+    pub(super) fn endanger_by(&mut self, hazard: Option<Hazard>, object: Option<Name>, reason: Reason) {
         self.changes = true;
+        self.is_surely_dangerous |= hazard.is_none();
+        self.hazards.extend(hazard);
         self.endangered.insert(object);
         self.verdict.raise(Tier::Dangerous, reason);
     }
 
-    pub(super) fn refused(reason: Reason) -> Self {
+    pub(crate) fn refused(reason: Reason) -> Self {
         let mut found = Self::default();
         found.refuse(reason);
         found
@@ -93,6 +114,8 @@ impl Classification {
         self.needs_no_transaction |= other.needs_no_transaction;
         self.needs = self.needs.max(other.needs);
         self.endangered.extend(other.endangered.iter().cloned());
+        self.hazards.extend(other.hazards.iter().cloned());
+        self.is_surely_dangerous |= other.is_surely_dangerous;
         self.references.extend(other.references.iter().cloned());
     }
 }
@@ -138,6 +161,7 @@ pub(crate) fn classify_statement(sql: &str, parses: bool) -> Classification {
         && tier > found.verdict.tier()
     {
         found.changes = true;
+        found.is_surely_dangerous |= tier == Tier::Dangerous;
         found.verdict.raise(tier, reason);
     }
     if !executes && found.verdict.tier() < Tier::Refuse && is_plannable(statement) {
@@ -149,6 +173,12 @@ pub(crate) fn classify_statement(sql: &str, parses: bool) -> Classification {
     judge_names(statement, &mut found);
     found.needs_no_transaction = commands::needs_no_transaction(whole);
     found
+}
+
+/// Whether the number that the server gives at the statement's end is of rows that it returned, and not changed.
+pub fn counts_returned_rows(statement: &str) -> bool {
+    let lexemes = Lexemes::new(statement);
+    is_query(query::main_part(lexemes.phrase())) && !query::selects_into(lexemes.phrase())
 }
 
 /// The statement inside an EXPLAIN, and whether it is executed.
@@ -246,6 +276,7 @@ fn judge_known_functions(found: &mut Classification) {
         if tier > Tier::Write || !found.only_planned {
             found.verdict.raise(tier, Reason::calls(name, effect));
             found.endangered.extend((tier == Tier::Dangerous).then_some(None));
+            found.is_surely_dangerous |= tier == Tier::Dangerous;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Name;
 use super::classify::{Classification, Needs};
+use super::hazard::Hazard;
 use super::phrase::Phrase;
 use super::references::{Call, Events, Reference};
 use crate::reason::Reason;
@@ -139,7 +140,7 @@ fn judge_drop(after_verb: Phrase<'_>, found: &mut Classification) {
     let has_plain_names = !matches!(kind, "owned" | "text" | "transform") && !after_verb.starts_with("user mapping");
     for item in names.split(",") {
         match item.qualified_name().filter(|_| has_plain_names) {
-            Some((name, _)) => {
+            Some((name, rest)) => {
                 found.references.extend(match kind {
                     "schema" => Some(Reference::Schema(name.name.clone())),
                     "function" | "procedure" | "routine" | "aggregate" => {
@@ -147,7 +148,11 @@ fn judge_drop(after_verb: Phrase<'_>, found: &mut Classification) {
                     }
                     _ => None,
                 });
-                found.endanger(Some(name.clone()), Reason::Drops { kind: kind.into(), name });
+                found.endanger_by(
+                    Hazard::of_drop(kind, &name, rest),
+                    Some(name.clone()),
+                    Reason::Drops { kind: kind.into(), name },
+                );
             }
             None => found.endanger(None, Reason::DropsUnnamed),
         }
@@ -164,6 +169,8 @@ fn judge_create(rest: Phrase<'_>, found: &mut Classification) {
         found.endanger(None, Reason::ChangesRules { verb: "CREATE".into(), kind: kind.to_ascii_uppercase() });
     } else if rest.starts_with("schema") && rest.has("grant") {
         found.endanger(None, Reason::ChangesPrivileges { verb: "GRANT".into() });
+    } else if let Some(table) = permissive_policy(rest) {
+        found.endanger(Some(table.clone()), Reason::ChangesPolicy { table });
     } else if rest.starts_with("foreign table") {
         judge_foreign_options(rest, found);
     } else if matches!(rest.word(0), "function" | "procedure") {
@@ -172,6 +179,12 @@ fn judge_create(rest: Phrase<'_>, found: &mut Classification) {
             found.endanger(None, Reason::UnreadableLanguage { language });
         }
     }
+}
+
+/// The table to which `CREATE` adds a policy that lets more rows through.
+pub(super) fn permissive_policy(after_verb: Phrase<'_>) -> Option<Name> {
+    let (table, rest) = after_verb.strip("policy")?.after(1).strip("on")?.qualified_name()?;
+    (rest.word(0) != "as" || rest.name(1) != Some("restrictive")).then_some(table)
 }
 
 /// file_fdw reads files and runs programs named in a table's options.
@@ -189,23 +202,61 @@ fn judge_alter(after_verb: Phrase<'_>, found: &mut Classification) {
         return found.endanger(None, Reason::ChangesRules { verb: "ALTER".into(), kind: kind.to_ascii_uppercase() });
     }
     let (kind, rest) = object_kind(after_verb);
-    let has_columns = matches!(kind, "table" | "foreign table" | "type");
-    let Some((table, actions)) = rest.relation().filter(|_| has_columns) else { return };
-    judge_foreign_options(actions, found);
-    for action in actions.split(",") {
-        let column = action.after(1).skip(&["column", "attribute", "if exists"]);
-        let name = super::quote_name(column.name(0).unwrap_or_default()).to_string();
-        match action.word(0) {
-            "drop" if action.word(1) != "constraint" => {
-                found.endanger(Some(table.clone()), Reason::DropsColumn { column: name, table: table.clone() });
-            }
-            // A column may itself be called `attribute`.
-            "alter" if [column, action.after(1).skip(&["column"])].into_iter().any(retypes) => {
-                found.endanger(Some(table.clone()), Reason::RetypesColumn { column: name, table: table.clone() });
-            }
-            _ => {}
-        }
+    let object = rest.relation();
+    // What is renamed may be a column called `owner`, and the object itself may be called `rename`.
+    let after_name = object.as_ref().map_or(rest, |(_, actions)| *actions);
+    let is_renaming = after_name.word(0) == "rename"
+        || kind == "policy"
+            && after_name
+                .strip("on")
+                .and_then(Phrase::qualified_name)
+                .is_some_and(|(_, rest)| rest.starts_with("rename to"));
+    if after_name.has("owner to") && !is_renaming {
+        found.endanger(object.as_ref().map(|(name, _)| name.clone()), Reason::ChangesOwner);
     }
+    let Some((table, actions)) = object else { return };
+    match kind {
+        "policy" if !is_renaming => {
+            let table = actions.strip("on").and_then(Phrase::qualified_name).map_or(table, |(table, _)| table);
+            found.endanger(Some(table.clone()), Reason::ChangesPolicy { table });
+        }
+        "table" | "foreign table" | "type" => {
+            judge_foreign_options(actions, found);
+            actions.split(",").for_each(|action| judge_action(&table, action, kind != "type", found));
+        }
+        _ => {}
+    }
+}
+
+/// One of the actions of an ALTER TABLE, or of an ALTER TYPE.
+fn judge_action(table: &Name, action: Phrase<'_>, is_table: bool, found: &mut Classification) {
+    let (column, table) = (action.after(1).skip(&["column", "attribute", "if exists"]), table.clone());
+    let name = column.name(0).unwrap_or_default();
+    let shown = || super::quote_name(name).into_owned();
+    let disabled = action.strip("disable").or(action.strip("enable replica")).map(|rest| rest.word(0));
+    let (object, mut hazard) = (Some(table.clone()), None);
+    let reason = match action.word(0) {
+        "drop" if action.word(1) == "constraint" => {
+            let named = action.after(2).skip(&["if exists"]);
+            let name = named.name(0).unwrap_or_default().to_owned();
+            hazard = Some(Hazard::DropsPart { table: object.clone(), kind: "constraint".to_owned(), name });
+            (named.word(1) == "cascade").then_some(Reason::DropsConstraintWithOthers { table })
+        }
+        "drop" => {
+            let is_plain = action.word(1) != "attribute" && column.after(1).skip(&["cascade", "restrict"]).is_empty();
+            hazard = is_plain.then(|| Hazard::DropsColumn { table: table.clone(), column: name.to_owned() });
+            Some(Reason::DropsColumn { column: shown(), table })
+        }
+        // A column may itself be called `attribute`.
+        "alter" => [column, action.after(1).skip(&["column"])].into_iter().find(|it| retypes(*it)).map(|change| {
+            hazard = Hazard::of_retype(&table, change);
+            Reason::RetypesColumn { column: shown(), table }
+        }),
+        _ if disabled == Some("row") || action.starts_with("no force row") => Some(Reason::LiftsRowSecurity { table }),
+        _ if action.starts_with("set unlogged") => Some(Reason::Unlogs { table }),
+        _ => disabled.map(|kind| Reason::Disables { kind: kind.to_ascii_uppercase(), table }),
+    };
+    reason.into_iter().for_each(|reason| found.endanger_by(hazard.take().filter(|_| is_table), object.clone(), reason));
 }
 
 pub(super) fn retypes(column: Phrase<'_>) -> bool {

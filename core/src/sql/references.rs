@@ -80,6 +80,8 @@ pub(crate) enum Reference {
     UntypedValues,
     /// A schema that unqualified names may also resolve in.
     SearchPath(String),
+    /// The statement may run as any role.
+    OtherRole,
     /// Those that fire for a command that starts with these words.
     EventTriggers(String),
     /// The names in a DO block, or in a function that a script defines.

@@ -48,6 +48,11 @@ impl Arguments {
         self.0.get(name).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
     }
 
+    pub(super) fn pairs(&self, name: &str) -> impl Iterator<Item = (&str, String)> {
+        let pairs = self.0.get(name).and_then(Value::as_object).into_iter().flatten();
+        pairs.map(|(name, value)| (&**name, value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+    }
+
     pub(super) fn flag(&self, name: &str) -> bool {
         self.0.get(name).and_then(Value::as_bool).unwrap_or(false)
     }
@@ -74,6 +79,13 @@ fn normalize(argument: &Argument, value: &mut Value) -> Result<(), String> {
         ArgumentKind::Text => return check_text(value),
         ArgumentKind::TextList => {
             return value.as_array().ok_or("an array of strings")?.iter().try_for_each(check_text);
+        }
+        ArgumentKind::Pairs => {
+            let object = value.as_str().map_or_else(|| Some(value.clone()), |text| serde_json::from_str(text).ok());
+            let is_plain = |value: &Value| value.is_number() || value.is_boolean() || check_text(value).is_ok();
+            object
+                .filter(|it| it.as_object().is_some_and(|it| it.values().all(is_plain)))
+                .ok_or("an object of names and values")?
         }
         ArgumentKind::Flag => spelled().parse::<bool>().map_err(|_| "true or false")?.into(),
         ArgumentKind::Choice(choices) => {

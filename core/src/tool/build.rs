@@ -1,10 +1,40 @@
 //! SQL for the tools that take parts instead of a statement. Every part is quoted or checked.
 
+use std::ops::Range;
+
 use super::arguments::Arguments;
 use crate::sql::phrase::{Lexemes, Phrase};
 use crate::sql::{Name, TokenKind, quote_name};
 
-type Built = Result<String, String>;
+/// What a name can mean. Where it has several meanings, the first wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Class {
+    Relation,
+    Sequence,
+    Index,
+    Function,
+    Type,
+    Schema,
+}
+
+/// The object of a built statement, as the agent spelled it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Named {
+    pub class: Class,
+    pub name: Name,
+    /// Its place in the statement.
+    pub(super) span: Range<usize>,
+}
+
+pub(super) struct Built {
+    pub sql: String,
+    pub named: Option<Named>,
+}
+
+fn around(before: &str, class: Class, name: Name, after: &str) -> Built {
+    let sql = format!("{before} {name}{after}");
+    Built { named: Some(Named { class, name, span: before.len() + 1..sql.len() - after.len() }), sql }
+}
 
 fn table(arguments: &Arguments) -> Result<Name, String> {
     arguments.filled("table").map(Name::as_spelled).ok_or_else(|| "table must not be empty".to_owned())
@@ -18,14 +48,14 @@ fn quoted_part(text: &str) -> String {
     quote_name(&Name::part(text)).into_owned()
 }
 
-pub(super) fn create_index(arguments: &Arguments) -> Built {
+pub(super) fn create_index(arguments: &Arguments) -> Result<Built, String> {
     let columns: Vec<_> = arguments.list("columns").map(index_column).collect();
     if columns.is_empty() {
         return Err("columns must name at least one column".to_owned());
     }
     let unique = option(arguments, "unique", "UNIQUE ");
     let name = arguments.filled("name").map(|name| quoted_part(name) + " ").unwrap_or_default();
-    let mut sql = format!("CREATE {unique}INDEX CONCURRENTLY {name}ON {}", table(arguments)?);
+    let (table, mut sql) = (table(arguments)?, String::new());
     if let Some(method) = arguments.filled("method") {
         sql += &format!(" USING {}", quoted_part(&method.to_lowercase()));
     }
@@ -42,7 +72,7 @@ pub(super) fn create_index(arguments: &Arguments) -> Built {
         }
         sql += &format!(" WHERE ({})", condition.text());
     }
-    Ok(sql)
+    Ok(around(&format!("CREATE {unique}INDEX CONCURRENTLY {name}ON"), Class::Relation, table, &sql))
 }
 
 fn index_column(column: &str) -> String {
@@ -69,29 +99,48 @@ fn stays_in_brackets(text: Phrase<'_>) -> bool {
     depth == Some(0)
 }
 
-pub(super) fn vacuum(arguments: &Arguments) -> Built {
-    Ok(format!("VACUUM (ANALYZE) {}", table(arguments)?))
+pub(super) fn vacuum(arguments: &Arguments) -> Result<Built, String> {
+    Ok(around("VACUUM (ANALYZE)", Class::Relation, table(arguments)?, ""))
 }
 
-pub(super) fn truncate(arguments: &Arguments) -> Built {
+pub(super) fn truncate(arguments: &Arguments) -> Result<Built, String> {
     let restart = option(arguments, "restart_identity", " RESTART IDENTITY");
-    Ok(format!("TRUNCATE {}{restart}{}", table(arguments)?, option(arguments, "cascade", " CASCADE")))
+    Ok(around(
+        "TRUNCATE",
+        Class::Relation,
+        table(arguments)?,
+        &[restart, option(arguments, "cascade", " CASCADE")].concat(),
+    ))
 }
 
-pub(super) fn drop(arguments: &Arguments) -> Built {
+pub(super) fn drop(arguments: &Arguments) -> Result<Built, String> {
     let kind = arguments.text("kind").unwrap_or_default();
     let name = arguments.filled("name").ok_or("name must not be empty")?.trim();
     let signature = name.strip_suffix(')').and_then(|open| open.split_once('('));
-    let object = match (kind, signature) {
+    let (verb, cascade) =
+        (format!("DROP {}", kind.replace('_', " ").to_uppercase()), option(arguments, "cascade", " CASCADE"));
+    let class = match (kind, signature) {
         ("function" | "procedure", Some((name, types))) => {
             let lexemes = Lexemes::new(types);
             if !stays_in_brackets(lexemes.phrase()) {
                 return Err("name must be one function, with its argument types in brackets".to_owned());
             }
-            format!("{}({})", Name::as_spelled(name), lexemes.phrase().text())
+            return Ok(around(
+                &verb,
+                Class::Function,
+                Name::as_spelled(name),
+                &format!("({}){cascade}", lexemes.phrase().text()),
+            ));
         }
-        ("schema" | "extension", _) => quoted_part(name),
-        _ => Name::as_spelled(name).to_string(),
+        ("extension", _) => return Ok(Built { sql: format!("{verb} {}{cascade}", quoted_part(name)), named: None }),
+        ("schema", _) => {
+            return Ok(around(&verb, Class::Schema, Name { schema: None, name: Name::part(name) }, cascade));
+        }
+        ("function" | "procedure", _) => Class::Function,
+        ("type" | "domain", _) => Class::Type,
+        ("sequence", _) => Class::Sequence,
+        ("index", _) => Class::Index,
+        _ => Class::Relation,
     };
-    Ok(format!("DROP {} {object}{}", kind.replace('_', " ").to_uppercase(), option(arguments, "cascade", " CASCADE")))
+    Ok(around(&verb, class, Name::as_spelled(name), cascade))
 }

@@ -50,11 +50,16 @@ pub enum ArgumentKind {
     Text,
     Choice(&'static [&'static str]),
     TextList,
+    /// An object whose values are strings, numbers or booleans.
+    Pairs,
     Flag,
-    Integer { min: u64, max: u64 },
+    Integer {
+        min: u64,
+        max: u64,
+    },
 }
 
-use ArgumentKind::{Choice, Flag, Integer, Text, TextList};
+use ArgumentKind::{Choice, Flag, Integer, Pairs, Text, TextList};
 
 const fn required(name: &'static str, kind: ArgumentKind, description: &'static str) -> Argument {
     Argument { name, kind, required: true, description }
@@ -66,12 +71,13 @@ const fn optional(name: &'static str, kind: ArgumentKind, description: &'static 
 
 const COUNT: ArgumentKind = Integer { min: 0, max: i32::MAX as u64 };
 const SQL: Argument = required("sql", Text, "One statement");
-const TABLE: Argument = required("table", Text, "name or schema.name, in exact letter case");
+const TABLE: Argument = required("table", Text, "name or schema.name");
 const REASON: Argument = optional("reason", Text, "Why; shown to the person");
 /// Explained once, in the server's instructions and by `connection_current`, as every tool takes it.
 const CONNECTION: Argument = optional("connection", Text, "");
 const CASCADE: Argument = optional("cascade", Flag, "");
 const TIMEOUT: Argument = optional("timeout_ms", Integer { min: 1, max: 3_600_000 }, "Default 30000");
+const SETTINGS: Argument = optional("settings", Pairs, "Planner switches, work_mem; role or app.* asks");
 const FORMAT: Argument = optional("format", Choice(&["text", "json"]), "");
 const MAX_ROWS: Argument = optional("max_rows", Integer { min: 1, max: 10_000 }, "Default 200");
 const MAX_CHARS: Argument = optional("max_chars", Integer { min: 1, max: 1_000_000 }, "Default 8000");
@@ -91,31 +97,32 @@ pub const TOOLS: [ToolSpec; 20] = [
         name: "db_query_readonly",
         tier: Tier::Read,
         description: "Run one SELECT, SHOW or EXPLAIN, read-only. Values come as psql's text. Use ORDER BY when paging.",
-        arguments: &[SQL, TIMEOUT, MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET, CONNECTION],
+        arguments: &[SQL, SETTINGS, TIMEOUT, MAX_ROWS, MAX_CHARS, OFFSET, CELL_OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbExplain,
         name: "db_explain",
         tier: Tier::Read,
-        description: "Show a statement's plan and what stands out in it, without running it. Leave out the word EXPLAIN.",
-        arguments: &[SQL, FORMAT, MAX_CHARS, OFFSET, CONNECTION],
+        description: "Show a statement's plan and what stands out in it, without running it. Takes $1. Leave out the word EXPLAIN.",
+        arguments: &[SQL, FORMAT, SETTINGS, MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::DbExplainAnalyze,
         name: "db_explain_analyze",
         tier: Tier::Read,
         description: "Run a statement for its real timings: slowest nodes, bad estimates, spills. A write asks first and is rolled back.",
-        arguments: &[SQL, FORMAT, TIMEOUT, MAX_CHARS, OFFSET, CONNECTION],
+        arguments: &[SQL, FORMAT, SETTINGS, TIMEOUT, MAX_CHARS, OFFSET, CONNECTION],
     },
     ToolSpec {
         tool: Tool::SchemaList,
         name: "schema_list",
         tier: Tier::Read,
-        description: "List tables, views and other objects with estimated rows and comments. Start here on an unknown database.",
+        description: "List tables, views and other objects. Start here, with columns=true. kind=column finds columns by name or comment.",
         arguments: &[
             optional("schema", Text, ""),
             optional("kind", Choice(Report::KINDS), ""),
             optional("pattern", Text, "Part of a name, or a LIKE pattern"),
+            optional("columns", Flag, "Add columns and keys"),
             MAX_ROWS,
             MAX_CHARS,
             OFFSET,
@@ -128,7 +135,8 @@ pub const TOOLS: [ToolSpec; 20] = [
         tier: Tier::Read,
         description: "Describe a table, view or function: DDL, columns, keys in both directions, indexes, triggers, policies.",
         arguments: &[
-            required("table", Text, "name or schema.name"),
+            optional("table", Text, "name or schema.name"),
+            optional("tables", TextList, "Several, in brief"),
             optional("schema", Text, ""),
             MAX_CHARS,
             OFFSET,
@@ -181,8 +189,14 @@ pub const TOOLS: [ToolSpec; 20] = [
         tool: Tool::IndexAdvise,
         name: "index_advise",
         tier: Tier::Read,
-        description: "Suggest indexes for unindexed foreign keys and, given sql, for that query. Creates nothing.",
-        arguments: &[optional("sql", Text, "One statement"), MAX_CHARS, OFFSET, CONNECTION],
+        description: "Suggest indexes and rewrites for sql or, without it, for the whole workload. Creates nothing.",
+        arguments: &[
+            optional("sql", Text, "One statement"),
+            optional("budget_mb", COUNT, ""),
+            MAX_CHARS,
+            OFFSET,
+            CONNECTION,
+        ],
     },
     ToolSpec {
         tool: Tool::EditorPropose,
@@ -202,7 +216,7 @@ pub const TOOLS: [ToolSpec; 20] = [
         tool: Tool::DbDdl,
         name: "db_ddl",
         tier: Tier::Write,
-        description: "Run DDL or a whole migration as one transaction after the person approves. still_running: repeat the call to wait. impact_changed: rolled back.",
+        description: "Run DDL or a whole migration, as one transaction if possible, after the person approves. still_running: repeat the call to wait. impact_changed: rolled back.",
         arguments: &[
             required("sql", Text, "One or more statements"),
             optional("dry_run", Flag, "Run, then roll back"),
@@ -241,7 +255,7 @@ pub const TOOLS: [ToolSpec; 20] = [
         description: "Drop one object for good. The person must type its name.",
         arguments: &[
             required("kind", Choice(DROP_KINDS), ""),
-            required("name", Text, "name or schema.name, in exact letter case; a function may add (argument types)"),
+            required("name", Text, "name or schema.name; a function may add (argument types)"),
             CASCADE,
             REASON,
             CONNECTION,

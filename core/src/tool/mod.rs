@@ -3,10 +3,14 @@
 mod arguments;
 mod build;
 mod catalog;
+mod migration;
 mod request;
+mod settings;
 mod work;
 
+pub use build::{Class, Named};
 pub use catalog::{Argument, ArgumentKind, TOOLS, Tool, ToolSpec};
 pub(crate) use request::Plan;
 pub use request::Request;
-pub use work::{EditorWork, Output, SqlWork, Transaction, Work};
+pub use settings::Setting;
+pub use work::{EditorWork, Output, SqlWork, Step, Transaction, Work};

@@ -7,14 +7,19 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::arguments::{Arguments, for_log};
-use super::{EditorWork, Output, SqlWork, Tool, ToolSpec, Transaction, Work, build};
+use super::build::Built;
+use super::{
+    EditorWork, Named, Output, Setting, SqlWork, Tool, ToolSpec, Transaction, Work, build, migration, settings,
+};
 use crate::sql::phrase::Lexemes;
 use crate::sql::{self, Classification, KnownReads, Name};
 use crate::undo::ChangeId;
-use crate::{ErrorCode, Failure, Page, Report, Tier, clip};
+use crate::{ErrorCode, Failure, Listing, Page, Report, Tier, clip};
 
 const MAX_NAME_CHARS: usize = 100;
 const MAX_REASON_CHARS: usize = 2_000;
+const MAX_PARAMETERS: usize = 65_535;
+const MAX_DESCRIBED: usize = 200;
 
 /// What an agent asked for. Only [`Request::parse`] makes one, so its tier always belongs to its SQL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,9 +40,12 @@ pub(crate) struct Plan {
     pub sql: String,
     pub classification: Classification,
     pub timeout: Option<Duration>,
+    pub settings: Vec<Setting>,
     pub reason: Option<String>,
     /// Equal for writes that differ only in comments, spacing and letter case; 0 for anything else.
     pub fingerprint: u64,
+    /// The object of a statement that ide99 built, until its name has been resolved.
+    pub named: Option<Named>,
 }
 
 impl Request {
@@ -63,6 +71,12 @@ impl Request {
         Self { tool, logged_arguments: logged, connection, plan, tier: spec.map(|spec| spec.tier.max(judged)) }
     }
 
+    /// A message that was too long to be read, for the log. `tool` is empty where its start did not name one.
+    pub fn unread(tool: &str) -> Self {
+        let failure = Failure::new(ErrorCode::InvalidArguments, "The message is over the limit of 8 MiB");
+        Self { plan: Err(failure), ..Self::parse(tool, Value::Null) }
+    }
+
     /// How the person's undo appears in the log. It has no plan, so it cannot run as a call.
     pub(crate) fn of_undo(changes: &[ChangeId]) -> Self {
         let ids: Vec<_> = changes.iter().map(|change| change.0.to_string()).collect();
@@ -78,10 +92,26 @@ impl Request {
             sql += statement;
             classification.absorb(&sql::classify(statement));
         }
-        let work = Work::Sql(SqlWork { statements: spans, transaction, output: Output::Script, prefix_chars: 0 });
+        let work = Work::Sql(SqlWork {
+            statements: spans,
+            steps: Vec::new(),
+            transaction,
+            output: Output::Script,
+            prefix_chars: 0,
+        });
         let plan = Arc::new(Plan { sql, classification, ..Plan::new(work) });
         let (tool, logged_arguments) = Default::default();
         (Self { tool, logged_arguments, connection: None, plan: Ok(plan.clone()), tier: None }, plan)
+    }
+
+    /// The same call with its statement built for the object that its name was found to mean.
+    pub(crate) fn meaning(&self, meant: &Name) -> Option<(Self, Arc<Plan>)> {
+        let plan = self.plan.as_ref().ok()?;
+        let mut sql = plan.sql.clone();
+        sql.replace_range(plan.named.as_ref()?.span.clone(), &meant.to_string());
+        let rebuilt = write(sql, Page::default());
+        let plan = Arc::new(Plan { reason: plan.reason.clone(), fingerprint: plan.fingerprint, ..rebuilt });
+        Some((Self { plan: Ok(plan.clone()), ..self.clone() }, plan))
     }
 
     pub fn tool(&self) -> &str {
@@ -106,6 +136,15 @@ impl Request {
         }
     }
 
+    /// Empty for a call that is one transaction, or one statement.
+    pub fn steps(&self) -> &[super::Step] {
+        self.plan.as_deref().map_or(&[], Plan::steps)
+    }
+
+    pub fn settings(&self) -> &[Setting] {
+        self.plan.as_deref().map_or(&[], |plan| &plan.settings)
+    }
+
     /// Whether the call, if it succeeds, leaves a change in the database.
     pub fn commits(&self) -> bool {
         self.plan.as_ref().is_ok_and(|plan| plan.lasts())
@@ -118,14 +157,16 @@ impl Request {
 }
 
 impl Plan {
-    fn new(work: Work) -> Self {
+    pub(super) fn new(work: Work) -> Self {
         Self {
             work,
             sql: String::new(),
             classification: Classification::default(),
             timeout: None,
+            settings: Vec::new(),
             reason: None,
             fingerprint: 0,
+            named: None,
         }
     }
 
@@ -139,23 +180,26 @@ impl Plan {
         Self {
             sql,
             classification,
-            ..Self::new(Work::Sql(SqlWork { statements, transaction, output, prefix_chars: 0 }))
+            ..Self::new(Work::Sql(SqlWork { statements, steps: Vec::new(), transaction, output, prefix_chars: 0 }))
         }
     }
 
     /// The same work with other text, which differs only inside its queries.
     pub(crate) fn with_sql(&self, sql: String) -> Self {
         let mut work = self.work.clone();
-        let classification = match &mut work {
+        let mut classification = match &mut work {
             Work::Sql(work) if work.output == Output::Script => {
-                let Self { classification, work: edited, .. } = script(&sql, false);
-                work.statements = if let Work::Sql(edited) = edited { edited.statements } else { Vec::new() };
+                let Self { classification, work: edited, .. } =
+                    migration::plan(&sql, work.transaction == Transaction::RolledBack);
+                if let Work::Sql(edited) = edited {
+                    (work.statements, work.steps) = (edited.statements, edited.steps);
+                }
                 classification
             }
             work => {
                 match work {
                     Work::Sql(work) => work.statements = std::iter::once(0..sql.len()).collect(),
-                    Work::Report(Report::IndexAdvice { sql: Some(own), .. }) => {
+                    Work::Report(Report::IndexAdvice { sql: own, .. } | Report::GenericPlan { sql: own, .. }) => {
                         *own = sql[self.sql.len() - own.len()..].to_owned();
                     }
                     _ => {}
@@ -164,7 +208,16 @@ impl Plan {
                 sql::classify_statement(&sql[sql::split(&sql).pop().unwrap_or_default()], false)
             }
         };
-        Self { work, sql, classification, reason: self.reason.clone(), ..*self }
+        settings::judge(&self.settings, &mut classification);
+        Self {
+            work,
+            sql,
+            classification,
+            settings: self.settings.clone(),
+            reason: self.reason.clone(),
+            named: None,
+            ..*self
+        }
     }
 
     /// Turns down what no approval could allow.
@@ -178,12 +231,6 @@ impl Plan {
             Work::Sql(SqlWork { transaction: Transaction::ReadOnly, .. }) | Work::Report(_) if found.changes => {
                 (ErrorCode::WrongTool, format!("This tool only reads, and {first}. Use db_query_write or db_ddl"))
             }
-            Work::Sql(work) if found.needs_no_transaction && work.transaction != Transaction::None => (
-                ErrorCode::Refused,
-                "Refused: VACUUM, CONCURRENTLY and the like cannot run in a transaction, so they cannot be part of a \
-                 script or a dry run. Send that statement alone"
-                    .to_owned(),
-            ),
             _ => return Ok(self),
         };
         Err(Failure { reasons: reasons.into(), ..Failure::new(code, message) })
@@ -204,9 +251,17 @@ impl Plan {
         self.lasts() && (is_script || verbs.into_iter().any(|verb| starts_with(&self.sql, verb)))
     }
 
+    pub(crate) fn steps(&self) -> &[super::Step] {
+        if let Work::Sql(work) = &self.work { &work.steps } else { &[] }
+    }
+
+    pub(crate) fn is_plain_write(&self) -> bool {
+        self.transaction() == Some(Transaction::Committed) && !self.is_job()
+    }
+
     /// Whether the effect outlasts the call.
     pub(crate) fn lasts(&self) -> bool {
-        matches!(self.transaction(), Some(Transaction::Committed | Transaction::None))
+        matches!(self.transaction(), Some(Transaction::Committed | Transaction::None | Transaction::Steps))
     }
 
     fn hash_tokens(&self) -> u64 {
@@ -229,21 +284,25 @@ fn plan(known: &mut KnownReads, spec: &ToolSpec, arguments: Value) -> Result<Pla
     let sql = arguments.text("sql").unwrap_or_default().trim_start_matches('\u{feff}');
     let report = |report| Plan::new(Work::Report(report));
     let editor = |work| Plan::new(Work::Editor(work));
-    let plan = match spec.tool {
+    let mut plan = match spec.tool {
         Tool::DbQueryReadonly => {
             Plan::statement(sql.into(), known.classify(sql), Transaction::ReadOnly, Output::Rows(page))
+        }
+        Tool::DbExplain if sql::parameter_count(sql) > 0 => {
+            let as_json = arguments.text("format") == Some("json");
+            planned(sql, &arguments, |sql| Report::GenericPlan { sql, as_json, page })?
+        }
+        Tool::DbExplainAnalyze if sql::parameter_count(sql) > 0 => {
+            return Err("A statement with $1 cannot be run. Put in values, or use db_explain".to_owned());
         }
         Tool::DbExplain => explain("EXPLAIN (FORMAT JSON) ", sql, &arguments)?,
         Tool::DbExplainAnalyze => explain("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ", sql, &arguments)?,
         Tool::SchemaList => {
             let schema = arguments.filled("schema").map(Name::part);
-            report(Report::SchemaList { schema, kind: owned("kind"), pattern: owned("pattern"), page })
+            let (kind, pattern, with_columns) = (owned("kind"), owned("pattern"), arguments.flag("columns"));
+            report(Report::SchemaList { listing: Listing { schema, kind, pattern, with_columns }, page })
         }
-        Tool::SchemaDescribe => {
-            let mut name = Name::as_spelled(arguments.filled("table").ok_or("table must not be empty")?);
-            name.schema = name.schema.or(arguments.filled("schema").map(Name::part));
-            report(Report::SchemaDescribe { name, page })
-        }
+        Tool::SchemaDescribe => report(describe(&arguments)?),
         Tool::ResultLastGet => editor(EditorWork::LastResult(page)),
         Tool::EditorCurrentQuery => editor(EditorWork::CurrentQuery(page)),
         Tool::HealthStatus => report(Report::Health { page }),
@@ -253,36 +312,69 @@ fn plan(known: &mut KnownReads, spec: &ToolSpec, arguments: Value) -> Result<Pla
             order_by: owned("order_by").unwrap_or_else(|| Report::ORDERS[0].into()),
             page,
         }),
-        Tool::IndexAdvise if sql.trim().is_empty() => report(Report::IndexAdvice { sql: None, page }),
-        Tool::IndexAdvise => Plan {
-            work: Work::Report(Report::IndexAdvice { sql: Some(sql.to_owned()), page }),
-            ..explain("EXPLAIN (FORMAT JSON) ", sql, &arguments)?
-        },
+        Tool::IndexAdvise if sql.trim().is_empty() => report(Report::WorkloadAdvice {
+            budget_bytes: arguments.integer("budget_mb").map(|mb: u64| mb * 1_000_000),
+            page,
+        }),
+        Tool::IndexAdvise => planned(sql, &arguments, |sql| Report::IndexAdvice { sql, page })?,
         Tool::EditorPropose if sql.len() > sql::MAX_SQL_BYTES => return Err("sql is over the limit of 1 MiB".into()),
         Tool::EditorPropose => {
             let title = arguments.filled("title").map(|title| clip(title, MAX_NAME_CHARS).into_owned());
             editor(EditorWork::Propose { sql: sql.to_owned(), title })
         }
         Tool::DbQueryWrite => write(sql.to_owned(), page),
-        Tool::DbDdl => script(sql, arguments.flag("dry_run")),
-        Tool::IndexCreateConcurrently => write(build::create_index(&arguments)?, page),
-        Tool::VacuumAnalyze => write(build::vacuum(&arguments)?, page),
-        Tool::DbDrop => write(build::drop(&arguments)?, page),
-        Tool::DbTruncate => write(build::truncate(&arguments)?, page),
+        Tool::DbDdl => migration::plan(sql, arguments.flag("dry_run")),
+        Tool::IndexCreateConcurrently => built(build::create_index(&arguments)?, page),
+        Tool::VacuumAnalyze => built(build::vacuum(&arguments)?, page),
+        Tool::DbDrop => built(build::drop(&arguments)?, page),
+        Tool::DbTruncate => built(build::truncate(&arguments)?, page),
         Tool::PgTerminateBackend => {
             let pid = arguments.integer("pid").unwrap_or_default();
             Plan { sql: format!("SELECT pg_terminate_backend({pid})"), ..Plan::new(Work::Terminate { pid }) }
         }
     };
+    plan.settings = settings::read(arguments.pairs("settings"))?;
+    settings::judge(&plan.settings, &mut plan.classification);
     let reason = arguments.filled("reason").map(|reason| clip(reason, MAX_REASON_CHARS).into_owned());
     let fingerprint = if plan.lasts() && plan.sql.len() <= sql::MAX_SQL_BYTES { plan.hash_tokens() } else { 0 };
     Ok(Plan { fingerprint, timeout: arguments.integer("timeout_ms").map(Duration::from_millis), reason, ..plan })
+}
+
+fn describe(arguments: &Arguments) -> Result<Report, String> {
+    let name = |text: &str| {
+        let name = Name::as_spelled(text);
+        Name { schema: name.schema.or(arguments.filled("schema").map(Name::part)), ..name }
+    };
+    let (one, page) = (arguments.filled("table").map(name), arguments.page());
+    let several: Vec<_> = arguments.list("tables").map(name).collect();
+    match (one, several.len()) {
+        (Some(name), 0) => Ok(Report::SchemaDescribe { name, page }),
+        (None, 0) => Err("schema_describe needs the argument table, or tables".to_owned()),
+        (one, ..=MAX_DESCRIBED) => {
+            Ok(Report::SchemaDescribeSeveral { names: one.into_iter().chain(several).collect(), page })
+        }
+        _ => Err(format!("tables may have at most {MAX_DESCRIBED} names")),
+    }
+}
+
+fn built(Built { sql, named }: Built, page: Page) -> Plan {
+    Plan { named, ..write(sql, page) }
 }
 
 fn write(sql: String, page: Page) -> Plan {
     let classification = sql::classify(&sql);
     let transaction = if classification.needs_no_transaction { Transaction::None } else { Transaction::Committed };
     Plan::statement(sql, classification, transaction, Output::Rows(page))
+}
+
+/// A report on a statement that is only planned.
+fn planned(statement: &str, arguments: &Arguments, report: impl FnOnce(String) -> Report) -> Result<Plan, String> {
+    if sql::parameter_count(statement) > MAX_PARAMETERS {
+        return Err(format!("A statement may have at most {MAX_PARAMETERS} parameters"));
+    }
+    let statement = sql::plannable(statement);
+    let plan = explain("EXPLAIN (FORMAT JSON) ", &statement, arguments)?;
+    Ok(Plan { work: Work::Report(report(statement)), ..plan })
 }
 
 fn explain(prefix: &str, statement: &str, arguments: &Arguments) -> Result<Plan, String> {
@@ -302,23 +394,4 @@ fn explain(prefix: &str, statement: &str, arguments: &Arguments) -> Result<Plan,
         work.prefix_chars = u32::try_from(prefix.len()).unwrap_or_default();
     }
     Ok(plan)
-}
-
-fn script(sql: &str, dry_run: bool) -> Plan {
-    let mut classification = Classification::default();
-    let mut statements = Vec::new();
-    for statement in sql::classify_script(sql).into_iter().filter(|statement| !statement.is_wrapper) {
-        classification.absorb(&statement.classification);
-        statements.push(statement.span);
-    }
-    if statements.is_empty() {
-        classification = sql::classify("");
-    }
-    let transaction = match statements.len() {
-        _ if dry_run => Transaction::RolledBack,
-        1 if classification.needs_no_transaction => Transaction::None,
-        _ => Transaction::Committed,
-    };
-    let work = Work::Sql(SqlWork { statements, transaction, output: Output::Script, prefix_chars: 0 });
-    Plan { sql: sql.to_owned(), classification, ..Plan::new(work) }
 }

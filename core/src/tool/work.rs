@@ -15,10 +15,23 @@ pub enum Work {
 pub struct SqlWork {
     /// Byte ranges of the call's SQL, to run in order.
     pub statements: Vec<Range<usize>>,
+    /// Empty unless the transaction is [`Transaction::Steps`].
+    pub steps: Vec<Step>,
     pub transaction: Transaction,
     pub output: Output,
     /// Characters that ide99 put before the agent's own text, which error positions must not count.
     pub prefix_chars: u32,
+}
+
+/// A part of a script that commits by itself.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    /// Places in [`SqlWork::statements`]: the settings that earlier steps have left, then its own.
+    pub statements: Vec<usize>,
+    /// Of the script, from 1.
+    pub lines: Range<usize>,
+    /// Otherwise it is one statement that allows none.
+    pub is_transaction: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,8 +42,10 @@ pub enum Transaction {
     RolledBack,
     /// Committed, once the core has seen what it changed.
     Committed,
-    /// PostgreSQL allows no transaction block around it.
+    /// PostgreSQL allows no transaction block around the last statement. Any others are settings.
     None,
+    /// A script that cannot be one transaction. The core sees what it has changed so far before each COMMIT.
+    Steps,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

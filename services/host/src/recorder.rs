@@ -66,8 +66,9 @@ fn logged_outcome(outcome: Outcome) -> audit::Outcome {
 
 /// The server's own words may quote a row or a password, so only its code is kept.
 fn logged_message(failure: &Failure) -> String {
-    failure
-        .sqlstate
-        .as_ref()
-        .map_or_else(|| mask_passwords(&failure.message).into_owned(), |code| format!("SQLSTATE {code}"))
+    match (&failure.sqlstate, failure.steps_committed) {
+        (Some(code), Some(steps)) => format!("Steps committed: {steps}. SQLSTATE {code}"),
+        (Some(code), None) => format!("SQLSTATE {code}"),
+        (None, _) => mask_passwords(&failure.message).into_owned(),
+    }
 }

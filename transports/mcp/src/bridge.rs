@@ -34,7 +34,7 @@ pub async fn bridge(
     while let Some(line) = lines.next().await {
         let (messages, reply) = match line {
             Line::Message(line) => bridge.outbox.ledger.unpack(line),
-            Line::TooLong(reply) => (Vec::new(), Some(reply)),
+            Line::TooLong { note, reply } => (vec![note], Some(reply)),
         };
         write(&bridge.outbox, reply).await;
         for message in messages {
@@ -66,7 +66,7 @@ impl Bridge<'_> {
         write(&self.outbox, self.outbox.ledger.read(head)).await;
         let is_handshake = head.method.as_deref() == Some("initialize");
         if !deliver(&mut self.window, head, line).await
-            && head.is_request()
+            && (head.is_request() || pact::is_unread(head))
             && let Ok((reader, writer)) = endpoint::connect(self.address).await
         {
             self.window = Some(Link::open(reader, writer, &self.outbox, &self.opening(is_handshake)).await);

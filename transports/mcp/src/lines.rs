@@ -6,6 +6,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
+use crate::pact;
+
 /// Room for 1 MiB of SQL with every character escaped.
 const MAX_LINE_BYTES: u64 = 8 << 20;
 pub(crate) const PARSE_ERROR: i32 = -32700;
@@ -13,8 +15,11 @@ pub(crate) const INVALID_REQUEST: i32 = -32600;
 
 pub(crate) enum Line {
     Message(Vec<u8>),
-    /// With the reply that it gets.
-    TooLong(Vec<u8>),
+    /// `note` tells the server of it, for the log.
+    TooLong {
+        note: Vec<u8>,
+        reply: Vec<u8>,
+    },
 }
 
 pub(crate) struct Lines<R> {
@@ -40,7 +45,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             }
             if is_cut {
                 let message = "The message is over the limit of 8 MiB (1 MiB of SQL). Nothing ran.";
-                return Some(Line::TooLong(error_line(&leading_id(&line), INVALID_REQUEST, message)));
+                let reply = error_line(&leading_id(&line), INVALID_REQUEST, message);
+                return Some(Line::TooLong { note: pact::unread(leading_tool(&line).unwrap_or_default()), reply });
             }
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
             if !text.is_empty() {
@@ -55,6 +61,12 @@ fn leading_id(start: &[u8]) -> Value {
     let params = start.windows(9).take(256).position(|window| window == br#""params":"#);
     let head = params.and_then(|at| serde_json::from_slice::<Value>(&[&start[..at], br#""":0}"#].concat()).ok());
     head.map_or(Value::Null, |mut head| head["id"].take())
+}
+
+/// The same for the tool's name, if it comes before the arguments.
+fn leading_tool(start: &[u8]) -> Option<&str> {
+    let name = start.windows(6).take(512).position(|window| window == br#""name""#)?;
+    str::from_utf8(start[name + 6..].split(|byte| *byte == b'"').nth(1)?).ok().filter(|name| name.len() < 100)
 }
 
 /// The parts of a message that routing needs.

@@ -47,6 +47,7 @@ fn property(argument: &Argument) -> Value {
         ArgumentKind::Text => json!({"type": "string"}),
         ArgumentKind::Choice(choices) => json!({"type": "string", "enum": choices}),
         ArgumentKind::TextList => json!({"type": "array", "items": {"type": "string"}}),
+        ArgumentKind::Pairs => json!({"type": "object"}),
         ArgumentKind::Flag => json!({"type": "boolean"}),
         ArgumentKind::Integer { max, .. } if max < i32::MAX as u64 => json!({"type": "integer", "maximum": max}),
         ArgumentKind::Integer { .. } => json!({"type": "integer"}),

@@ -9,6 +9,7 @@ use crate::lines::Head;
 /// The id of the bridge's first request on each connection.
 pub(crate) const GREETING_ID: &str = "ide99-bridge-greeting";
 const RUNNING: &str = "notifications/ide99/running";
+const UNREAD: &str = "notifications/ide99/unread";
 /// No client waits longer, and a deadline must not overflow.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -39,4 +40,13 @@ pub(crate) fn running(id: &Value) -> Vec<u8> {
 /// The id of the call that this message announces.
 pub(crate) fn announced(head: &Head<'_>) -> Option<Value> {
     (head.method.as_deref() == Some(RUNNING)).then(|| head.param("requestId"))
+}
+
+/// Stands for a line that was over the limit.
+pub(crate) fn unread(tool: &str) -> Vec<u8> {
+    format!("{}\n", json!({"jsonrpc": "2.0", "method": UNREAD, "params": {"name": tool}})).into_bytes()
+}
+
+pub(crate) fn is_unread(head: &Head<'_>) -> bool {
+    head.method.as_deref() == Some(UNREAD) && !head.is_request()
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use ide99_core::tool::Request;
 use ide99_core::{AgentEvent, ClientId, Failure};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, CustomRequest, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -100,7 +101,10 @@ impl Reader<'_> {
         while let Some(line) = lines.next().await {
             let (messages, reply) = match line {
                 Line::Message(line) => self.outbox.ledger.unpack(line),
-                Line::TooLong(reply) => (Vec::new(), Some(reply)),
+                Line::TooLong { note, reply } => {
+                    self.pass(note).await;
+                    (Vec::new(), Some(reply))
+                }
             };
             let mut is_open = self.reply(reply).await;
             for message in messages {
@@ -132,6 +136,10 @@ impl Reader<'_> {
             }
             self.outbox.is_bridge.store(true, Ordering::Relaxed);
             return self.reply(self.outbox.ledger.answer(&head.id, pact::promise())).await;
+        }
+        if pact::is_unread(&head) {
+            let request = Request::unread(head.param("name").as_str().unwrap_or_default());
+            return self.gateway.call(self.client, request).1.recv().await.is_some();
         }
         let due = self.outbox.ledger.read(&head);
         let is_open = match decode(&head, &line, &self.unseen) {

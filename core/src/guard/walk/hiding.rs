@@ -34,7 +34,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The objects of that kind which the name may mean.
-    fn meanings(&mut self, kind: Kind, name: &Name, access: Access) -> Vec<u32> {
+    pub(super) fn meanings(&mut self, kind: Kind, name: &Name, access: Access) -> Vec<u32> {
         let answers = self.resolve(kind, name, access);
         let oid = |object: &Lookup| match object {
             Lookup::Relation(oid) | Lookup::Function(oid) => Some(*oid),

@@ -45,7 +45,7 @@ impl Walk<'_> {
                 Reference::Flow(_) => {}
                 Reference::UntypedValues => self.state.exposes_untyped_values = true,
                 // The session's scope has these from the start.
-                Reference::SearchPath(_) => {}
+                Reference::SearchPath(_) | Reference::OtherRole => {}
             }
         }
     }

@@ -10,7 +10,7 @@ use ide99_core::tool::{EditorWork, Work};
 use ide99_core::{CallId, ConnectionId, Effect, Entry, ErrorCode, Failure, Origin, Permit, Record, SystemEvent, desk};
 use ide99_mcp::Update;
 use ide99_postgres::{Answer, Control, Database, Progress};
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 
 use super::{Command, Driver};
 use crate::recorder;
@@ -46,7 +46,7 @@ impl Driver {
                 };
             }
             Effect::Run(permit) => self.start(permit),
-            Effect::Commit(permit) => drop(self.calls.get_mut(&permit.call())?.ruling.take()?.send(permit)),
+            Effect::Commit(permit) => drop(self.calls.get_mut(&permit.call())?.ruling.as_ref()?.send(permit)),
             Effect::Stop(call) => {
                 let open = self.calls.get_mut(&call)?;
                 open.ruling = None;
@@ -138,7 +138,7 @@ impl Driver {
 
     fn start(&mut self, permit: Permit) {
         let (call, connection, commands) = (permit.call(), permit.target().id, self.commands.clone());
-        let (ruling, receiver) = oneshot::channel();
+        let (ruling, mut receiver) = mpsc::unbounded_channel();
         let open = self.calls.entry(call).or_default();
         open.ruling = Some(ruling);
         open.looking.take().into_iter().for_each(|preview| preview.abort());
@@ -152,7 +152,7 @@ impl Driver {
             (Work::Editor(_), Some(desk), Some(database)) => {
                 tokio::spawn(async move {
                     let json = tokio::select! {
-                        _ = receiver => Err(Failure::new(ErrorCode::Cancelled, "The call was stopped.")),
+                        _ = receiver.recv() => Err(Failure::new(ErrorCode::Cancelled, "The call was stopped.")),
                         json = unless_it_panics(ErrorCode::IdeNotRunning, answer_from(desk, &database, permit)) => json,
                     };
                     finish(json.map(|json| Answer { json, rows_affected: None }));

@@ -69,7 +69,7 @@ struct Open {
     updates: Option<UnboundedSender<Update>>,
     /// Its inspection or preview.
     looking: Option<AbortHandle>,
-    ruling: Option<oneshot::Sender<CommitPermit>>,
+    ruling: Option<UnboundedSender<CommitPermit>>,
     /// With the connection that it came from.
     result: Option<(ConnectionId, String)>,
     told_to_wait: bool,

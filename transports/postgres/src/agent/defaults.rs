@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ide99_core::Failure;
 
-use super::pool::Pool;
+use super::pool::{Lease, Pool};
+use super::write::query;
+use crate::connect::unprepared;
 
 const STORED: &str = "
     SELECT ARRAY(SELECT (setdatabase, setrole, setconfig)::text FROM pg_db_role_setting
@@ -19,6 +21,14 @@ const STORED: &str = "
 pub(super) struct Defaults(Mutex<Option<String>>);
 
 impl Defaults {
+    /// Whether a connection that was opened ahead is still alive, and as a new one would be.
+    pub(super) async fn still_hold(&self, lease: &Lease) -> bool {
+        let sql = format!("BEGIN READ ONLY; {}; ROLLBACK", unprepared(&[(STORED, &[])]));
+        let stored = lease.expect_soon(query(lease, &sql)).await.ok();
+        let stored = stored.and_then(|mut results| Some(results.pop()?.pop()?.get(0)?.to_owned()));
+        stored.is_some() && stored == *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Retires the pool's connections if they may predate the settings that the server has now.
     pub(super) async fn refresh(&self, pool: &Arc<Pool>) -> Result<(), Failure> {
         let mut lease = pool.lease().await?;

@@ -42,6 +42,40 @@ impl Guard {
         self.consult(&now, session, |seen, catalog| walk(statement, &now, (terms, seen), catalog)).await
     }
 
+    /// The same in one round trip, by asking for every fact again without first looking whether one may have changed.
+    pub(super) async fn judge_afresh(
+        &self,
+        session: &Session,
+        statement: &Classification,
+    ) -> Result<Findings, Failure> {
+        let (then, terms) = (self.situation(session).await?, Terms::default());
+        self.settle(
+            &Arc::default(),
+            session,
+            |_| false,
+            |seen, catalog| walk(statement, &then, (&terms, seen), catalog),
+        )
+        .await
+    }
+
+    /// For a read that will have the server verify its facts.
+    pub(super) async fn judge_from_memory(
+        &self,
+        session: &Session,
+        statement: &Classification,
+    ) -> Result<Findings, Failure> {
+        let (then, terms) = (self.situation(session).await?, Terms::default());
+        let findings = self.presume(session, |seen, catalog| walk(statement, &then, (&terms, seen), catalog)).await?;
+        Ok(Findings { is_presumed: true, ..findings })
+    }
+
+    async fn situation(&self, session: &Session) -> Result<Arc<Situation>, Failure> {
+        match self.watch.remembered() {
+            Some(then) => Ok(then),
+            None => self.watch.look(session).await,
+        }
+    }
+
     /// Asks the core until the catalog has had every answer that it wants. `now` must be from a look just before.
     pub(super) async fn consult<T>(
         &self,
@@ -64,6 +98,17 @@ impl Guard {
             let facts = cache.get(lookup).map(|(_, facts)| facts.clone());
             is_whole &= facts.is_some();
             facts
+        });
+        is_whole.then_some(found)
+    }
+
+    /// Answers from these facts alone, if they are enough.
+    pub(super) fn answer_from<T>(&self, facts: &[(Lookup, Arc<Facts>)], ask: impl Ask<T>) -> Option<T> {
+        let (facts, mut is_whole): (HashMap<_, _>, _) =
+            (facts.iter().map(|(lookup, facts)| (lookup, facts)).collect(), true);
+        let found = ask(&self.pins(), &mut |lookup| {
+            is_whole &= facts.contains_key(lookup);
+            facts.get(lookup).map(|facts| Arc::clone(facts))
         });
         is_whole.then_some(found)
     }

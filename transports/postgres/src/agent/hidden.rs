@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ide99_core::desk::LastResult;
-use ide99_core::guard::Situation;
+use ide99_core::guard::{Facts, Lookup, Situation};
 use ide99_core::hidden::{Catalog, Clearance, Hidden, Mask, Pins, Rules, Screen, Survey};
 use ide99_core::{Failure, Permit};
 
@@ -30,17 +30,22 @@ impl Database {
         mask.unwrap_or(Mask::Everything)
     }
 
+    /// It takes no round trip if the `facts`, which have just been read, are enough.
     pub(super) async fn hidden_in(
         &self,
         session: &Session,
         rules: &Rules,
         oids: &[u32],
+        facts: &[(Lookup, Arc<Facts>)],
     ) -> Result<Vec<Arc<Hidden>>, Failure> {
-        let screened = |_: &_, seen: &Pins, catalog: &mut Catalog<'_>| {
+        let screened = |seen: &Pins, catalog: &mut Catalog<'_>| {
             let mut screen = Screen::new(rules, seen);
             (oids.iter().filter_map(|oid| screen.of(*oid, catalog)).collect(), screen.pins)
         };
-        let (hidden, pins) = self.ask(session, screened).await?;
+        let (hidden, pins) = match self.guard.answer_from(facts, screened) {
+            Some(found) => found,
+            None => self.ask(session, |_, seen, catalog| screened(seen, catalog)).await?,
+        };
         self.guard.pin(&pins);
         Ok(hidden)
     }

@@ -18,6 +18,7 @@ mod situation;
 mod stamp;
 mod standalone;
 mod statement;
+mod steps;
 mod undo;
 mod write;
 
@@ -29,14 +30,14 @@ use ide99_core::guard::{Findings, Situation};
 use ide99_core::impact::{Impact, LockImpact};
 use ide99_core::tool::Work;
 use ide99_core::{CommitPermit, ConnectionId, ErrorCode, Failure, InspectPermit, Permit};
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 
 pub(crate) use self::reading::statement_in;
 pub use self::undo::{Keeper, UndoControl};
 pub(crate) use self::undo::{OwnCapture, Placed};
 pub(crate) use self::write::own::OwnWrite;
 pub(crate) use self::write::query;
-use crate::Connector;
+use crate::{Connector, reports};
 
 /// The core gives up on a call's inspection sooner. This ends that of a command, which has no core over it.
 const LONGEST_INSPECTION: Duration = Duration::from_secs(60);
@@ -63,8 +64,8 @@ pub struct Answer {
 
 /// The core's hold on a running call.
 pub struct Control {
-    /// Gives leave to commit. Dropping its sender stops the call and rolls it back.
-    pub ruling: oneshot::Receiver<CommitPermit>,
+    /// Gives leave for each COMMIT. Dropping its sender stops the call and rolls it back.
+    pub ruling: mpsc::UnboundedReceiver<CommitPermit>,
     pub report: Box<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -115,12 +116,17 @@ impl Database {
     /// Judges the call with the catalog, and identifies what it names.
     pub async fn inspect(&self, permit: InspectPermit) -> Result<Findings, Failure> {
         self.admit(permit.connection())?;
-        let known = self.guard.watch.remembered().filter(|_| permit.may_presume());
+        let is_verified_by_run = permit.is_recheck() && permit.is_plain_write();
+        let known = self.guard.watch.remembered().filter(|_| permit.may_presume() || is_verified_by_run);
         let recalled =
             known.as_ref().and_then(|then| self.guard.recall(|seen, catalog| permit.judge(then, seen, catalog)));
         let findings = match recalled {
-            Some(findings) => Findings { is_presumed: true, ..findings },
-            None => Box::pin(in_time(self.inspect_unhurried(&permit, known.as_ref()))).await?,
+            Some(findings) if permit.may_presume() => Findings { is_presumed: true, ..findings },
+            Some(findings) if findings == *permit.findings() => findings,
+            _ => {
+                let known = known.filter(|_| permit.may_presume());
+                Box::pin(in_time(self.inspect_unhurried(&permit, known.as_ref()))).await?
+            }
         };
         self.guard.pin(&findings.basis.pins);
         Ok(findings)
@@ -138,6 +144,12 @@ impl Database {
         let mut findings = self.findings(&lease, permit, known).await;
         if lease.replace_if_dead(&findings).await? {
             findings = self.findings(&lease, permit, known).await;
+        }
+        if let Ok(found) = &findings
+            && let Some(named) = permit.unresolved(found)
+        {
+            let meant = reports::resolve(&lease, named).await;
+            findings = meant.map(|meant| Findings { meant: Some(meant), ..Findings::default() });
         }
         lease.release();
         findings
@@ -168,6 +180,10 @@ impl Database {
 
     /// Finds out, in at most two seconds, what the call would do. `publish` gets the facts so far, again and again.
     pub async fn preview(&self, permit: InspectPermit, publish: impl Fn(Impact) + Send + Sync) {
+        if permit.is_plain_write() && permit.is_for_agent() && self.admit(permit.connection()).is_ok() {
+            let check = fresh::Check { basis: permit.findings().basis.clone(), locks: fresh::Locks::None };
+            tokio::spawn(self.pool.clone().open_ahead(check.apart(None)));
+        }
         preview::preview(self, &permit, &publish).await;
     }
 

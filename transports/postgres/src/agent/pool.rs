@@ -28,8 +28,7 @@ const TOO_MANY_CONNECTIONS: &str = "53300";
 
 pub(super) struct Pool {
     connector: Connector,
-    /// Each with when it was given back.
-    idle: Mutex<Vec<(Session, Instant)>>,
+    idle: Mutex<Idle>,
     /// A lease from before the last [`Pool::retire`] does not come back.
     generation: AtomicU64,
     connections: Arc<Semaphore>,
@@ -42,6 +41,24 @@ pub(super) struct Pool {
     /// Tells those whom the server has no room for that a lease has ended.
     returned: Notify,
     makes_room: Once,
+}
+
+/// Each with the time since which it has been idle.
+#[derive(Default)]
+struct Idle {
+    used: Vec<(Session, Instant)>,
+    /// Opened for a write while the person was asked about it.
+    unused: Option<(Session, Instant)>,
+}
+
+impl Idle {
+    fn clear(&mut self) {
+        *self = Self::default();
+    }
+
+    fn take(&mut self) -> Option<(Session, Instant)> {
+        self.used.pop().or_else(|| self.unused.take())
+    }
 }
 
 impl Pool {
@@ -92,6 +109,28 @@ impl Pool {
         Ok(self.lend(Opened { session, idle_since: None, generation }, slots))
     }
 
+    /// The same, but it may have been opened by [`Self::open_ahead`], and so may have died or become outdated.
+    pub(super) async fn lease_unused(self: &Arc<Self>) -> Result<Lease, Failure> {
+        let Some((session, since)) = self.idle().unused.take() else { return self.lease_new().await };
+        let generation = self.generation.load(Ordering::Relaxed);
+        let slots = self.slots(Vec::new(), Instant::now() + MAX_WAIT).await?;
+        Ok(self.lend(Opened { session, idle_since: Some(since), generation }, slots))
+    }
+
+    /// Opens a write's connection if there is room, and has its backend load what `warm_up` uses.
+    pub(super) async fn open_ahead(self: Arc<Self>, warm_up: String) -> Option<()> {
+        let (generation, _slot) = (self.generation.load(Ordering::Relaxed), self.connections.try_acquire().ok()?);
+        let has_room = || {
+            let idle = self.idle();
+            idle.unused.is_none() && idle.used.len() + self.lent.load(Ordering::Relaxed) < MAX_CONNECTIONS
+        };
+        (has_room() && !*self.connector.crowded().borrow()).then_some(())?;
+        let session = self.connect().await.ok()?;
+        tokio::time::timeout(MAX_WAIT, session.client().batch_execute(&warm_up)).await.ok()?.ok()?;
+        let is_wanted = has_room() && generation == self.generation.load(Ordering::Relaxed);
+        is_wanted.then(|| self.idle().unused = Some((session, Instant::now())))
+    }
+
     pub(super) async fn lease_for_health(self: &Arc<Self>, patience: Option<Duration>) -> Result<Lease, Failure> {
         self.lease_within(vec![self.health.clone()], patience).await
     }
@@ -140,7 +179,7 @@ impl Pool {
     }
 
     async fn open(&self) -> Result<Opened, Failure> {
-        let idle = std::iter::from_fn(|| self.idle().pop()).find(|(session, _)| !session.is_closed());
+        let idle = std::iter::from_fn(|| self.idle().take()).find(|(session, _)| !session.is_closed());
         let generation = self.generation.load(Ordering::Relaxed);
         Ok(match idle {
             Some((session, since)) => Opened { session, idle_since: Some(since), generation },
@@ -203,7 +242,7 @@ impl Pool {
         Failure::new(ErrorCode::NoConnection, "The connection to the database has gone silent.")
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<(Session, Instant)>> {
+    fn idle(&self) -> MutexGuard<'_, Idle> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

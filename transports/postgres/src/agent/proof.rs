@@ -143,7 +143,7 @@ impl Proving {
         std::mem::replace(&mut self.depth, next) != Depth::Lookups
     }
 
-    /// `settings` follows BEGIN. With `checks_limits`, the role's own time limits are compared too.
+    /// `settings` comes last, so that the check does not run under it. With `checks_limits`, the role's own time limits are compared too.
     pub(super) async fn prelude(
         &self,
         session: &Session,
@@ -151,7 +151,7 @@ impl Proving {
         checks_limits: bool,
     ) -> Result<Prelude, tokio_postgres::Error> {
         // The check must see what was committed while it waited, whatever the role's isolation is.
-        let mut begin = format!("BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY; {PIN_LEXING}{settings}");
+        let mut begin = format!("BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY; {PIN_LEXING}");
         let mut first = String::new();
         if checks_limits {
             let known = quote_literal(&self.basis.situation.limits);
@@ -185,6 +185,6 @@ impl Proving {
         let (sql, before) =
             session.embed((&begin, &first), (&gate.sql, &given), &Batch::queries(&batches, &parameters)).await?;
         let before = before + usize::from(checks_limits) + usize::from(locks.is_some());
-        Ok(Prelude { sql, results: (before, batches.len() + usize::from(!batches.is_empty())) })
+        Ok(Prelude { sql: sql + settings, results: (before, batches.len() + usize::from(!batches.is_empty())) })
     }
 }

@@ -15,8 +15,7 @@ use crate::reports;
 
 pub(super) async fn run(database: &Database, permit: &Permit, work: &SqlWork) -> Result<Answer, Failure> {
     let mut lease = database.pool.lease_for_read(permit.client(), permit.statement_timeout()).await?;
-    let statement = (permit.sql(), permit.classification());
-    let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
+    let reading = Reading::of(database, permit);
     let collected = collect(reading, &mut lease, work.output).await;
     let (json, unread) = match collected {
         Ok((collector, unread)) => (collector.finish(&lease, permit, Vec::new()), unread),

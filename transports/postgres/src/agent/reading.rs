@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use ide99_core::guard::Findings;
 use ide99_core::sql::{self, Classification};
-use ide99_core::{Column, ErrorCode, Failure};
+use ide99_core::{Column, ErrorCode, Failure, Permit};
 use tokio::time::Instant;
 use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
@@ -48,11 +48,19 @@ pub(super) struct Reading<'a> {
     started: Instant,
     setbacks: u32,
     has_waited: bool,
-    /// More SQL to follow BEGIN.
-    pub settings: &'static str,
+    /// SQL to put before the statement.
+    pub settings: String,
 }
 
 impl<'a> Reading<'a> {
+    pub(super) fn of(database: &'a Database, permit: &'a Permit) -> Self {
+        let statement = (permit.sql(), permit.classification());
+        Self {
+            settings: permit.settings(),
+            ..Self::new(database, statement, permit.findings(), permit.statement_timeout())
+        }
+    }
+
     pub(super) fn new(
         database: &'a Database,
         (sql, classification): (&'a str, &'a Classification),
@@ -73,7 +81,7 @@ impl<'a> Reading<'a> {
             started: Instant::now(),
             setbacks: 0,
             has_waited: false,
-            settings: "",
+            settings: String::new(),
         }
     }
 
@@ -165,7 +173,7 @@ impl<'a> Reading<'a> {
         }
         let ending = Ending(lease.client());
         lease.take_notices();
-        let prelude = self.check.prelude(lease, (timeout, self.settings), checks_limits).await;
+        let prelude = self.check.prelude(lease, (timeout, &self.settings), checks_limits).await;
         Ok((prelude.map_err(Unaccepted::Prelude)?, ending))
     }
 

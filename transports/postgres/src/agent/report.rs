@@ -1,20 +1,26 @@
 //! A read that is answered with queries of our own.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use ide99_core::hidden::{Hidden, Mask, Rules};
-use ide99_core::{Failure, OpenConnection, Permit, Report, Target};
+use ide99_core::guard::{Lookup, Terms};
+use ide99_core::hidden::{Hidden, Mask};
+use ide99_core::{Failure, OpenConnection, Permit, Report, Target, preview, sql};
 use serde_json::{Map, Value, json};
+use tokio_postgres::SimpleQueryRow;
 
 use super::pool::Lease;
 use super::reading::Reading;
-use super::{Answer, Database};
-use crate::connect::Session;
+use super::{Answer, Database, catalog};
+use crate::connect::{Query, Session};
 use crate::reports::{self, Site};
+
+/// For one of many statements, so that a locked table does not hold up the rest.
+const LONGEST_PLANNING: Duration = Duration::from_secs(2);
 
 struct Guarded<'a> {
     database: &'a Database,
-    rules: &'a Rules,
+    permit: &'a Permit,
     lease: Lease,
     /// Of the agent's SQL, if the report has any.
     reading: Reading<'a>,
@@ -29,12 +35,30 @@ impl Site for Guarded<'_> {
         self.reading.begin(&mut self.lease, explain).await
     }
 
-    async fn mask(&self) -> Mask {
-        self.database.mask(&self.lease, self.rules).await
+    async fn begin_planning_other(&mut self, explain: &str) -> Result<(), Failure> {
+        let (statement, terms) =
+            (sql::classify(explain), Terms { hidden: Some(self.permit.hidden().clone()), ..Terms::default() });
+        let findings = self.database.guard.judge(&self.lease, &statement, &terms).await?;
+        preview::may_plan(&statement, &findings)?;
+        let mut reading = Reading::new(self.database, (explain, &statement), &findings, Some(LONGEST_PLANNING));
+        reading.begin(&mut self.lease, explain).await
     }
 
-    async fn hidden_in(&self, oids: &[u32]) -> Result<Vec<Arc<Hidden>>, Failure> {
-        self.database.hidden_in(&self.lease, self.rules, oids).await
+    async fn mask(&self) -> Mask {
+        self.database.mask(&self.lease, self.permit.hidden()).await
+    }
+
+    fn columns_query(&self) -> Option<Query<'static>> {
+        Some(catalog::columns_ahead())
+    }
+
+    async fn hidden_in(
+        &self,
+        oids: &[u32],
+        (read, rows): (&[u32], &[SimpleQueryRow]),
+    ) -> Result<Vec<Arc<Hidden>>, Failure> {
+        let facts = catalog::read(read.iter().copied().map(Lookup::Columns).collect(), rows)?;
+        self.database.hidden_in(&self.lease, self.permit.hidden(), oids, &facts).await
     }
 }
 
@@ -46,9 +70,8 @@ pub(super) async fn run(database: &Database, permit: &Permit, report: &Report) -
         Report::Health { .. } => pool.lease_for_health(patience).await?,
         _ => pool.lease_for_read(permit.client(), patience).await?,
     };
-    let statement = (permit.sql(), permit.classification());
-    let reading = Reading::new(database, statement, permit.findings(), permit.statement_timeout());
-    let mut site = Guarded { database, rules: permit.hidden(), lease, reading };
+    let reading = Reading::of(database, permit);
+    let mut site = Guarded { database, permit, lease, reading };
     let json = loop {
         let silence = site.lease.silence();
         let json = tokio::select! {

@@ -11,8 +11,10 @@ use serde_json::json;
 
 use super::pool::Pool;
 use super::pulse::silent;
+use super::steps::{self, Part};
 use super::{Answer, Control, Database, read, report, standalone, write};
 use crate::connect::Session;
+use crate::reports;
 
 /// How long after its own timeout a silent server is given up.
 const GRACE: Duration = Duration::from_secs(2);
@@ -20,21 +22,33 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(super) async fn run(database: &Database, permit: &Permit, mut control: Control) -> Result<Answer, Failure> {
     let pool = &database.pool;
     let answer = match permit.work() {
+        Work::Sql(work) if work.statements.is_empty() => {
+            let commits = work.transaction == Transaction::Committed;
+            let json = json!({"committed": commits, "rows_affected": 0, "statement_count": 0, "statements": []});
+            Ok(Answer { json: json.to_string(), rows_affected: Some(0) })
+        }
         Work::Sql(work) => match work.transaction {
             Transaction::ReadOnly if !permit.taints_session() => {
                 watch(permit, &mut control, read::run(database, permit, work)).await
             }
             Transaction::ReadOnly | Transaction::RolledBack | Transaction::Committed => {
-                write::run(database, permit, work, control).await
+                Box::pin(write::run(database, Part::whole(permit, work), &mut control)).await.map(|(answer, _)| answer)
             }
-            Transaction::None => standalone::run(database, permit, work, control).await,
+            Transaction::None => Box::pin(standalone::run(database, Part::whole(permit, work), &mut control)).await,
+            Transaction::Steps => Box::pin(steps::run(database, permit, work, &mut control)).await,
         },
-        Work::Report(report) => watch(permit, &mut control, report::run(database, permit, report)).await,
+        Work::Report(report) => watch(permit, &mut control, Box::pin(report::run(database, permit, report))).await,
         Work::Terminate { pid } => {
             let ended = tokio::time::timeout(permit.silence_limit(), terminate(pool, permit, *pid)).await;
             ended.unwrap_or_else(|_| Err(write::unknown_if_lost(silent(permit.silence_limit()))))
         }
         Work::Editor(_) => Err(Failure::new(ErrorCode::IdeNotRunning, "The editor is not part of the database.")),
+    };
+    let answer = match answer {
+        Err(failure) if reports::is_unknown_name(&failure) => {
+            Err(Box::pin(with_near_names(pool, permit, failure)).await)
+        }
+        answer => answer,
     };
     answer.map_err(|failure| match permit.work() {
         Work::Sql(work) => {
@@ -42,6 +56,20 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
         }
         _ => failure,
     })
+}
+
+async fn with_near_names(pool: &Arc<Pool>, permit: &Permit, mut failure: Failure) -> Failure {
+    let looking = async {
+        let (lease, subjects) = (pool.lease().await.ok()?, &permit.findings().subjects);
+        let sql = if let Work::Report(report) = permit.work() { report.sql()? } else { permit.sql() };
+        let names = reports::near_names(&lease, &failure, sql, subjects).await;
+        lease.release();
+        names
+    };
+    if let Ok(Some(names)) = tokio::time::timeout(GRACE, looking).await {
+        failure.hint = Some(failure.hint.map_or_else(|| names.clone(), |hint| format!("{hint} {names}")));
+    }
+    failure
 }
 
 /// Drops the work, and so cancels it on the server, when the core stops the call or its time is long past.
@@ -53,7 +81,7 @@ pub(super) async fn watch<T>(
     let limit = permit.statement_timeout();
     tokio::select! {
         biased;
-        _ = &mut control.ruling => Err(stopped()),
+        _ = control.ruling.recv() => Err(stopped()),
         result = work => result,
         () = tokio::time::sleep(limit.unwrap_or_default() + GRACE), if limit.is_some() => {
             Err(Failure::new(ErrorCode::Timeout, "The database did not answer in time, so the call was cancelled."))

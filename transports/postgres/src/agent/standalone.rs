@@ -6,10 +6,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ide99_core::sql::{index_build, summary};
-use ide99_core::tool::SqlWork;
+use futures_util::future::OptionFuture;
+use ide99_core::sql::{changes_names, for_session, index_build, summary};
 use ide99_core::undo::Obstacle;
-use ide99_core::{ErrorCode, Failure, Permit};
+use ide99_core::{ErrorCode, Failure};
 use ide99_undo::Author;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
@@ -21,9 +21,10 @@ use super::pulse::{Pulse, silent};
 use super::read::Collector;
 use super::run::watch;
 use super::statement::{Accepted, begin, failure};
-use super::write::unknown_if_lost;
+use super::steps::Part;
+use super::write::{number, query, unknown_if_lost};
 use super::{Answer, Control, Database, Progress};
-use crate::connect::Rollback;
+use crate::connect::{Rollback, Session, unprepared};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -43,6 +44,9 @@ const PROGRESS: &str = "
       AND (a.state = 'active' AND starts_with($1, a.query) OR a.state = 'disabled')
     ORDER BY a.query_start DESC LIMIT 1";
 
+const LIMITS: &str = "SELECT (extract(epoch FROM current_setting(name)::interval) * 1000)::bigint
+    FROM unnest('{lock_timeout, statement_timeout}'::text[]) name";
+
 /// Why the statement is not left to run.
 #[derive(PartialEq)]
 enum Interruption {
@@ -51,14 +55,16 @@ enum Interruption {
     Silence,
 }
 
-pub(super) async fn run(
-    database: &Database,
-    permit: &Permit,
-    work: &SqlWork,
-    mut control: Control,
-) -> Result<Answer, Failure> {
-    let (pool, limit) = (&database.pool, permit.silence_limit());
-    let sql = work.statements.first().map_or("", |span| &permit.sql()[span.clone()]);
+/// The limits that a script has set for it.
+#[derive(Default)]
+struct Limits {
+    lock: Option<Duration>,
+    statement: Option<Duration>,
+}
+
+pub(super) async fn run(database: &Database, part: Part<'_>, control: &mut Control) -> Result<Answer, Failure> {
+    let (permit, mut settings) = (part.permit, part.texts());
+    let (pool, limit, sql) = (&database.pool, permit.silence_limit(), settings.pop().unwrap_or_default());
     let build = index_build(sql);
     let prepare = async {
         if build.is_some() {
@@ -70,23 +76,26 @@ pub(super) async fn run(
             let accepted =
                 Accepted::on_new_connection(&mut lease, &begin(true, None, permit.lock_timeout()), sql).await?;
             lease.client().batch_execute("ROLLBACK").await.map_err(|error| failure(&error))?;
-            let mut check = Check::for_approved(permit.findings().basis.clone());
+            let mut check = Check::for_approved(part.basis.clone());
             while let Err(error) = lease.client().batch_execute(&check.apart(permit.lock_timeout())).await {
                 drop(Rollback::on_drop(lease.client()));
                 check.retry_after(failure(&error))?;
             }
-            Ok((lease, accepted, invalid_before))
+            let limits = apply(&lease, &settings).await?;
+            Ok((lease, accepted, invalid_before, limits))
         };
         timeout(limit, checks).await.unwrap_or_else(|_| Err(Failure { code: ErrorCode::Timeout, ..silent(limit) }))
     };
-    let (lease, accepted, invalid_before) = watch(permit, &mut control, prepare).await.map_err(Failure::nothing_ran)?;
+    let (lease, accepted, invalid_before, limits) =
+        watch(permit, control, prepare).await.map_err(Failure::nothing_ran)?;
 
     let started = Instant::now();
     let (mut interruption, mut seen_building) = (None, None);
     let interrupt = async {
         let cause = tokio::select! {
-            _ = &mut control.ruling => Interruption::Stopped,
-            cause = follow(pool, sql, permit, &*control.report, &mut seen_building) => cause,
+            _ = control.ruling.recv() => Interruption::Stopped,
+            Some(()) = OptionFuture::from(limits.statement.map(sleep)) => Interruption::Stopped,
+            cause = follow(pool, sql, (limit, limits.lock.or(permit.lock_timeout())), &*control.report, &mut seen_building) => cause,
         };
         if *interruption.insert(cause) != Interruption::Silence {
             // The statement itself says whether the cancel came in time.
@@ -127,23 +136,43 @@ pub(super) async fn run(
     Err(timeout(limit, database.leftovers.clear_after(pool, failed, failure.clone())).await.unwrap_or(failure))
 }
 
+/// Makes a script's settings the session's. Behind a pooler they would reach other clients, so there the watcher keeps
+/// the limits, and the rest are left out if they only bear on speed.
+async fn apply(session: &Session, settings: &[&str]) -> Result<Limits, Failure> {
+    if settings.is_empty() {
+        return Ok(Limits::default());
+    }
+    let setting: String = settings.iter().map(|setting| for_session(setting) + "\n;").collect();
+    let trial = format!("BEGIN; {setting} {}; SELECT {}; ROLLBACK", unprepared(&[(LIMITS, &[])]), session.is_direct());
+    let mut results = query(session, &trial).await?;
+    if results.pop().is_some_and(|rows| rows.iter().any(|row| row.get(0) == Some("t"))) {
+        query(session, &setting).await?;
+    } else if settings.iter().any(|setting| changes_names(setting)) {
+        let message = "Behind a pooler, a statement that allows no transaction cannot follow SET search_path or SET ROLE. \
+            Send it without them, with its names qualified";
+        return Err(Failure::new(ErrorCode::Refused, message));
+    }
+    let limits = results.pop().unwrap_or_default();
+    let limit = |at: usize| number(limits.get(at)?, 0).filter(|ms| *ms > 0).map(Duration::from_millis);
+    Ok(Limits { lock: limit(0), statement: limit(1) })
+}
+
 /// Reports progress, until the statement has waited for a table's lock longer than allowed or is not to be found.
 async fn follow(
     pool: &Arc<Pool>,
     sql: &str,
-    permit: &Permit,
+    (silence_limit, lock_limit): (Duration, Option<Duration>),
     report: &(dyn Fn(Progress) + Send + Sync),
     seen_building: &mut Option<String>,
 ) -> Interruption {
-    let (mut pulse, mut last_free, mut last_status) =
-        (Pulse::new(pool, permit.silence_limit()), Instant::now(), String::new());
+    let (mut pulse, mut last_free, mut last_status) = (Pulse::new(pool, silence_limit), Instant::now(), String::new());
     while !pulse.is_silent() {
         let rows = pulse.ask(POLL_INTERVAL, PROGRESS, Some(sql)).await.unwrap_or_default();
         let Some(row) = rows.first() else { continue };
         pulse.note_life();
         *seen_building = row.get(3).map(str::to_owned).or(seen_building.take());
         let status = match [0, 1, 2].map(|at| row.get(at)) {
-            [Some("t"), ..] if permit.lock_timeout().is_some_and(|limit| last_free.elapsed() > limit) => {
+            [Some("t"), ..] if lock_limit.is_some_and(|limit| last_free.elapsed() > limit) => {
                 return Interruption::LockWait;
             }
             [Some("t"), ..] => "waiting for a lock".to_owned(),

@@ -189,6 +189,11 @@ impl Session {
         }
     }
 
+    /// SQL that is true only where no pooler stands in between, as a pooler announces a PID of its own making.
+    pub(crate) fn is_direct(&self) -> String {
+        format!("(pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) '{}')", self.tap.announced_pid.get().unwrap_or(&0))
+    }
+
     pub(super) fn route(&self) -> &Route {
         &self.route
     }
@@ -269,7 +274,10 @@ impl Canceller {
     /// Returns true once the server has dealt with the request, so that it cannot hit a statement sent afterwards.
     /// After false it may yet arrive, and the session must not be used again.
     pub(crate) async fn cancel(&self) -> bool {
-        tokio::time::timeout(CANCEL_PATIENCE, self.deliver()).await.unwrap_or(false)
+        // It goes on if the caller gives up, as PgBouncer 1.18 crashes when a cancel's socket closes early.
+        let own = self.clone();
+        let delivering = tokio::spawn(async move { tokio::time::timeout(CANCEL_PATIENCE, own.deliver()).await });
+        matches!(delivering.await, Ok(Ok(true)))
     }
 
     /// The server acknowledges by hanging up. The driver does not wait for that, so it gets a pipe and we keep the socket.

@@ -1,6 +1,6 @@
 //! A look at the messages between the driver and the server, for what the driver does not offer: the origins of a simple
-//! query's columns, text that is not UTF-8, and surviving a COPY that fails at once. Until it is switched on it only
-//! passes bytes.
+//! query's columns, text that is not UTF-8, surviving a COPY that fails at once, and the PID that the server announces.
+//! Until it is switched on it changes nothing.
 
 use std::io;
 use std::pin::Pin;
@@ -17,6 +17,9 @@ use super::recode;
 
 /// A tag and a length.
 const HEADER: usize = 5;
+/// How the message with the backend's PID starts, and how far into a connection it may come.
+const BACKEND_KEY: &[u8; HEADER] = b"K\0\0\0\x0c";
+const STARTUP_BYTES: usize = 16 << 10;
 
 /// Switch it on only between requests, where a message begins.
 #[derive(Default)]
@@ -26,6 +29,7 @@ pub(super) struct Switches {
     copies_in: AtomicBool,
     origins: Mutex<Vec<Origin>>,
     encoding: OnceLock<&'static Encoding>,
+    pub announced_pid: OnceLock<i32>,
 }
 
 impl Switches {
@@ -74,12 +78,31 @@ pub(super) struct Tap<S> {
     /// The extended protocol's rows are binary.
     is_bound: bool,
     last_written: u8,
+    bytes_passed: usize,
 }
 
 impl<S> Tap<S> {
     pub(super) fn new(inner: S, switches: Arc<Switches>) -> Self {
         let [received, for_driver, written, for_server] = Default::default();
-        Self { inner, switches, received, for_driver, written, for_server, is_bound: false, last_written: 0 }
+        Self {
+            inner,
+            switches,
+            received,
+            for_driver,
+            written,
+            for_server,
+            is_bound: false,
+            last_written: 0,
+            bytes_passed: 0,
+        }
+    }
+
+    fn look_for_pid(&mut self, bytes: &[u8]) {
+        if self.bytes_passed < STARTUP_BYTES && self.switches.announced_pid.get().is_none() {
+            self.bytes_passed += bytes.len();
+            let pid = bytes.windows(HEADER + 4).find_map(|message| message.strip_prefix(BACKEND_KEY));
+            pid.into_iter().for_each(|mut pid| _ = self.switches.announced_pid.set(pid.get_i32()));
+        }
     }
 
     fn pass_written(&mut self) {
@@ -136,10 +159,12 @@ fn put(out: &mut BytesMut, tag: u8, body: &[u8]) {
 
 impl<S: AsyncRead + Unpin> AsyncRead for Tap<S> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        if !self.switches.is_on() {
-            return Pin::new(&mut self.inner).poll_read(cx, buf);
-        }
         let start = buf.filled().len();
+        if !self.switches.is_on() {
+            ready!(Pin::new(&mut self.inner).poll_read(cx, buf))?;
+            self.look_for_pid(&buf.filled()[start..]);
+            return Poll::Ready(Ok(()));
+        }
         while self.for_driver.is_empty() {
             ready!(Pin::new(&mut self.inner).poll_read(cx, buf))?;
             if buf.filled().len() == start {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use ide99_core::{Column, ErrorCode, Failure, Page, RowsWriter};
+use ide99_core::{Column, ErrorCode, Failure, Listing, Page, RowsWriter};
 use serde_json::json;
 use tokio_postgres::SimpleQueryRow;
 
 use super::describe::nearest;
 use super::row::{Cells, rows};
+use super::{Site, overview};
 use crate::connect::Session;
 
 /// Each source gives `namespace`, `name`, `kind`, `estimated_rows`, `detail` and `oid`.
@@ -63,10 +64,23 @@ const OBJECTS: &str = r#"
 SELECT * FROM ({source}) AS o (namespace, name, kind, estimated_rows, detail, oid)
 WHERE (o.namespace IN (SELECT oid FROM pg_namespace n WHERE coalesce(n.nspname = $1::name, {by_default}))) IS TRUE
   AND ($2::text IS NULL OR o.name COLLATE "default" ILIKE $2)"#;
+/// A column is found by its own name or comment, or as `table.column`. Its comment comes last.
+const FOUND_COLUMNS: &str = r#"
+SELECT c.relnamespace, concat(c.relname, '.', attname), 'column', NULL, format_type(atttypid, atttypmod), c.oid, description
+FROM (SELECT oid, relname, relnamespace FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
+      AND (relnamespace IN (SELECT oid FROM pg_namespace n WHERE coalesce(n.nspname = $1::name, {by_default}))) IS TRUE OFFSET 0) c,
+LATERAL (SELECT attname, atttypid, atttypmod,
+                (SELECT description FROM pg_description WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = attnum)
+         FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) a
+WHERE $2::text IS NULL OR attname COLLATE "default" ILIKE $2 OR description COLLATE "default" ILIKE $2
+   OR strpos($2, '.') > 0 AND concat(c.relname, '.', attname) COLLATE "default" ILIKE $2"#;
 const SCHEMA_NAMES: &str = "SELECT oid, nspname FROM pg_namespace";
 const COMMENTS: &str = "SELECT objoid, description FROM pg_description WHERE classoid = $1::regclass AND objsubid = 0";
 
 const USER_SCHEMAS: &str = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
+
+/// In characters, so that no more tables' columns are read than can fit on the page.
+const SHORTEST_ROW: usize = 30;
 
 const COLUMNS: [(&str, &str); 6] = [
     ("schema", "name"),
@@ -77,13 +91,9 @@ const COLUMNS: [(&str, &str); 6] = [
     ("comment", "text"),
 ];
 
-pub(super) async fn list(
-    session: &Session,
-    schema: Option<&str>,
-    kind: Option<&str>,
-    pattern: Option<&str>,
-    page: Page,
-) -> Result<String, Failure> {
+pub(super) async fn list(site: &impl Site, asked: &Listing, page: Page) -> Result<String, Failure> {
+    let (session, [schema, kind, pattern]) =
+        (site.session(), [&asked.schema, &asked.kind, &asked.pattern].map(Option::as_deref));
     let ((sql, catalog), pattern) = (query(kind)?, pattern.map(like_pattern));
     let fetch = async |schema: Option<&str>| {
         let queries =
@@ -104,9 +114,19 @@ pub(super) async fn list(
     let mut sorted: Vec<_> =
         objects.iter().map(|row| ((schemas.get(&row.get(0)).copied(), row.get(1), row.get(5)), row)).collect();
     sorted.sort_unstable_by_key(|(key, _)| *key);
+    let mut columns = HashMap::new();
+    if asked.with_columns && matches!(kind, None | Some("table" | "view" | "materialized_view" | "foreign_table")) {
+        let on_page = sorted.iter().skip(page.offset).take(page.max_rows.min(page.max_chars / SHORTEST_ROW + 1));
+        let oids: Vec<u32> = on_page.filter_map(|((.., oid), _)| oid.and_then(|oid| oid.parse().ok())).collect();
+        columns = overview::columns(site, &oids).await?;
+    }
     let mut writer = RowsWriter::new(page, &COLUMNS.map(|(name, type_name)| Column::new(name, type_name)));
     let _ = sorted.iter().all(|((schema, name, oid), row)| {
-        writer.push([*schema, *name, row.get(2), row.get(3), row.get(4), comments.get(oid).copied()].into_iter())
+        let listed = oid.filter(|_| asked.with_columns).and_then(|oid| columns.get(&oid.parse().ok()?));
+        let comment = if kind == Some("column") { row.get(6) } else { comments.get(oid).copied() };
+        writer.push(
+            [*schema, *name, row.get(2), row.get(3), listed.map(String::as_str).or(row.get(4)), comment].into_iter(),
+        )
     });
     Ok(writer.finish(&[("total", json!(objects.len()))]))
 }
@@ -126,6 +146,7 @@ fn query(kind: Option<&str>) -> Result<(String, &'static str), Failure> {
         Some("foreign_table") => relations("'f'"),
         Some("sequence") => relations("'S'"),
         Some("index") => relations("'i', 'I'"),
+        Some("column") => return Ok((FOUND_COLUMNS.replace("{by_default}", USER_SCHEMAS), "pg_attribute")),
         Some("function") => (FUNCTIONS.to_owned(), "pg_proc"),
         Some("type") => (TYPES.to_owned(), "pg_type"),
         Some("schema") => (SCHEMAS.to_owned(), "pg_namespace"),
@@ -148,7 +169,7 @@ fn like_pattern(text: &str) -> String {
 }
 
 /// The schema of this name, in this or else in another letter case.
-async fn real_schema(session: &Session, wanted: &str) -> Result<String, Failure> {
+pub(super) async fn real_schema(session: &Session, wanted: &str) -> Result<String, Failure> {
     let all = rows(session, "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_(toast|temp)'", &[]).await?;
     let names: Vec<_> = all.iter().map(|row| row.text("nspname")).collect();
     let similar: Vec<_> = names.iter().filter(|name| name.to_lowercase() == wanted.to_lowercase()).collect();

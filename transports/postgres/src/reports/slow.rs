@@ -5,7 +5,7 @@ use ide99_core::{Failure, Page};
 use serde_json::json;
 
 use super::document::Document;
-use super::extension;
+use super::extension::{self, Function};
 use super::row::{Cells, lean, rows};
 use crate::connect::Session;
 
@@ -18,7 +18,7 @@ const IS_LOADED: &str = "SELECT 1 WHERE current_setting('pg_stat_statements.max'
 
 /// How our own catalog queries start, the driver's, and the statements that frame every call.
 const BOOKKEEPING: &[&str] = &[
-    r"(PREPARE|EXECUTE|DECLARE|FETCH ALL( FROM)?) ide99_|CLOSE ALL|WITH answer AS \(\n +SELECT \*, hashtextextended",
+    r"(PREPARE|EXECUTE|DEALLOCATE|DECLARE|FETCH ALL( FROM)?) ide99_|CLOSE ALL|WITH answer AS \(\n +SELECT \*, hashtextextended",
     // A write's measurements.
     r"(SELECT|WITH|--).*pg_stat_get_xact_tuples_deleted\(|SELECT current_setting\(\$1\)::bool, pg_current_xact_id",
     // Keeping its rows, and putting them back.
@@ -28,6 +28,7 @@ const BOOKKEEPING: &[&str] = &[
     "BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
     r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
     r"SELECT FROM pg_catalog\.pg_advisory_unlock_all|WITH RECURSIVE schemas AS",
+    r"EXPLAIN \(VERBOSE, (GENERIC_PLAN, )?FORMAT JSON\)|SELECT (FROM )?\S+\.hypopg_|SELECT ARRAY\(SELECT \(setdatabase",
     r"SELECT name FROM pg_catalog\.pg_prepared_statements",
     r"SELECT t\.typname, t\.typtype, t\.typelem, r\.rngsubtype, t\.typbasetype",
     r"SELECT (enumlabel|attname, atttypid)\nFROM pg_catalog\.",
@@ -47,20 +48,33 @@ ORDER BY CASE $1::text WHEN 'mean_time' THEN mean_{time} WHEN 'calls' THEN calls
          ELSE total_{time} END DESC, queryid
 LIMIT $2::bigint";
 
+/// A pattern for the statements that ide99 sends on its own account.
+pub(super) fn bookkeeping() -> String {
+    format!(r"^\s*({})", BOOKKEEPING.join("|"))
+}
+
+/// The extension's function, or else the steps that would make it usable.
+pub(super) async fn source(session: &Session) -> Result<Result<Function, Vec<&'static str>>, Failure> {
+    let function = extension::function(session, "pg_stat_statements", "pg_stat_statements", "boolean").await?;
+    let loaded = !rows(session, IS_LOADED, &[]).await?.is_empty();
+    Ok(match function {
+        Some(function) if loaded && function.is_permitted => Ok(function),
+        function => {
+            let access = function.map_or(Some(CREATE), |function| (!function.is_permitted).then_some(GRANT));
+            Err([(!loaded).then_some(PRELOAD), access].into_iter().flatten().collect())
+        }
+    })
+}
+
 pub(super) async fn slow_queries(
     session: &Session,
     order_by: &str,
     mask: &Mask,
     page: Page,
 ) -> Result<Document, Failure> {
-    let function = extension::function(session, "pg_stat_statements", "pg_stat_statements", "boolean").await?;
-    let loaded = !rows(session, IS_LOADED, &[]).await?.is_empty();
-    let function = match function {
-        Some(function) if loaded && function.is_permitted => function,
-        function => {
-            let access = function.map_or(Some(CREATE), |function| (!function.is_permitted).then_some(GRANT));
-            let steps = [(!loaded).then_some(PRELOAD), access];
-            let steps: Vec<_> = steps.into_iter().flatten().collect();
+    let function = match source(session).await? {
+        Ok(function) => function,
+        Err(steps) => {
             let meanwhile = "activity_list shows what is running now.";
             return Ok(Document::new(json!({"available": false, "to_enable": steps, "meanwhile": meanwhile})));
         }
@@ -69,8 +83,7 @@ pub(super) async fn slow_queries(
     let time = if function.argument_names.iter().any(|name| name == "total_exec_time") { "exec_time" } else { "time" };
     let sql = STATEMENTS.replace("{time}", time).replace("{function}", &function.name);
     let limit = page.offset.saturating_add(page.max_rows).min(i32::MAX as usize).to_string();
-    let bookkeeping = format!(r"^\s*({})", BOOKKEEPING.join("|"));
-    let found = rows(session, &sql, &[Some(order_by), Some(&limit), Some(&bookkeeping)]).await?;
+    let found = rows(session, &sql, &[Some(order_by), Some(&limit), Some(&bookkeeping())]).await?;
 
     let count = |column| found.first().and_then(|row| row.number::<usize>(column)).unwrap_or(0);
     let hidden = count("hidden");

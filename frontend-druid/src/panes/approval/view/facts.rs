@@ -5,6 +5,7 @@ use std::time::Duration;
 use ide99_core::guard::Escape;
 use ide99_core::impact::{Backend, LockImpact, Loss, StatementImpact};
 use ide99_core::sql::TableWork;
+use ide99_core::tool::{Setting, Step};
 use ide99_core::{Dialog, Tier, visible};
 
 use super::{diff, rows, summary};
@@ -35,6 +36,11 @@ pub(in crate::panes::approval) fn show(ui: &mut Ui, column: &mut Rect, dialog: &
             Escape::Outside(function) => ("fact-lasts-outside", function),
         };
         fact(ui, column, Icon::WARNING, Tone::Warning, &ui.strings.with(id, &[("name", name)]));
+    }
+    steps(ui, column, dialog.request.steps());
+    for Setting { name, value, .. } in dialog.request.settings() {
+        let text = ui.strings.with("fact-setting", &[("name", name), ("value", &visible(value))]);
+        fact(ui, column, Icon::CODE, Tone::Neutral, &text);
     }
     if dialog.request.commits() {
         recovery(ui, column, dialog);
@@ -88,6 +94,29 @@ pub(in crate::panes::approval) fn show(ui: &mut Ui, column: &mut Rect, dialog: &
         }
     }
     column.cut_top(XS);
+}
+
+fn steps(ui: &mut Ui, column: &mut Rect, steps: &[Step]) {
+    if !steps.is_empty() {
+        fact(
+            ui,
+            column,
+            Icon::WARNING,
+            Tone::Warning,
+            &ui.strings.with("fact-steps", &[("count", &steps.len().to_string())]),
+        );
+    }
+    for (step, number) in steps.iter().zip(1..) {
+        let (first, last) = (step.lines.start, step.lines.end - 1);
+        let (id, lines) = if first == last {
+            ("fact-step-line", first.to_string())
+        } else {
+            ("fact-step-lines", format!("{first}–{last}"))
+        };
+        let how = ui.tr(if step.is_transaction { "fact-step-transaction" } else { "fact-step-alone" });
+        let text = ui.strings.with(id, &[("number", &format!("{number}")), ("lines", &lines), ("how", &how)]);
+        fact(ui, column, Icon::CODE, Tone::Neutral, &text);
+    }
 }
 
 /// It is part of what is approved, so it stands above anything that could push it out of view.

@@ -25,6 +25,13 @@ const BINDS_ROLE: &str = "AND (
         AND (0 = ANY (polroles) OR (SELECT bool_or(pg_has_role(reader.oid, named, 'USAGE')) FROM unnest(polroles) named)),
         true)
     FROM (SELECT CASE k.role WHEN 0 THEN to_regrole(quote_ident(current_user))::oid ELSE k.role END OFFSET 0) reader(oid))";
+const PARTS: &str = "SELECT key, 'relation', NULL, concat(relation), NULL
+    FROM unnest($1::oid[], $2::text[], $3::name[]) WITH ORDINALITY k(relation, kind, name, key)
+    WHERE CASE kind WHEN 'trigger' THEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = relation AND tgname = name)
+        WHEN 'policy' THEN EXISTS (SELECT FROM pg_policy WHERE polrelid = relation AND polname = name)
+        WHEN 'rule' THEN EXISTS (SELECT FROM pg_rewrite WHERE ev_class = relation AND rulename = name)
+        WHEN 'constraint' THEN EXISTS (SELECT FROM pg_constraint WHERE conrelid = relation AND conname = name)
+        WHEN 'extension' THEN EXISTS (SELECT FROM pg_extension WHERE extname = name) ELSE true END";
 const INDEXED_TABLES: &str =
     "SELECT DISTINCT 1, 'child', NULL, NULL, concat(indrelid) FROM pg_index WHERE indexrelid >= 16384";
 const EVENT_TRIGGERS: &str = "SELECT key, 'function', 'event_trigger ' || evtname, NULL, concat(evtfoid)
@@ -76,6 +83,7 @@ fn question(lookup: &Lookup) -> (&'static str, Vec<Option<String>>) {
         }
         Lookup::Relation(oid) => ask!(include_str!("relations.sql"), Some(oid)),
         Lookup::Columns(oid) => ask!(include_str!("columns.sql"), Some(oid)),
+        Lookup::Part { relation, kind, name } => ask!(PARTS, Some(relation), Some(kind), Some(name)),
         Lookup::Suspects(sieve) => {
             ask!(include_str!("suspects.sql"), Some(&sieve.columns), Some(&sieve.tables), Some(&sieve.oids))
         }

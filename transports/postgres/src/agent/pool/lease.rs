@@ -35,7 +35,10 @@ impl Lease {
     /// Returns the connection, which must be idle or about to roll back, to the pool.
     pub(in crate::agent) fn release(mut self) {
         let is_current = self.generation == self.pool.generation.load(Ordering::Relaxed);
-        self.pool.idle().extend(self.session.take().filter(|_| is_current).map(|session| (session, Instant::now())));
+        self.pool
+            .idle()
+            .used
+            .extend(self.session.take().filter(|_| is_current).map(|session| (session, Instant::now())));
     }
 
     /// Whether the connection was opened for this lease.

@@ -26,15 +26,24 @@ impl Probe<'_> {
             changes.filter(|it| matches!(it.rows, AffectedRows::Selected(_))).take(MAX_LEADS).collect();
         for change in changes {
             let Ok(Some((table, selection))) = self.stored_selection(&change, changed).await else { continue };
-            let picked =
-                selection.select(&table, &format!("{0}.tableoid, {0}.ctid, {0}.xmin", selection.qualifier(&table)));
-            let query = format!(
-                "SELECT t.tableoid, pg_catalog.string_agg(pg_catalog.concat(t.ctid, t.xmin), ' ') FROM ({picked} LIMIT {}) t GROUP BY 1",
-                most.saturating_mul(2)
-            );
-            found.extend(self.read(&query).await.unwrap_or_default());
+            found.extend(self.versions(&table, &selection, most).await);
         }
         found
+    }
+
+    /// The same for one selection from a table.
+    pub(in crate::agent) async fn versions(
+        &mut self,
+        table: &Name,
+        selection: &Selection,
+        most: u64,
+    ) -> Vec<SimpleQueryRow> {
+        let picked = selection.select(table, &format!("{0}.tableoid, {0}.ctid, {0}.xmin", selection.qualifier(table)));
+        let query = format!(
+            "SELECT t.tableoid, pg_catalog.string_agg(pg_catalog.concat(t.ctid, t.xmin), ' ') FROM ({picked} LIMIT {}) t GROUP BY 1",
+            most.saturating_mul(2)
+        );
+        self.read(&query).await.unwrap_or_default()
     }
 
     /// The changed tables come first, as the writer may have had another search path.

@@ -37,6 +37,8 @@ pub(super) struct Probe<'a> {
     deadline: Instant,
     /// The person sees everything, so nothing is hidden.
     terms: Terms,
+    /// Its reads fail if a definition has changed since the guard last saw it, which saves two round trips.
+    pub presumes: bool,
 }
 
 /// The facts so far. Each change is passed on at once.
@@ -125,11 +127,11 @@ impl<'a> Probe<'a> {
     async fn open(database: &'a Database, permit: &InspectPermit, deadline: Instant) -> Result<Self, Failure> {
         database.admit(permit.connection())?;
         let terms = Terms { trusted: permit.trusted().clone(), hidden: None };
-        Ok(Self { database, lease: database.pool.lease().await?, deadline, terms })
+        Ok(Self { database, lease: database.pool.lease().await?, deadline, terms, presumes: false })
     }
 
     pub(super) fn on(database: &'a Database, lease: Lease, deadline: Instant) -> Self {
-        Self { database, lease, deadline, terms: Terms::default() }
+        Self { database, lease, deadline, terms: Terms::default(), presumes: false }
     }
 
     /// One of our own queries.
@@ -141,12 +143,15 @@ impl<'a> Probe<'a> {
     /// and may take most of the time that is left.
     async fn read(&mut self, query: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
         let classification = sql::classify(query);
-        let findings = self.database.guard.judge(&self.lease, &classification, &self.terms).await?;
+        let findings = match self.presumes {
+            true => self.database.guard.judge_from_memory(&self.lease, &classification).await?,
+            false => self.database.guard.judge(&self.lease, &classification, &self.terms).await?,
+        };
         preview::may_look(&classification, &findings)?;
         let timeout = self.deadline.saturating_duration_since(Instant::now()) * 3 / 5;
         let mut reading = Reading::new(self.database, (query, &classification), &findings, Some(timeout));
         // Compiling a plan can take longer than the whole preview may.
-        reading.settings = "; SET LOCAL jit = off";
+        reading.settings = "SET LOCAL jit = off;".to_owned();
         let reading = async {
             loop {
                 let ((mut stream, _), mut rows) = (reading.start(&mut self.lease).await?, Vec::new());

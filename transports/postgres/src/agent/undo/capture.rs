@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use ide99_core::Failure;
 use ide99_core::sql::{self, quote_literal};
 use ide99_core::undo::{Obstacle, Placing, Recovery, best_recovery, own_tables};
@@ -10,9 +11,11 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::drops::Copies;
 use super::facts::{self, FACTS};
-use super::find::{Finder, Found, Placed, first};
-use super::replay::{self, Counters};
+use super::find::{self, Finder, Found, Placed, first};
+use super::rehearsal::rehearse;
+use super::replay::Counters;
 use super::rows::PINNED;
+use super::scout::{self, Scout};
 use super::{Keeper, failed, forecast, store};
 use crate::agent::Database;
 use crate::agent::preview::Probe;
@@ -36,6 +39,7 @@ pub(in crate::agent) struct Capture<'a> {
     forgone: Option<Obstacle>,
     pub placed: Placed,
     copies: Copies,
+    scout: Option<Scout>,
 }
 
 pub(in crate::agent) struct Kept {
@@ -59,7 +63,14 @@ impl<'a> Capture<'a> {
             _ => None,
         };
         let placed = Placed::with_room(keeper.vault.limits().quota.rows);
-        Some(Self { database, keeper, writer, forgone, placed, copies: Copies::default() })
+        Some(Self { database, keeper, writer, forgone, placed, copies: Copies::default(), scout: None })
+    }
+
+    /// For a write of one statement, which the person was shown to change so many rows.
+    pub(in crate::agent) fn look_ahead(&mut self, statement: &str, rows: u64) {
+        if self.forgone.is_none() && (1..=scout::MOST_ROWS).contains(&rows) {
+            self.scout = Scout::send(self.database, statement);
+        }
     }
 
     /// The statement as it should run, and a query whose results [`Self::may_place`] must accept first.
@@ -153,8 +164,14 @@ impl<'a> Capture<'a> {
     ) -> Result<Recovery, Obstacle> {
         let (writer, quota) = (self.writer, self.keeper.vault.limits().quota);
         let transaction = measured.transaction.ok_or(Obstacle::Unmeasured)?;
-        let ((mut witness, facts), snapshot) =
-            tokio::try_join!(self.witness(measured, transaction, deadline), pin(writer, measured))?;
+        let leads = OptionFuture::from(self.scout.take().map(Scout::report)).await.unwrap_or_default();
+        let name = |wanted: u32| measured.leaves().find(|(oid, ..)| *oid == wanted).map(|(_, name, _)| name);
+        let confirming = async {
+            let (snapshot, scouted) = tokio::join!(biased; pin(writer, measured), find::taken(writer, leads, name));
+            Ok((snapshot?, scouted))
+        };
+        let ((mut witness, facts), (snapshot, scouted)) =
+            tokio::try_join!(self.witness(measured, transaction, deadline), confirming)?;
         let changed: Vec<_> = facts.iter().zip(measured.leaves().map(|(.., rows)| rows)).collect();
         let own = own_tables(statements, &changed);
         let is_own = |oid: u32| own.contains(&oid);
@@ -175,7 +192,7 @@ impl<'a> Capture<'a> {
             .collect();
         tables.sort_by_key(|table| !table.is_own);
         let mut finder = Finder { writer, witness: &mut witness, transaction, snapshot, most_rows: quota.rows };
-        finder.follow_leads(statements, &mut tables).await.map_err(failed)?;
+        finder.follow_leads(statements, scouted.map_err(failed)?, &mut tables).await.map_err(failed)?;
         for at in 0..tables.len() {
             match async {
                 finder.complete(at, &mut tables).await?;
@@ -206,7 +223,7 @@ impl<'a> Capture<'a> {
         }
         witness.lease.release();
         let mut counters = Counters::new(measured.counters());
-        Ok(match replay::rehearse(writer, MEASURED, draft, sections, &mut counters).await {
+        Ok(match rehearse(writer, (MEASURED, Some(transaction)), draft, sections, &mut counters).await {
             Ok(()) => Recovery::Undo,
             Err(_) if own.len() < changed.len() => for_part,
             Err(obstacle) => Recovery::Script(obstacle),

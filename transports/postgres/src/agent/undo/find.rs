@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ide99_core::Failure;
 use ide99_core::bound::Tally;
-use ide99_core::sql::quote_literal;
+use ide99_core::sql::{Name, quote_literal};
 use ide99_core::undo::{Obstacle, SEARCHED_BYTES, TableFacts};
 use ide99_undo::{Draft, Row, Section};
 use tokio_postgres::SimpleQueryRow;
@@ -21,6 +21,55 @@ const MAX_ROUNDS: usize = 50;
 const LARGEST_SEARCH: u64 = 4 * SEARCHED_BYTES;
 /// A version that others lock too names a multixact and not its writer. Ours is among this many of the newest.
 const RECENT_MULTIXACTS: u32 = 100_000;
+
+/// Versions that a write may have taken, by table.
+pub(super) type Candidates = BTreeMap<u32, Vec<Version>>;
+/// Those that it has taken, each with the place of the version that it has become.
+pub(super) type Taken = BTreeMap<u32, Vec<(Version, Option<Place>)>>;
+
+/// From the rows of a lead.
+pub(super) fn candidates(rows: &[SimpleQueryRow]) -> Candidates {
+    let mut found = Candidates::new();
+    for row in rows {
+        found.entry(number(row, 0).unwrap_or(0)).or_default().extend(parse_versions(row.get(1)));
+    }
+    found
+}
+
+/// Keeps the candidates that the writer no longer sees, in those tables that have a `name`.
+pub(super) async fn taken(
+    writer: &Session,
+    candidates: Candidates,
+    name: impl Fn(u32) -> Option<Name>,
+) -> Result<Taken, Failure> {
+    let mut taken = Taken::new();
+    for (oid, mut versions) in candidates {
+        let Some(table) = name(oid).filter(|_| !versions.is_empty()) else { continue };
+        versions.sort_unstable();
+        versions.dedup();
+        let source = format!(
+            "(SELECT {} AS place FROM unnest({}) place OFFSET 0) k",
+            rows::latest(&table, "place"),
+            places(versions.iter().map(|(place, _)| *place))
+        );
+        let mut seen = Stream::of(writer, &for_each(&source, &table, "t.xmin", "t.ctid = k.place")).await?;
+        for version in versions {
+            let now: Option<Place> = number(&seen.next().await?.ok_or_else(unreadable)?, 0);
+            taken.entry(oid).or_default().extend((now != Some(version.0)).then_some((version, now)));
+        }
+    }
+    Ok(taken)
+}
+
+/// Returns the places that were not known, by their table's position.
+fn note(taken: Taken, tables: &mut [Found]) -> Vec<(usize, Vec<Place>)> {
+    let noted = taken.into_iter().filter_map(|(oid, mut versions)| {
+        let at = tables.iter().position(|table| table.facts.shape.oid == oid)?;
+        versions.retain(|(version, now)| tables[at].old.insert(*version, *now).is_none());
+        Some((at, versions.into_iter().map(|((place, _), _)| place).collect()))
+    });
+    noted.collect()
+}
 
 /// The rows that INSERTs have returned, by table.
 #[derive(Default)]
@@ -91,19 +140,23 @@ pub(super) struct Finder<'a, 'p> {
 
 impl Finder<'_, '_> {
     /// Follows the statements' own conditions, the keys of upserted rows, and foreign keys.
-    pub(super) async fn follow_leads(&mut self, statements: &[&str], tables: &mut [Found]) -> Result<(), Failure> {
-        let mut candidates: BTreeMap<u32, Vec<Version>> = BTreeMap::new();
-        if tables.iter().any(Found::lacks_old) {
+    pub(super) async fn follow_leads(
+        &mut self,
+        statements: &[&str],
+        scouted: Taken,
+        tables: &mut [Found],
+    ) -> Result<(), Failure> {
+        let (mut scouted, mut candidates) = (note(scouted, tables), Candidates::new());
+        if tables.iter().any(|table| table.lacks_old() && (table.is_own || scouted.is_empty())) {
             let known: Vec<_> = tables.iter().map(|table| &table.facts).collect();
-            for row in self.witness.leads(statements, &known, self.most_rows).await {
-                candidates.entry(number(&row, 0).unwrap_or(0)).or_default().extend(parse_versions(row.get(1)));
-            }
+            candidates = self::candidates(&self.witness.leads(statements, &known, self.most_rows).await);
         }
         for table in tables.iter().filter(|it| it.lacks_old() && !it.new.is_empty() && !it.facts.shape.key.is_empty()) {
             candidates.entry(table.facts.shape.oid).or_default().extend(self.with_keys_of_new(table).await?);
         }
         for _ in 0..MAX_ROUNDS {
-            let confirmed = self.confirm(std::mem::take(&mut candidates), tables).await?;
+            let mut confirmed = self.confirm(std::mem::take(&mut candidates), tables).await?;
+            confirmed.append(&mut scouted);
             let mut steps = Vec::new();
             for (parent, versions) in confirmed.iter().filter(|(_, versions)| !versions.is_empty()) {
                 let parent = &tables[*parent];
@@ -185,40 +238,17 @@ impl Finder<'_, '_> {
         Ok(rows.iter().flatten().filter_map(|row| number(row, 0).zip(number(row, 1))).collect())
     }
 
-    /// Keeps the candidates that the writer no longer sees. Returns those that are new, by their table's position.
     async fn confirm(
         &self,
-        candidates: BTreeMap<u32, Vec<Version>>,
+        mut candidates: Candidates,
         tables: &mut [Found],
     ) -> Result<Vec<(usize, Vec<Place>)>, Failure> {
-        let mut confirmed = Vec::new();
-        for (oid, mut versions) in candidates {
-            let Some(at) = tables.iter().position(|table| table.facts.shape.oid == oid) else { continue };
-            let (shape, old) = (&tables[at].facts.shape, &mut tables[at].old);
-            versions.retain(|version| !old.contains_key(version));
-            versions.sort_unstable();
-            versions.dedup();
-            if versions.is_empty() {
-                continue;
-            }
-            let source = format!(
-                "(SELECT {} AS place FROM unnest({}) place OFFSET 0) k",
-                rows::latest(shape, "place"),
-                places(versions.iter().map(|(place, _)| *place))
-            );
-            let mut seen = Stream::of(self.writer, &for_each(&source, shape, "t.xmin", "t.ctid = k.place")).await?;
-            let mut gone = Vec::new();
-            for version in versions {
-                let now = seen.next().await?.ok_or_else(unreadable)?;
-                let now: Option<Place> = number(&now, 0);
-                if now != Some(version.0) {
-                    old.insert(version, now);
-                    gone.push(version.0);
-                }
-            }
-            confirmed.push((at, gone));
+        let table = |oid: u32| tables.iter().find(|table| table.facts.shape.oid == oid);
+        for (oid, versions) in &mut candidates {
+            versions.retain(|version| table(*oid).is_some_and(|table| !table.old.contains_key(version)));
         }
-        Ok(confirmed)
+        let taken = taken(self.writer, candidates, |oid| Some(table(oid)?.facts.shape.name.clone())).await?;
+        Ok(note(taken, tables))
     }
 
     /// Writes the table's rows down.
@@ -229,12 +259,12 @@ impl Finder<'_, '_> {
         let mut section = draft.section(shape.clone(), table.is_own);
         let inserted = table.inserted();
         let made = places(table.old.values().flatten().chain(&inserted).copied());
-        let made = for_each(&format!("unnest({made}) k(place)"), shape, &whole, "t.ctid = k.place");
+        let made = for_each(&format!("unnest({made}) k(place)"), &shape.name, &whole, "t.ctid = k.place");
         let mut new = Stream::of(self.writer, &made).await.map_err(failed)?;
         if !table.old.is_empty() {
             let taken = for_each(
                 &rows::versions(table.old.keys().copied()),
-                shape,
+                &shape.name,
                 &whole,
                 "t.ctid = k.place AND t.xmin = k.writer",
             );

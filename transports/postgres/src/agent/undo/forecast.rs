@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ide99_core::guard::{Escape, Terms};
+use ide99_core::guard::Escape;
 use ide99_core::impact::Impact;
 use ide99_core::sql::{self, Classification, Events};
 use ide99_core::tool::{Transaction, Work};
@@ -36,7 +36,7 @@ pub(in crate::agent) async fn forecast(
     let keeper = match (work.transaction, database.keeper.as_ref().filter(|keeper| keeper.is_on)) {
         (Transaction::ReadOnly | Transaction::RolledBack, _) => return None,
         (_, None) => return Some(Recovery::Lost(Obstacle::TurnedOff)),
-        (Transaction::None, _) => return Some(Recovery::Lost(Obstacle::NoTransaction)),
+        (Transaction::None | Transaction::Steps, _) => return Some(Recovery::Lost(Obstacle::NoTransaction)),
         _ if session.is_recoded() => return Some(Recovery::Lost(Obstacle::NoEncoding)),
         (Transaction::Committed, Some(keeper)) => keeper,
     };
@@ -88,6 +88,6 @@ pub(super) async fn escapes<'a>(
     with_triggers
         .flat_map(|(table, done)| table.opposite_statements(done))
         .for_each(|it| opposite.absorb(&sql::classify(&it)));
-    let findings = database.guard.judge(session, &opposite, &Terms::default()).await?;
+    let findings = database.guard.judge_afresh(session, &opposite).await?;
     Ok(findings.escapes.iter().any(|escape| !matches!(escape, Escape::Sequence(_))))
 }

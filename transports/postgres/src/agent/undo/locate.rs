@@ -27,7 +27,7 @@ pub(super) fn by_key(shape: &Shape, keys: &str, columns: &str) -> String {
         format!("t.{} {} (k.value ->> {at})::{}", quote_name(&column.name), part.equals, column.type_name)
     };
     let tests: Vec<_> = shape.key.iter().enumerate().map(test).collect();
-    for_each(&format!("jsonb_array_elements({keys}::jsonb) k"), shape, columns, &tests.join(" AND "))
+    for_each(&format!("jsonb_array_elements({keys}::jsonb) k"), &shape.name, columns, &tests.join(" AND "))
 }
 
 /// Finds rows of one table, under the pinned settings.
@@ -57,7 +57,8 @@ impl<'a> Locator<'a> {
             return if found.len() == wanted.len() { Ok(found) } else { Err(unreadable()) };
         }
         let hints: Vec<_> = wanted.iter().map(|(_, place)| place).collect();
-        let at_hint = for_each("jsonb_array_elements_text($1::jsonb) k", shape, &columns, "t.ctid = k.value::tid");
+        let at_hint =
+            for_each("jsonb_array_elements_text($1::jsonb) k", &shape.name, &columns, "t.ctid = k.value::tid");
         self.ask(&at_hint, json!(hints).to_string(), |present| found.push(present)).await?;
         let mut missing: HashMap<Cells, Vec<usize>> = HashMap::new();
         let mut taken = std::mem::take(&mut self.taken);

@@ -10,9 +10,11 @@ mod find;
 mod forecast;
 mod locate;
 mod own;
+mod rehearsal;
 mod replay;
 mod reverse;
 mod rows;
+mod scout;
 mod settle;
 
 use ide99_core::Failure;

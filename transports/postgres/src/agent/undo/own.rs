@@ -71,7 +71,7 @@ impl<'a> OwnCapture<'a> {
     ) -> Result<Option<Self>, Failure> {
         let Some(mut capture) = Capture::new(database, session, None) else { return Ok(None) };
         let (placing, check) = capture.placing(sql).filter(|_| statements == [sql]).unzip();
-        let opening = format!("BEGIN{}; {}", super::isolation(statements), measure::opening(Duration::ZERO));
+        let opening = format!("BEGIN{}; {}", super::isolation(statements), measure::opening("false"));
         let Ok(baseline) = query(session, &opening).await.and_then(Baseline::read) else {
             // A server that withholds its statistics must still run the person's statements.
             return query(session, "ROLLBACK").await.map(|_| None);

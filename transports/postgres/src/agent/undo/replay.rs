@@ -8,19 +8,19 @@ use std::io;
 
 use ide99_core::bound::Tally;
 use ide99_core::sql::quote_name;
-use ide99_core::undo::{Conflict, Obstacle, Refusal};
+use ide99_core::undo::{Conflict, Refusal};
 use ide99_core::{ErrorCode, Failure};
-use ide99_undo::{Cells, Draft, Row, Rows, Section};
+use ide99_undo::{Cells, Row, Rows, Section};
 use serde_json::json;
 use tokio_postgres::SimpleQueryRow;
 use tokio_postgres::types::Type;
 
 use super::facts::oids;
 use super::locate::Locator;
-use super::rows::{self, PINNED, Place, UNPINNED, unreadable};
+use super::rows::{self, PINNED, Place, UNPINNED, Version, unreadable};
 use crate::agent::statement::failure;
 use crate::agent::write::{number, query};
-use crate::connect::{Session, TIME_LIMITS};
+use crate::connect::Session;
 
 const BATCH_ROWS: usize = 5_000;
 const BATCH_BYTES: usize = 1 << 20;
@@ -111,7 +111,7 @@ pub(super) fn is_idle(row: &Row) -> bool {
     row.before == row.after
 }
 
-fn next_batch(rows: &mut Rows) -> Result<Vec<Row>, Failure> {
+pub(super) fn next_batch(rows: &mut Rows) -> Result<Vec<Row>, Failure> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     while batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
         let Some(row) = rows.next().transpose().map_err(damaged)? else { break };
@@ -129,7 +129,43 @@ fn next_batch(rows: &mut Rows) -> Result<Vec<Row>, Failure> {
     Ok(batch)
 }
 
+/// Rows on their way to the server.
+pub(super) struct Batch {
+    setting: String,
+    json: String,
+}
+
+impl Batch {
+    pub(super) async fn send(self, session: &Session) -> Result<(), Failure> {
+        let sql = format!("SELECT FROM set_config('{}', $1, true)", self.setting);
+        let sent = session.client().query_typed(&sql, &[(&self.json, Type::TEXT)]).await;
+        sent.map(drop).map_err(|error| failure(&error))
+    }
+}
+
+/// The rows of each step. Each is a place, a writer and the old values.
+#[derive(Default)]
+pub(super) struct Steps([Vec<Cells>; 3]);
+
+impl Steps {
+    /// `present` is the version that the write has left, if it left one.
+    pub(super) fn add(&mut self, before: Option<Cells>, present: Option<Version>) {
+        let step = match (&before, present) {
+            (_, None) => Step::Insert,
+            (Some(_), _) => Step::Update,
+            (None, _) => Step::Delete,
+        };
+        let version = [present.map(|(place, _)| place.to_string()), present.map(|(_, writer)| writer.to_string())];
+        self.0[step as usize].push(version.into_iter().chain(before.into_iter().flatten()).collect());
+    }
+}
+
 impl<'a> Staged<'a> {
+    pub(super) fn new(number: usize, section: &'a Section) -> Self {
+        let (batches, rows, located, altered, inserted, differs) = Default::default();
+        Self { section, number, batches, rows, located, altered, inserted, differs }
+    }
+
     /// Finds the rows that the write left, and sends each with its old values. `number` tells a statement's sections apart.
     pub(super) async fn stage(
         session: &Session,
@@ -138,8 +174,7 @@ impl<'a> Staged<'a> {
         locator: &mut Locator<'_>,
         conflicts: &mut Vec<Conflict>,
     ) -> Result<Self, Failure> {
-        let (batches, tally, located, altered, inserted, differs) = Default::default();
-        let mut staged = Self { section, number, batches, rows: tally, located, altered, inserted, differs };
+        let mut staged = Self::new(number, section);
         let table = || section.shape.name.clone();
         while conflicts.len() < MAX_CONFLICTS {
             let batch = next_batch(&mut rows)?;
@@ -149,11 +184,10 @@ impl<'a> Staged<'a> {
             let left: Vec<_> =
                 batch.iter().filter_map(|row| Some((row.after.as_ref()?, row.place.as_deref()))).collect();
             let mut present = if left.is_empty() { Vec::new() } else { locator.find(&left).await? }.into_iter();
-            let mut steps: [Vec<Cells>; 3] = Default::default();
+            let mut steps = Steps::default();
             for Row { before, after, .. } in batch {
                 let Some(after) = after else {
-                    steps[Step::Insert as usize]
-                        .push([None, None].into_iter().chain(before.into_iter().flatten()).collect());
+                    steps.add(before, None);
                     continue;
                 };
                 let Some(((place, writer), now)) = present.next().flatten() else {
@@ -171,33 +205,34 @@ impl<'a> Staged<'a> {
                 }
                 locator.taken.insert(place);
                 staged.located.push(place);
-                let step = if before.is_some() { Step::Update } else { Step::Delete };
-                let version = [Some(place.to_string()), Some(writer.to_string())];
-                steps[step as usize].push(version.into_iter().chain(before.into_iter().flatten()).collect());
+                steps.add(before, Some((place, writer)));
             }
-            for (step, rows) in
-                STEPS.into_iter().zip(steps).filter(|(_, rows)| !rows.is_empty() && conflicts.is_empty())
-            {
-                staged.send(session, step, rows).await?;
+            if conflicts.is_empty() {
+                for batch in staged.batches(steps) {
+                    batch.send(session).await?;
+                }
             }
         }
         conflicts.truncate(MAX_CONFLICTS);
         Ok(staged)
     }
 
-    async fn send(&mut self, session: &Session, step: Step, mut rows: Vec<Cells>) -> Result<(), Failure> {
-        *match step {
-            Step::Delete => &mut self.rows.deleted,
-            Step::Update => &mut self.rows.updated,
-            Step::Insert => &mut self.rows.inserted,
-        } += rows.len() as u64;
-        if !self.section.is_backwards {
-            rows.reverse();
-        }
-        let sql = format!("SELECT FROM set_config('{}_{}', $1, true)", self.setting(step), self.batches[step as usize]);
-        self.batches[step as usize] += 1;
-        let sent = session.client().query_typed(&sql, &[(&json!(rows).to_string(), Type::TEXT)]).await;
-        sent.map(drop).map_err(|error| failure(&error))
+    /// Counts the rows in. The caller must send them.
+    pub(super) fn batches(&mut self, steps: Steps) -> Vec<Batch> {
+        let batch = |(step, mut rows): (Step, Vec<Cells>)| {
+            *match step {
+                Step::Delete => &mut self.rows.deleted,
+                Step::Update => &mut self.rows.updated,
+                Step::Insert => &mut self.rows.inserted,
+            } += rows.len() as u64;
+            if !self.section.is_backwards {
+                rows.reverse();
+            }
+            let setting = format!("{}_{}", self.setting(step), self.batches[step as usize]);
+            self.batches[step as usize] += 1;
+            Batch { setting, json: json!(rows).to_string() }
+        };
+        STEPS.into_iter().zip(steps.0).filter(|(_, rows)| !rows.is_empty()).map(batch).collect()
     }
 
     /// Names the deleted rows whose key another row has now.
@@ -285,7 +320,7 @@ impl<'a> Staged<'a> {
                 self.source(step),
                 rows::texts(shape, 0..shape.columns.len()),
                 shape.name,
-                if by_column { rows::latest(shape, "place") } else { "place".to_owned() },
+                if by_column { rows::latest(&shape.name, "place") } else { "place".to_owned() },
                 self.setting(step)
             )
         });
@@ -356,39 +391,4 @@ pub(super) async fn write(
             differences.iter().filter(|_| fires_triggers).filter_map(column).map(|it| it.name.clone()).collect();
     }
     Ok(changed)
-}
-
-/// Undoes a write that has yet to commit, compares, and goes back to `savepoint`. It must fire no trigger.
-pub(super) async fn rehearse(
-    session: &Session,
-    savepoint: &str,
-    draft: &mut Draft,
-    sections: &[Section],
-    counters: &mut Counters,
-) -> Result<(), Obstacle> {
-    let rehearsal = async {
-        query(session, &format!("ROLLBACK TO {savepoint}; {PINNED}; {TIME_LIMITS}")).await?;
-        let (mut staged, mut conflicts) = (Vec::new(), Vec::new());
-        for (number, section) in sections.iter().enumerate() {
-            let (rows, mut locator) =
-                (draft.rows(section).map_err(damaged)?, Locator::new(session, &section.shape, Vec::new()));
-            staged.push(Staged::stage(session, (number, section), rows, &mut locator, &mut conflicts).await?);
-        }
-        if !conflicts.is_empty() {
-            return Err(conflicting(conflicts));
-        }
-        let changed = write(session, &mut staged, false, counters).await?;
-        let wanted = staged.iter().filter(|it| it.rows.total() > 0).map(|it| (it.section.shape.oid, it.rows));
-        Ok::<_, Refusal>(changed == wanted.collect())
-    };
-    let table = match rehearsal.await {
-        Ok(true) => return Ok(()),
-        Ok(false) => None,
-        Err(Refusal { failure, conflicts }) if conflicts.is_empty() => {
-            return Err(Obstacle::Rejected { message: failure.message });
-        }
-        Err(Refusal { conflicts, .. }) => conflicts.first().map(|conflict| conflict.table().clone()),
-    };
-    let table = table.or_else(|| sections.first().map(|section| section.shape.name.clone()));
-    Err(table.map_or(Obstacle::Unmeasured, |table| Obstacle::NotExact { table }))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Instant;
 
 use ide99_core::bound::Tally;
 use ide99_core::undo::{Conflict, Effects, Obstacle, Recovery, Refusal, TableFacts, best_recovery};
@@ -11,6 +10,7 @@ use ide99_undo::{Author, Change, Draft, History, Pending, Row, Section};
 use tokio::sync::oneshot;
 
 use super::locate::Locator;
+use super::rehearsal::rehearse;
 use super::replay::{self, Counters, Staged, conflicting, damaged, is_idle};
 use super::rows::{self, PINNED, Stream, for_each, places, unreadable};
 use super::{Keeper, facts, failed, forecast, store};
@@ -54,7 +54,7 @@ impl Database {
         let history = tokio::task::spawn_blocking(move || vault.history()).await.map_err(|_| unreadable())?;
         let changes = permit.changes().iter().map(|id| runnable(&history, history.get(*id), keeper));
         let changes = changes.collect::<Result<Vec<_>, _>>()?;
-        let (opened, limit, pid) = (Instant::now(), permit.silence_limit(), Default::default());
+        let (limit, pid) = (permit.silence_limit(), Default::default());
         let lease: Lease = tokio::select! {
             _ = &mut control.ruling => return Err(stopped().into()),
             lease = self.pool.lease_new() => lease.map_err(Failure::nothing_ran)?,
@@ -62,7 +62,7 @@ impl Database {
         let reversing = async {
             let begin = begin(false, None, Some(permit.lock_timeout()));
             let begin = begin.replacen("BEGIN", "BEGIN ISOLATION LEVEL READ COMMITTED", 1);
-            let (idle, baseline) = (idle_limit(limit), measure::baseline(opened.elapsed()));
+            let (idle, baseline) = (idle_limit(limit), measure::baseline(&lease.is_direct()));
             let opening = format!("{begin}; {idle}; SET CONSTRAINTS ALL IMMEDIATE; {PINNED}; {baseline}");
             let mut results =
                 query(&lease, &format!("{opening}; SELECT pg_current_xact_id(), current_setting('track_counts')"))
@@ -288,7 +288,7 @@ impl Reversal<'_> {
         change.recovery = match keeping.await {
             Ok(Recovery::Undo) if is_whole => {
                 let rehearsed =
-                    replay::rehearse(self.session, REHEARSED, &mut draft, &change.sections, &mut self.counters).await;
+                    rehearse(self.session, (REHEARSED, None), &mut draft, &change.sections, &mut self.counters).await;
                 rehearsed.map_or_else(Recovery::Script, |()| Recovery::Undo)
             }
             Ok(recovery) => recovery.or_worse(Recovery::Restore(Obstacle::WritesMore)),
@@ -316,12 +316,13 @@ impl Reversal<'_> {
         }
         let source = format!(
             "(SELECT {} AS place FROM unnest({}) place OFFSET 0) k",
-            rows::latest(shape, "place"),
+            rows::latest(&shape.name, "place"),
             places(staged.located.iter().chain(&inserted).copied())
         );
-        let mut now = Stream::of(self.session, &for_each(&source, shape, &rows::whole(shape), "t.ctid = k.place"))
-            .await
-            .map_err(failed)?;
+        let mut now =
+            Stream::of(self.session, &for_each(&source, &shape.name, &rows::whole(shape), "t.ctid = k.place"))
+                .await
+                .map_err(failed)?;
         let mut located = staged.located.iter();
         for row in self.keeper.vault.rows(undone.id, staged.section).map_err(super::unstorable)? {
             let row = row.map_err(super::unstorable)?;

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::str::FromStr;
 
 use futures_util::TryStreamExt;
-use ide99_core::sql::{quote_literal, quote_name};
+use ide99_core::sql::{Name, quote_literal, quote_name};
 use ide99_core::undo::Shape;
 use ide99_core::{ErrorCode, Failure};
 use ide99_undo::Cells;
@@ -84,16 +84,15 @@ pub(super) fn cells(json: &str) -> Result<Cells, Failure> {
 }
 
 /// The place that the version at `place` has been updated to, or that place itself.
-pub(super) fn latest(shape: &Shape, place: &str) -> String {
-    format!("currtid2({}, {place})", quote_literal(&shape.name.to_string()))
+pub(super) fn latest(table: &Name, place: &str) -> String {
+    format!("currtid2({}, {place})", quote_literal(&table.to_string()))
 }
 
 /// Gives a row for each row of `source`, in its order: the `ctid` and `columns` of the row `t` that meets `test`, or NULLs.
-pub(super) fn for_each(source: &str, shape: &Shape, columns: &str, test: &str) -> String {
+pub(super) fn for_each(source: &str, table: &Name, columns: &str, test: &str) -> String {
     format!(
         "SELECT ide99_row.* FROM {source}
-         LEFT JOIN LATERAL (SELECT t.ctid::text, {columns} FROM ONLY {} t WHERE {test} LIMIT 1) ide99_row ON true",
-        shape.name
+         LEFT JOIN LATERAL (SELECT t.ctid::text, {columns} FROM ONLY {table} t WHERE {test} LIMIT 1) ide99_row ON true"
     )
 }
 

@@ -4,13 +4,13 @@
 //! anyway.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
 
 use ide99_core::bound::{Blind, Destroyed, Destruction, Tally};
 use ide99_core::sql::Name;
 use ide99_core::{ErrorCode, Failure};
 use serde::Deserialize;
 use tokio_postgres::SimpleQueryRow;
+use tokio_postgres::types::Type;
 
 use super::{Results, number};
 
@@ -63,29 +63,26 @@ pub(in crate::agent) struct Baseline {
     pub counters: HashMap<u32, Tally>,
 }
 
-/// To follow BEGIN, on a connection that was opened `age` ago.
+/// To follow BEGIN. `is_new` is as for [`baseline`].
 ///
 /// The cursor is read only at the end. It then lists the tables that were written by that time, but as the catalog had
 /// them now, which shows what was dropped or truncated.
-pub(in crate::agent) fn opening(age: Duration) -> String {
+pub(in crate::agent) fn opening(is_new: &str) -> String {
     format!(
         "SELECT pg_catalog.set_config('ide99.path', pg_catalog.current_setting('search_path'), true); {OWN_NAMES};
          DECLARE ide99_before NO SCROLL CURSOR FOR {RELATIONS};
          {}, set_config('search_path', current_setting('ide99.path'), true)",
-        baseline(age)
+        baseline(is_new)
     )
 }
 
-/// The counters keep earlier transactions' changes for a while, so a backend that is older than our connection, as a
-/// pooler's is, gives those first.
-pub(in crate::agent) fn baseline(age: Duration) -> String {
+/// The counters keep earlier transactions' changes for a while, so a backend gives those first, unless the condition
+/// `is_new` says that it has had none.
+pub(in crate::agent) fn baseline(is_new: &str) -> String {
     format!(
-        "SELECT * FROM (SELECT c.oid, {COUNTERS} FROM pg_class c WHERE c.relkind = 'r' AND (
-             SELECT backend_start < statement_timestamp() - interval '{} microseconds'
-             FROM pg_stat_get_activity(pg_backend_pid())) IS NOT FALSE) counted(oid, i, u, d)
+        "SELECT * FROM (SELECT c.oid, {COUNTERS} FROM pg_class c WHERE c.relkind = 'r' AND NOT {is_new}) counted(oid, i, u, d)
          WHERE i + u + d > 0;
-         SELECT pg_backend_pid(), ({DEFINITIONS_WRITTEN})",
-        age.as_micros()
+         SELECT pg_backend_pid(), ({DEFINITIONS_WRITTEN})"
     )
 }
 
@@ -223,10 +220,8 @@ fn destroyed(before: &Relations, after: &Relations) -> Vec<Destruction> {
             }
             Some(new) => {
                 let remains = |(number, _, type_oid, modifier): &&(i16, String, u32, i32)| {
-                    new.columns
-                        .iter()
-                        .flatten()
-                        .any(|column| (column.0, column.2, column.3) == (*number, *type_oid, *modifier))
+                    let mut columns = new.columns.iter().flatten();
+                    columns.any(|column| column.0 == *number && holds((column.2, column.3), (*type_oid, *modifier)))
                 };
                 old.columns
                     .iter()
@@ -239,6 +234,14 @@ fn destroyed(before: &Relations, after: &Relations) -> Vec<Destruction> {
         destroyed.extend(what.map(|what| Destruction { what, table: old.qualified(), ancestors: ancestors() }));
     }
     destroyed
+}
+
+/// Whether a type, with its modifier, is the old one or only a wider kind of text.
+fn holds(new: (u32, i32), old: (u32, i32)) -> bool {
+    // No limit is -1.
+    let length =
+        |(oid, modifier): (u32, i32)| [Type::TEXT.oid(), Type::VARCHAR.oid()].contains(&oid).then_some(modifier as u32);
+    new == old || length(new).zip(length(old)).is_some_and(|(new, old)| new >= old)
 }
 
 /// The table, its parent, and so on.

@@ -1,5 +1,6 @@
 //! An approved call that runs in a transaction. It gets a connection of its own, which no later call sees.
 
+mod closing;
 mod execute;
 mod listed;
 pub(super) mod measure;
@@ -7,10 +8,10 @@ pub(super) mod own;
 mod sweeps;
 
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use ide99_core::bound::StatementChange;
-use ide99_core::sql::summary;
+use ide99_core::bound::{Changes, StatementChange};
+use ide99_core::sql::{counts_returned_rows, summary};
 use ide99_core::tool::{Output, SqlWork, Transaction};
 use ide99_core::{ErrorCode, Failure, Permit};
 use ide99_undo::Pending;
@@ -23,6 +24,7 @@ use super::pool::{Lease, Pool};
 use super::pulse::{Pulse, silent};
 use super::run::{stopped, watch};
 use super::statement::failure;
+use super::steps::Part;
 use super::{Answer, Control, Database, Progress, undo};
 use crate::connect::Session;
 
@@ -33,17 +35,37 @@ const MAX_STATEMENTS_LISTED: usize = 40;
 /// A backend that is at work, or has been since it was last asked about, shows that its connection is alive.
 const BACKEND: &str = "SELECT state LIKE 'idle%', state_change FROM pg_stat_activity WHERE pid = $1::int";
 
+/// With all that the call has changed so far.
 pub(super) async fn run(
     database: &Database,
-    permit: &Permit,
-    work: &SqlWork,
-    mut control: Control,
-) -> Result<Answer, Failure> {
-    let (opened, pid, limit) = (Instant::now(), OnceLock::new(), permit.silence_limit());
-    let lease = watch(permit, &mut control, database.pool.lease_new()).await.map_err(Failure::nothing_ran)?;
-    let execution = Execution::new(database, &lease, permit, work).run(opened, &pid);
-    let executing = async { unless_silent(&database.pool, limit, &pid, execution).await? };
-    let Executed { collector, changes, pending } = match watch(permit, &mut control, executing).await {
+    part: Part<'_>,
+    control: &mut Control,
+) -> Result<(Answer, Changes), Failure> {
+    let (permit, work, limit) = (part.permit, part.work, part.permit.silence_limit());
+    let mut lease = watch(permit, control, database.pool.lease_unused()).await.map_err(Failure::nothing_ran)?;
+    let executed = loop {
+        let pid = OnceLock::new();
+        let execution = Execution::new(database, &lease, &part).run(&pid);
+        // Its answer comes before that to BEGIN, which the statement waits for.
+        let is_unfit = async { !lease.is_fresh() && !database.defaults.still_hold(&lease).await };
+        let executed = tokio::select! {
+            biased;
+            true = is_unfit => None,
+            executed = watch(permit, control, async { unless_silent(&database.pool, limit, &pid, execution).await? }) => Some(executed),
+        };
+        match executed {
+            Some(executed) => break executed,
+            None => {
+                let renewing = async {
+                    timeout(limit, lease.renew())
+                        .await
+                        .unwrap_or_else(|_| Err(Failure { code: ErrorCode::Timeout, ..silent(limit) }))
+                };
+                watch(permit, control, renewing).await.map_err(Failure::nothing_ran)?;
+            }
+        }
+    };
+    let Executed { collector, changes, pending } = match executed {
         Ok(executed) => executed,
         Err(failure) if failure.code == ErrorCode::OutcomeUnknown => {
             return Err(failure.and(
@@ -58,8 +80,10 @@ pub(super) async fn run(
             return Err(failure.and("The transaction was rolled back."));
         }
     };
-    let rows: u64 = changes.statements.iter().map(|statement| statement.rows).sum();
-    let commits = work.transaction == Transaction::Committed;
+    // What a lone query has changed, through a function or a common table, only the measurement shows.
+    let is_lone_query = work.statements.len() == 1 && counts_returned_rows(part.text(0));
+    let rows = if is_lone_query { changes.total() } else { changes.rows_reported() };
+    let commits = matches!(work.transaction, Transaction::Committed | Transaction::Steps);
     let mut fields = match (work.transaction, work.output) {
         (Transaction::ReadOnly, _) => Vec::new(),
         (_, Output::Plan { .. }) => vec![("committed", json!(commits))],
@@ -75,14 +99,11 @@ pub(super) async fn run(
     let json = collector.finish(&lease, permit, fields)?;
     if !commits {
         roll_back(lease, limit).await;
-        return Ok(Answer { json, rows_affected: None });
+        return Ok((Answer { json, rows_affected: None }, changes));
     }
-    (control.report)(Progress::Executed(changes));
-    if !control
-        .ruling
-        .await
-        .is_ok_and(|leave| (leave.call(), leave.connection()) == (permit.call(), permit.target().id))
-    {
+    (control.report)(Progress::Executed(changes.clone()));
+    let leave = control.ruling.recv().await.map(|leave| (leave.call(), leave.connection()));
+    if leave != Some((permit.call(), permit.target().id)) {
         roll_back(lease, limit).await;
         return Err(stopped());
     }
@@ -90,7 +111,7 @@ pub(super) async fn run(
     let sealed = format!("ROLLBACK TO {0}; RELEASE {0}; SET TRANSACTION READ ONLY; COMMIT", measure::MEASURED);
     let committed = commit(&lease, &sealed, limit, pending.into_iter().collect()).await;
     lease.close();
-    committed.map(|()| Answer { json, rows_affected: Some(rows) })
+    committed.map(|()| (Answer { json, rows_affected: Some(rows) }, changes))
 }
 
 /// Sends `sql`, which ends with COMMIT, and notes what came of it in what was kept.

@@ -38,7 +38,7 @@ impl<'a> OwnWrite<'a> {
         let capture = Capture::new(database, session, bound.recovery());
         let isolation = if capture.is_some() { undo::isolation(statements) } else { "" };
         let baseline =
-            Baseline::read(query(session, &format!("BEGIN{isolation}; {}", measure::opening(Duration::ZERO))).await?)?;
+            Baseline::read(query(session, &format!("BEGIN{isolation}; {}", measure::opening("false"))).await?)?;
         Ok(Self { session, bound, statements, baseline, capture, listed: Listed::default(), done: Vec::new() })
     }
 

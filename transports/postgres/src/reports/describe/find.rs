@@ -1,7 +1,9 @@
 //! Resolves a name as an agent typed it.
 
 use ide99_core::sql::Name;
+use ide99_core::tool::Class;
 use ide99_core::{ErrorCode, Failure, clip};
+use tokio_postgres::SimpleQueryRow;
 
 use crate::connect::Session;
 use crate::reports::row::{Cells, rows};
@@ -21,15 +23,6 @@ FROM (SELECT oid, relname, relnamespace, CASE relkind WHEN 'S' THEN 1 WHEN 'i' T
 JOIN pg_namespace n ON n.oid = o.namespace AND n.nspname !~ '^pg_(toast|temp)'
 WHERE ";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Class {
-    Relation,
-    Sequence,
-    Index,
-    Function,
-    Type,
-}
-
 #[derive(Clone)]
 pub(super) struct Object {
     pub(super) oid: String,
@@ -45,19 +38,34 @@ impl Object {
     }
 }
 
+/// Takes the name without its schema.
+pub(super) fn exactly() -> String {
+    format!("{OBJECTS}o.name = $1::name")
+}
+
 /// The exact spelling wins; failing that, the name in any letter case. Only the second needs a scan of the catalog.
-pub(super) async fn find(session: &Session, wanted: &Name) -> Result<Object, Failure> {
-    let mut exact = objects(session, "o.name = $1::name", &[Some(&wanted.name)]).await?;
+pub(super) async fn find(session: &Session, wanted: &Name, class: Option<Class>) -> Result<Object, Failure> {
+    find_among(session, wanted, class, &rows(session, &exactly(), &[Some(&wanted.name)]).await?).await
+}
+
+/// The same, given the rows of [`exactly`].
+pub(super) async fn find_among(
+    session: &Session,
+    wanted: &Name,
+    class: Option<Class>,
+    exact: &[SimpleQueryRow],
+) -> Result<Object, Failure> {
+    let mut exact = objects(exact, class);
     exact.retain(|it| wanted.schema.is_none() || it.name.schema == wanted.schema);
     if let Some(found) = choose(wanted, exact)? {
         return Ok(found);
     }
-    let all = objects(session, "true", &[]).await?;
+    let all = objects(&rows(session, &format!("{OBJECTS}true"), &[]).await?, class);
     let (name, schema) = (wanted.name.to_lowercase(), wanted.schema.as_deref().map(str::to_lowercase));
     let in_schema = |it: &Object| schema.is_none() || it.name.schema.as_deref().map(str::to_lowercase) == schema;
     let similar = all.iter().filter(|it| it.name.name.to_lowercase() == name && in_schema(it)).cloned().collect();
     choose(wanted, similar)?.ok_or_else(|| {
-        let likely = all.iter().filter(|it| !matches!(it.class, Class::Index | Class::Sequence));
+        let likely = all.iter().filter(|it| class.is_some() || !matches!(it.class, Class::Index | Class::Sequence));
         let likely = likely.filter(|it| !it.is_built_in() || name.starts_with("pg_"));
         let candidates = nearest(&name, likely.map(|it| (it.name.name.as_str(), it.name.to_string())));
         let message = format!("Nothing is named {}. {candidates}", clip(&wanted.to_string(), 200));
@@ -65,10 +73,9 @@ pub(super) async fn find(session: &Session, wanted: &Name) -> Result<Object, Fai
     })
 }
 
-async fn objects(session: &Session, condition: &str, parameters: &[Option<&str>]) -> Result<Vec<Object>, Failure> {
+fn objects(found: &[SimpleQueryRow], class: Option<Class>) -> Vec<Object> {
     let classes = [Class::Relation, Class::Sequence, Class::Index, Class::Function, Class::Type];
-    let found = rows(session, &format!("{OBJECTS}{condition}"), parameters).await?;
-    let object = |row: &tokio_postgres::SimpleQueryRow| {
+    let object = |row: &SimpleQueryRow| {
         let name = Name { schema: row.optional("nspname"), name: row.text("name") };
         Some(Object {
             oid: row.text("oid"),
@@ -77,7 +84,7 @@ async fn objects(session: &Session, condition: &str, parameters: &[Option<&str>]
             rank: row.number("rank"),
         })
     };
-    Ok(found.iter().filter_map(object).collect())
+    found.iter().filter_map(object).filter(|it| class.is_none_or(|class| it.class == class)).collect()
 }
 
 /// As in SQL, the search path decides. Off the path, a name must be unique.

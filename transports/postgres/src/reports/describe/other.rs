@@ -92,6 +92,6 @@ pub(super) async fn describe(session: &Session, sql: &str, object: &Object) -> R
         ddl: ddl::script(statements),
         facts,
         lists,
-        partitions: Vec::new(),
+        long_lists: Vec::new(),
     }))
 }

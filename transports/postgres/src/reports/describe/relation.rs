@@ -74,15 +74,17 @@ impl Relation {
             lists: vec![
                 ("columns", self.columns.iter().map(column).collect()),
                 ("constraints", defined("constraint")),
-                ("referenced_by", self.parts("referenced_by").map(incoming).collect()),
                 ("indexes", defined("index")),
                 ("triggers", defined("trigger")),
                 ("policies", defined("policy")),
                 ("rules", defined("rule")),
+            ],
+            long_lists: vec![
+                ("referenced_by", self.parts("referenced_by").map(incoming).collect()),
                 ("used_by_views", self.parts("used_by").map(|row| json!(row.cell("other"))).collect()),
                 ("inherited_by", heirs.iter().map(|row| json!(row.cell("name"))).collect()),
+                ("partitions", partitions.into_iter().map(partition).collect()),
             ],
-            partitions: partitions.into_iter().map(partition).collect(),
         }
     }
 
@@ -100,6 +102,7 @@ impl Relation {
             "row_security": head.flag("row_security"),
             "partition_key": head.cell("partition_key"),
             "partition_count": Some(partitions.len()).filter(|count| *count > 0),
+            "referenced_by_count": Some(self.parts("referenced_by").count()).filter(|count| *count > 0),
             "partition_of": head.cell("parents").filter(|_| is_partition),
             "inherits": head.cell("parents").filter(|_| !is_partition),
         })

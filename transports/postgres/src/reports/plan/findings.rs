@@ -89,8 +89,15 @@ fn filtered_scan(node: &Node) -> Option<Message> {
         return (costly && selective).then_some(Message::ReadsWholeTable { rows: node.estimated_rows, filter, remedy });
     };
     let loops = node.number("Actual Loops");
-    let (kept, removed) = ((kept * loops).round(), node.number(&format!("Rows Removed by {field}")) * loops);
-    (removed >= MANY_ROWS && removed >= 9.0 * kept).then_some(Message::Discards { removed, kept, filter, remedy })
+    // Rounded to nothing, each loop's rows only show that they were under a half.
+    let most = ((loops - 1.0) / 2.0).floor();
+    let is_rounded = kept == 0.0 && most >= 1.0 && node.gathered_rows.is_none() && !node.fields["Actual Rows"].is_f64();
+    let kept = node.gathered_rows.unwrap_or(kept * loops).round();
+    let removed = node.number(&format!("Rows Removed by {field}")) * loops;
+    (removed >= MANY_ROWS && removed >= 9.0 * kept).then_some(match is_rounded {
+        true => Message::DiscardsNearlyAll { removed, most, filter, remedy },
+        false => Message::Discards { removed, kept, filter, remedy },
+    })
 }
 
 fn spill(node: &Node) -> Option<Message> {

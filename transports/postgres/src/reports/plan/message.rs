@@ -13,6 +13,8 @@ worded! {
             "Reads the whole table for about {rows} rows with {filter}. {remedy}",
         Discards { removed: f64, kept: f64, filter: String, remedy: Remedy } =>
             "Discards {removed} rows to keep {kept} with {filter}. {remedy}",
+        DiscardsNearlyAll { removed: f64, most: f64, filter: String, remedy: Remedy } =>
+            "Discards {removed} rows to keep at most {most} with {filter}. {remedy}",
         Spills { spill: Spill } => "{spill}. Raise work_mem for this query, or give the node fewer or narrower rows.",
         Misjudged { expected: f64, actual: f64, factor: f64 } =>
             "Expected {expected} rows and got {actual}, off by {factor} times. ANALYZE the tables below it; \
@@ -52,6 +54,7 @@ impl Serialize for Message {
         let next = match self {
             Self::ReadsWholeTable { remedy: Remedy::Index, .. }
             | Self::Discards { remedy: Remedy::Index, .. }
+            | Self::DiscardsNearlyAll { remedy: Remedy::Index, .. }
             | Self::SlowConstraint { .. } => " Try index_advise.",
             _ => "",
         };

@@ -44,6 +44,8 @@ pub struct Node {
     pub share: f64,
     pub children: Vec<Node>,
     total_ms: Option<f64>,
+    /// Over all loops, where a Gather above has counted them. The server rounds each loop's share.
+    gathered_rows: Option<f64>,
     /// What the server said about this node, without its children.
     fields: Value,
 }
@@ -88,7 +90,15 @@ impl Node {
             Some(Value::Array(plans)) => plans,
             _ => Vec::new(),
         };
-        let children: Vec<_> = plans.into_iter().map(|plan| Self::read(plan, below, cte_ms)).collect();
+        let mut children: Vec<_> = plans.into_iter().map(|plan| Self::read(plan, below, cte_ms)).collect();
+        if fields["Node Type"].as_str().is_some_and(|kind| kind.starts_with("Gather")) && fields["Filter"].is_null() {
+            let rows =
+                fields["Actual Rows"].as_f64().zip(fields["Actual Loops"].as_f64()).map(|(rows, loops)| rows * loops);
+            children
+                .iter_mut()
+                .filter(|child| child.word("Subplan Name").is_none())
+                .for_each(|child| child.gathered_rows = rows);
+        }
 
         // A CTE hangs under the top node, but runs inside the scans that read it.
         let cte = |node: &Self| node.word("Subplan Name").and_then(|name| name.strip_prefix("CTE ")).map(str::to_owned);
@@ -112,6 +122,7 @@ impl Node {
             share: 0.0,
             children,
             total_ms,
+            gathered_rows: None,
             fields,
         };
         cte_ms.extend(cte(&node).zip(total_ms));

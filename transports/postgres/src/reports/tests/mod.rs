@@ -62,11 +62,18 @@ fn describing(name: &str) -> Report {
 
 fn listing(schema: Option<&str>, kind: Option<&str>, pattern: Option<&str>) -> Report {
     let [schema, kind, pattern] = [schema, kind, pattern].map(|text| text.map(str::to_owned));
-    Report::SchemaList { schema, kind, pattern, page: Page::default() }
+    Report::SchemaList {
+        listing: ide99_core::Listing { schema, kind, pattern, with_columns: false },
+        page: Page::default(),
+    }
 }
 
 fn advising(sql: Option<&str>) -> Report {
-    Report::IndexAdvice { sql: sql.map(str::to_owned), page: Page::default() }
+    let page = Page::default();
+    sql.map_or(Report::WorkloadAdvice { budget_bytes: None, page }, |sql| Report::IndexAdvice {
+        sql: sql.to_owned(),
+        page,
+    })
 }
 
 fn slowest(order_by: &str) -> Report {

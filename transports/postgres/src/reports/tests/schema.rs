@@ -38,14 +38,14 @@ async fn the_ddl_recreates_what_pg_dump_sees() {
             .to_owned();
     let names = "mood positive pair span touch twice total countdown Склад.Товары events notes base heir empty recent counted remote";
     for name in names.split(' ') {
-        script += &crate::reports::describe(&session, &Name::as_spelled(name)).await.unwrap().ddl;
+        script += &whole_ddl(&session, &Name::as_spelled(name)).await;
     }
     database("copy", &script).await;
     let (original, copy) = (dump("original"), dump("copy"));
     assert_eq!(original.lines().zip(copy.lines()).find(|(a, b)| a != b), None, "{script}");
     assert_eq!(original.len(), copy.len());
 
-    let partition = crate::reports::describe(&session, &Name::as_spelled("events_rest")).await.unwrap().ddl;
+    let partition = whole_ddl(&session, &Name::as_spelled("events_rest")).await;
     SERVER.psql("copy", &format!("DROP TABLE notes, events_rest; {partition}")).unwrap();
     assert!(dump("copy").contains("ATTACH PARTITION public.events_rest DEFAULT"));
 }
@@ -159,7 +159,11 @@ async fn pages_join_up_to_the_whole() {
         each(pages, field).as_array().unwrap().iter().filter_map(Value::as_str).collect::<String>()
     };
 
-    let listed = pages(&|page| Report::SchemaList { schema: None, kind: None, pattern: Some("t".into()), page }).await;
+    let listed = pages(&|page| Report::SchemaList {
+        listing: ide99_core::Listing { pattern: Some("t".into()), ..Default::default() },
+        page,
+    })
+    .await;
     assert_eq!(each(&items(&listed, "rows"), 1), (100..400).map(|n| format!("t{n}")).collect::<Value>());
     assert_eq!(listed[0]["total"], 300);
 
@@ -169,7 +173,7 @@ async fn pages_join_up_to_the_whole() {
         each(&items(&described, "columns"), "name"),
         (1..=400).map(|n| format!("колонка_{n}")).collect::<Value>()
     );
-    assert_eq!(text(&described, "ddl"), crate::reports::describe(&session, &wide).await.unwrap().ddl);
+    assert_eq!(text(&described, "ddl"), whole_ddl(&session, &wide).await);
     assert_eq!(text(&described, "comment"), "long ".repeat(3000));
 }
 
@@ -181,4 +185,10 @@ fn an_item_larger_than_a_page_is_cut_and_flagged() {
         page.chars().count() <= 8000 && page.starts_with(r#"{"truncated":true,"note":"Values that end in …"#),
         "{page}"
     );
+}
+
+async fn whole_ddl(mut session: &Session, name: &Name) -> String {
+    let asked = Report::SchemaDescribe { name: name.clone(), page: Page { max_chars: usize::MAX, ..Page::default() } };
+    let answer: Value = serde_json::from_str(&crate::reports::run(&mut session, &asked).await.unwrap()).unwrap();
+    answer["ddl"].as_str().unwrap().to_owned()
 }
