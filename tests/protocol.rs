@@ -59,7 +59,7 @@ fn bad_input_gets_a_clear_error_on_every_transport_and_is_logged() {
     assert_eq!(serve.value("SELECT 1"), "1");
     assert_eq!(serve.call("connection_current", Value::Null)["database"], db.name);
     let log = ide.log();
-    assert_eq!(log.len(), 14);
+    assert_eq!(log.len(), 16);
     for field in [
         "v",
         "time",

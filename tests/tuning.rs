@@ -1,11 +1,17 @@
 //! Advice is judged by building it, and counting the pages that the query then reads.
 
+use std::sync::LazyLock;
+
+use ide99_cluster::Cluster;
 use serde_json::{Value, json};
 
 use crate::support::{Agent, Db, Ide, assert_contains};
 
+/// Other tests' statements would push these out of `pg_stat_statements`.
+static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| Cluster::builder().start().unwrap());
+
 fn events(more: &str) -> Db<'static> {
-    Db::new(&format!("\\set rows 100000\n{}{more}", include_str!("data/advice-fixture.sql")))
+    Db::on(&CLUSTER, &format!("\\set rows 100000\n{}{more}", include_str!("data/advice-fixture.sql")))
 }
 
 /// After `before`, which is rolled back.

@@ -99,12 +99,58 @@ fn a_write_on_a_silent_link_ends_as_unknown() {
         let url = format!("postgresql://postgres:relayed@127.0.0.1:{}/{}", relay.port, db.name);
         let ide = Ide::with(&url, Config { silence_limit: Duration::from_secs(5), ..Config::new(Presence::Window) });
         relay.silence_at(trap, delivers);
-        let result = ide.approve(&mut ide.agent(), "db_query_write", json!({"sql": sql}));
+        // A plain write would begin again on another connection, if its own was opened ahead.
+        let tool = if trap == "ide99_before" { "db_ddl" } else { "db_query_write" };
+        let result = ide.approve(&mut ide.agent(), tool, json!({"sql": sql}));
         assert_eq!(
             (&result["error"], db.sql("TABLE t").as_str()),
             (&json!("outcome_unknown"), rows),
             "{trap}: {result}"
         );
         assert_eq!(ide.log()[1]["outcome"], "unknown");
+    });
+}
+
+#[test]
+fn a_connection_that_was_opened_ahead_serves_only_while_it_is_as_a_new_one() {
+    let cluster = Cluster::builder().tcp().start().unwrap();
+    cluster.psql("postgres", "ALTER ROLE postgres PASSWORD 'relayed'").unwrap();
+    in_parallel(["nothing", "silence", "ended", "setting", "path", "index"], |mishap| {
+        let db =
+            Db::on(&cluster, "CREATE TABLE t (id int, zone text); CREATE SCHEMA other; CREATE TABLE other.t (LIKE t)");
+        let relay = Relay::to(cluster.port()).unwrap();
+        let ide = Ide::open(&format!("postgresql://postgres:relayed@127.0.0.1:{}/{}", relay.port, db.name));
+        let mut agent = ide.agent();
+        let call = agent.start(
+            "db_query_write",
+            json!({"sql": "INSERT INTO t VALUES (pg_backend_pid(), current_setting('TimeZone'))"}),
+        );
+        let dialog = ide.dialog_of(&mut agent, call);
+        let waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle' AND query LIKE 'BEGIN READ ONLY; SET LOCAL standard%'";
+        let ahead = eventually("the connection", || Some(db.sql(waiting)).filter(|pid| !pid.is_empty()));
+        match mishap {
+            "silence" => relay.silence_at("pg_db_role_setting", false),
+            "ended" => drop(db.sql(&format!("SELECT pg_terminate_backend({ahead})"))),
+            "setting" => drop(db.sql(&format!("ALTER DATABASE {} SET TimeZone = 'Asia/Tokyo'", db.name))),
+            "path" => drop(db.sql(&format!("ALTER DATABASE {} SET search_path = other", db.name))),
+            "index" => drop(db.sql("CREATE INDEX ON t (abs(id))")),
+            _ => {}
+        }
+        ide.allow(&dialog);
+        let result = agent.finish(call);
+        let written = db.sql(&format!(
+            "SELECT id = {ahead}, zone = 'Asia/Tokyo' FROM public.t UNION ALL SELECT NULL, NULL FROM other.t"
+        ));
+        let expected = match mishap {
+            "nothing" | "index" => "t|f",
+            "setting" => "f|t",
+            "path" => "",
+            _ => "f|f",
+        };
+        assert_eq!(
+            (written.as_str(), result["error"] == "impact_changed"),
+            (expected, mishap == "path"),
+            "{mishap}: {result}"
+        );
     });
 }

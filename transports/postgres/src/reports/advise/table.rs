@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ide99_core::Failure;
 use ide99_core::sql::Lexemes;
+use ide99_core::{ErrorCode, Failure};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -11,6 +11,10 @@ use crate::connect::Session;
 use crate::reports::plan::{Node, Plan};
 use crate::reports::row::rows;
 
+const TABLES: &str = include_str!("tables.sql");
+/// For a server that withholds them.
+const NO_STATISTICS: &str =
+    "(SELECT ''::name schemaname, ''::name tablename, ''::name attname, 0 avg_width, 0 n_distinct)";
 const MOST_SCANS: usize = 12;
 /// A column with at most this many values is a state or a kind.
 const FEW_VALUES: f64 = 20.0;
@@ -86,7 +90,13 @@ impl<'a> Scans<'a> {
         let texts = all.iter().flat_map(|node| node.word("Filter").into_iter().chain(node.words("Sort Key")));
         let functions: BTreeSet<_> = texts.flat_map(calls).collect();
         let parameters = [json!(names).to_string(), json!(functions).to_string()];
-        let found = rows(session, include_str!("tables.sql"), &parameters.each_ref().map(|it| Some(&**it))).await?;
+        let parameters = parameters.each_ref().map(|it| Some(&**it));
+        let found = match rows(session, TABLES, &parameters).await {
+            Err(failure) if failure.code == ErrorCode::SqlError => {
+                rows(session, &TABLES.replace("pg_stats", NO_STATISTICS), &parameters).await?
+            }
+            found => found?,
+        };
         Ok(Self { nodes, tables: found.iter().filter_map(|row| serde_json::from_str(row.get(0)?).ok()).collect() })
     }
 
