@@ -25,10 +25,16 @@ impl Driver {
                 let Some(database) = self.for_agents(permit.connection()) else {
                     return Some(SystemEvent::Inspected { call, findings: Err(not_open()) });
                 };
-                self.look(call, async move {
+                let mut inspecting = Box::pin(async move {
                     let findings = unless_it_panics(ErrorCode::SqlError, database.inspect(permit)).await;
-                    send(SystemEvent::Inspected { call, findings: findings.map(Arc::new) });
+                    SystemEvent::Inspected { call, findings: findings.map(Arc::new) }
                 });
+                // Most reads are judged from memory.
+                if let Some(inspected) = inspecting.as_mut().now_or_never() {
+                    self.calls.get_mut(&call).and_then(|open| open.looking.take()).inspect(|earlier| earlier.abort());
+                    return Some(inspected);
+                }
+                self.look(call, async move { send(inspecting.await) });
             }
             Effect::Preview(permit) => {
                 let (call, database) = (permit.call(), self.for_agents(permit.connection())?);

@@ -16,7 +16,6 @@ use super::catalog::Batch;
 use super::fresh::{Locks, STALE, lock_clause};
 use super::situation::{LIMITS, RESOLUTION, SNAPSHOT};
 use super::stamp::Stamp;
-use super::statement::PIN_LEXING;
 use crate::connect::Session;
 
 const MAX_PROOFS: usize = 1_000;
@@ -32,7 +31,8 @@ pub(super) enum Depth {
     Lookups,
 }
 
-/// A query that fails unless its `$3` is what it finds, or is NULL. It gives the snapshot and what it found.
+/// A query that fails unless its `$3` is what it finds, or is NULL. It gives the snapshot and what it found, and
+/// has the server read strings as the guard did.
 struct Gate {
     sql: String,
     parameters: Vec<String>,
@@ -77,7 +77,7 @@ impl Proofs {
         let key = hasher.finish();
         let proof = self.known().get(&key).cloned();
         let depth = match &proof {
-            Some(Proof { is_quiet: true, .. }) if self.is_near.load(Ordering::Relaxed) => Depth::Snapshot,
+            Some(Proof { is_quiet: true, .. }) if self.is_near() => Depth::Snapshot,
             Some(Proof { stamp: Some(_), .. }) => Depth::Stamp,
             _ => Depth::Lookups,
         };
@@ -101,6 +101,10 @@ impl Proofs {
             known.clear();
         }
         known.insert(passed.key, Proof { snapshot, stamp: passed.stamp.clone().zip(mark), is_quiet });
+    }
+
+    pub(super) fn is_near(&self) -> bool {
+        self.is_near.load(Ordering::Relaxed)
     }
 
     pub(super) fn note_round_trip(&self, took: Duration) {
@@ -128,7 +132,8 @@ impl Gate {
         let sql = format!(
             "SELECT {snapshot}, mark, pg_catalog.set_config('lock_timeout', CASE
                  WHEN {RESOLUTION} OPERATOR(pg_catalog.=) $1 AND mark OPERATOR(pg_catalog.=) coalesce($3, mark)
-                 THEN coalesce($2, pg_catalog.current_setting('lock_timeout')) ELSE '{STALE}' END, true)
+                 THEN coalesce($2, pg_catalog.current_setting('lock_timeout')) ELSE '{STALE}' END, true),
+                 pg_catalog.set_config('standard_conforming_strings', 'on', true)
              FROM (SELECT {mark} OFFSET 0) found(mark)"
         );
         Self { sql, parameters }
@@ -151,7 +156,7 @@ impl Proving {
         checks_limits: bool,
     ) -> Result<Prelude, tokio_postgres::Error> {
         // The check must see what was committed while it waited, whatever the role's isolation is.
-        let mut begin = format!("BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY; {PIN_LEXING}");
+        let mut begin = "BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY".to_owned();
         let mut first = String::new();
         if checks_limits {
             let known = quote_literal(&self.basis.situation.limits);

@@ -2,6 +2,7 @@
 
 mod one_message;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -143,8 +144,12 @@ impl<'a> Reading<'a> {
             let ((prelude, ending), sent) = (self.prelude(lease).await?, Instant::now());
             let (message, offset) = one_message::text(&prelude, statement);
             self.offset = offset;
-            let (rows, proof, columns) =
-                one_message::start(lease, &prelude, &message, &self.check.basis, ending).await?;
+            let starting = one_message::start(lease, &prelude, &message, &self.check.basis, ending);
+            let (rows, proof, columns) = tokio::select! {
+                biased;
+                started = starting => started?,
+                never = stay_awake(), if self.database.proofs.is_near() => match never {},
+            };
             self.database.proofs.note(&self.check, proof);
             self.database.proofs.note_round_trip(sent.elapsed());
             match columns {
@@ -230,4 +235,13 @@ impl Drop for Ending<'_> {
     fn drop(&mut self) {
         let _ = self.0.batch_execute(Session::END_OF_READ).now_or_never();
     }
+}
+
+/// Keeps the runtime polling for a moment. A server nearby answers a lookup in about the time that waking a thread takes.
+async fn stay_awake() -> Infallible {
+    let until = Instant::now() + Duration::from_micros(300);
+    while Instant::now() < until {
+        tokio::task::yield_now().await;
+    }
+    std::future::pending().await
 }

@@ -1,6 +1,6 @@
 //! `schema_list`: one page of a database's objects.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use ide99_core::{Column, ErrorCode, Failure, Listing, Page, RowsWriter};
 use serde_json::json;
@@ -62,13 +62,13 @@ FROM pg_extension";
 /// Names have the "C" collation, under which ILIKE would fold only ASCII.
 const OBJECTS: &str = r#"
 SELECT * FROM ({source}) AS o (namespace, name, kind, estimated_rows, detail, oid)
-WHERE (o.namespace IN (SELECT oid FROM pg_namespace n WHERE coalesce(n.nspname = $1::name, {by_default}))) IS TRUE
-  AND ($2::text IS NULL OR o.name COLLATE "default" ILIKE $2)"#;
+WHERE {in_schema} AND ($2::text IS NULL OR o.name COLLATE "default" ILIKE $2)"#;
 /// A column is found by its own name or comment, or as `table.column`. Its comment comes last.
 const FOUND_COLUMNS: &str = r#"
 SELECT c.relnamespace, concat(c.relname, '.', attname), 'column', NULL, format_type(atttypid, atttypmod), c.oid, description
-FROM (SELECT oid, relname, relnamespace FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
-      AND (relnamespace IN (SELECT oid FROM pg_namespace n WHERE coalesce(n.nspname = $1::name, {by_default}))) IS TRUE OFFSET 0) c,
+FROM (SELECT * FROM (SELECT oid, relname, relnamespace, relkind, relispartition, relnamespace AS namespace FROM pg_class) o
+      WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition
+      AND {in_schema} OFFSET 0) c,
 LATERAL (SELECT attname, atttypid, atttypmod,
                 (SELECT description FROM pg_description WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = attnum)
          FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) a
@@ -94,7 +94,7 @@ const COLUMNS: [(&str, &str); 6] = [
 pub(super) async fn list(site: &impl Site, asked: &Listing, page: Page) -> Result<String, Failure> {
     let (session, [schema, kind, pattern]) =
         (site.session(), [&asked.schema, &asked.kind, &asked.pattern].map(Option::as_deref));
-    let ((sql, catalog), pattern) = (query(kind)?, pattern.map(like_pattern));
+    let ((sql, catalog), pattern) = (query(kind, schema.is_some())?, pattern.map(like_pattern));
     let fetch = async |schema: Option<&str>| {
         let queries =
             [(SCHEMA_NAMES, &[][..]), (COMMENTS, &[Some(catalog)]), (sql.as_str(), &[schema, pattern.as_deref()])];
@@ -111,32 +111,48 @@ pub(super) async fn list(site: &impl Site, asked: &Listing, page: Page) -> Resul
     }
     let [schemas, comments, objects] = &found;
     let (schemas, comments) = (by_oid(schemas), by_oid(comments));
-    let mut sorted: Vec<_> =
-        objects.iter().map(|row| ((schemas.get(&row.get(0)).copied(), row.get(1), row.get(5)), row)).collect();
-    sorted.sort_unstable_by_key(|(key, _)| *key);
+    let mut by_schema: BTreeMap<u32, Vec<_>> = BTreeMap::new();
+    objects.iter().for_each(|row| {
+        by_schema.entry(oid(row, 0)).or_default().push((row.get(1).unwrap_or_default(), oid(row, 5), row))
+    });
+    by_schema.values_mut().for_each(|objects| objects.sort_unstable_by_key(|(name, oid, _)| (*name, *oid)));
+    let by_name: BTreeMap<_, _> = by_schema.iter().map(|(oid, objects)| (schemas.get(oid).copied(), objects)).collect();
+    let sorted = || by_name.iter().flat_map(|(schema, objects)| objects.iter().map(|object| (*schema, *object)));
     let mut columns = HashMap::new();
     if asked.with_columns && matches!(kind, None | Some("table" | "view" | "materialized_view" | "foreign_table")) {
-        let on_page = sorted.iter().skip(page.offset).take(page.max_rows.min(page.max_chars / SHORTEST_ROW + 1));
-        let oids: Vec<u32> = on_page.filter_map(|((.., oid), _)| oid.and_then(|oid| oid.parse().ok())).collect();
+        let on_page = sorted().skip(page.offset).take(page.max_rows.min(page.max_chars / SHORTEST_ROW + 1));
+        let oids: Vec<u32> = on_page.map(|(_, (_, oid, _))| oid).collect();
         columns = overview::columns(site, &oids).await?;
     }
     let mut writer = RowsWriter::new(page, &COLUMNS.map(|(name, type_name)| Column::new(name, type_name)));
-    let _ = sorted.iter().all(|((schema, name, oid), row)| {
-        let listed = oid.filter(|_| asked.with_columns).and_then(|oid| columns.get(&oid.parse().ok()?));
-        let comment = if kind == Some("column") { row.get(6) } else { comments.get(oid).copied() };
+    let _ = sorted().all(|(schema, (name, oid, row))| {
+        let listed = columns.get(&oid);
+        let comment = if kind == Some("column") { row.get(6) } else { comments.get(&oid).copied() };
         writer.push(
-            [*schema, *name, row.get(2), row.get(3), listed.map(String::as_str).or(row.get(4)), comment].into_iter(),
+            [schema, Some(name), row.get(2), row.get(3), listed.map(String::as_str).or(row.get(4)), comment]
+                .into_iter(),
         )
     });
     Ok(writer.finish(&[("total", json!(objects.len()))]))
 }
 
-fn by_oid(rows: &[SimpleQueryRow]) -> HashMap<Option<&str>, &str> {
-    rows.iter().map(|row| (row.get(0), row.get(1).unwrap_or_default())).collect()
+fn oid(row: &SimpleQueryRow, at: usize) -> u32 {
+    row.get(at).and_then(|oid| oid.parse().ok()).unwrap_or(0)
+}
+
+fn by_oid(rows: &[SimpleQueryRow]) -> BTreeMap<u32, &str> {
+    rows.iter().map(|row| (oid(row, 0), row.get(1).unwrap_or_default())).collect()
 }
 
 /// The query for objects of this kind, and the catalog that holds them.
-fn query(kind: Option<&str>) -> Result<(String, &'static str), Failure> {
+fn query(kind: Option<&str>, has_schema: bool) -> Result<(String, &'static str), Failure> {
+    let by_default = if kind == Some("extension") { "true" } else { USER_SCHEMAS };
+    let in_schema = match has_schema {
+        true => "o.namespace = (SELECT oid FROM pg_namespace WHERE nspname = $1::name)".to_owned(),
+        false => {
+            format!("(o.namespace IN (SELECT oid FROM pg_namespace n WHERE $1::name IS NULL AND {by_default})) IS TRUE")
+        }
+    };
     let relations = |kinds| (RELATIONS.replace("{kinds}", kinds), "pg_class");
     let (source, catalog) = match kind {
         None => relations("'r', 'p', 'v', 'm', 'f'"),
@@ -146,7 +162,7 @@ fn query(kind: Option<&str>) -> Result<(String, &'static str), Failure> {
         Some("foreign_table") => relations("'f'"),
         Some("sequence") => relations("'S'"),
         Some("index") => relations("'i', 'I'"),
-        Some("column") => return Ok((FOUND_COLUMNS.replace("{by_default}", USER_SCHEMAS), "pg_attribute")),
+        Some("column") => return Ok((FOUND_COLUMNS.replace("{in_schema}", &in_schema), "pg_attribute")),
         Some("function") => (FUNCTIONS.to_owned(), "pg_proc"),
         Some("type") => (TYPES.to_owned(), "pg_type"),
         Some("schema") => (SCHEMAS.to_owned(), "pg_namespace"),
@@ -155,8 +171,7 @@ fn query(kind: Option<&str>) -> Result<(String, &'static str), Failure> {
             return Err(Failure::new(ErrorCode::InvalidArguments, format!("{other} is not a kind of object.")));
         }
     };
-    let by_default = if kind == Some("extension") { "true" } else { USER_SCHEMAS };
-    Ok((OBJECTS.replace("{source}", &source).replace("{by_default}", by_default), catalog))
+    Ok((OBJECTS.replace("{source}", &source).replace("{in_schema}", &in_schema), catalog))
 }
 
 /// Text with `%` or `*` is a pattern for the whole name; any other is a part of it.
