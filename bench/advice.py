@@ -32,7 +32,6 @@ WORKLOAD = [
     "SELECT * FROM o WHERE name ILIKE '%abcde%'",
     "SELECT * FROM o WHERE total BETWEEN 100 AND 110",
     "SELECT o.* FROM o JOIN customers c ON c.id = o.customer WHERE c.code = 'c77'",
-    "SELECT * FROM o WHERE meta->>'k' = 'x77'",
     "SELECT status, count(*) FROM o GROUP BY status",
 ]
 

@@ -24,7 +24,7 @@ WRITES = {"1 row": "UPDATE t SET v = v + 1 WHERE id = 1", "100 rows": "UPDATE t 
 #: What marks a message of each check in the server's log.
 CHECKS = {
     "bound": re.compile(r"ide99_before|pg_stat_get_xact|age\(xmin\)"),
-    "definitions": re.compile(r"hashtextextended.*ROLLBACK TO ide99;", re.DOTALL),
+    "definitions": re.compile(r"(hashtextextended|EXECUTE ide99_).*ROLLBACK TO ide99;", re.DOTALL),
 }
 DURATION = re.compile(r"\[(\d+)\] LOG:  duration: ([\d.]+) ms  ")
 
@@ -78,7 +78,8 @@ def main(binary: Path) -> None:
                 for url in (cluster.url, far):
                     with agent_of(binary, desktop, url) as agent:
                         times.append(statistics.median(approve(agent, sql) for _ in range(3)))
-                print(f"round trips from the key to the end, {rows}: {(times[1] - times[0]) / TRIP_MS:.1f}", flush=True)
+                trips = (times[1] - times[0]) / TRIP_MS
+                print(f"from the key to the end, {rows}: {trips:.1f} round trips and {times[0]} ms", flush=True)
         cluster.sql(
             "CREATE SCHEMA huge; SELECT format('CREATE TABLE huge.t%s (id bigint PRIMARY KEY, n int)', i)"
             " FROM generate_series(1, 50000) i \\gexec\nVACUUM ANALYZE pg_class, pg_attribute, pg_depend, pg_type;"

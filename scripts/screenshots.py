@@ -21,7 +21,7 @@ Shoot = Callable[[str], None]
 
 # The pictures in docs/images, by theme.
 DOCUMENTED = {
-    "light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import", "designer", "diagram"},
+    "light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import", "designer", "diagram", "hidden"},
     "dark": {"health", "production"},
 }
 
@@ -47,6 +47,10 @@ BEGIN
     NEW.updated_at := clock_timestamp();
     RETURN NEW;
 END $$"""
+STEPS = """SET lock_timeout = '2s';
+ALTER TABLE orders ADD COLUMN IF NOT EXISTS channel text;
+DROP INDEX IF EXISTS orders_by_channel;
+CREATE INDEX CONCURRENTLY orders_channel ON orders (channel);"""
 DISGUISED = "DELETE FROM orders -- only\u202e old ones\rWHERE id IN (\n" + ",\n".join(map(str, range(1, 60))) + ")"
 
 
@@ -234,6 +238,26 @@ def writing(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
     desktop.key("Escape", "ctrl+shift+f", "BackSpace", "ctrl+1")
 
 
+def hidden(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
+    cluster.sql("\\connect shop\nALTER TABLE customers ADD password_hash text, ADD phone text")
+    desktop.key("ctrl+7", "F5")
+    shoot("hidden")
+    with Agent(ide, "sample-agent") as agent:
+        for name, tool, arguments in [
+            ("approval-nulled", "db_query_readonly", {"sql": "TABLE customers", "settings": {"app.tenant": "7"}}),
+            ("approval-steps", "db_ddl", {"sql": STEPS}),
+        ]:
+            call = agent.start(tool, **arguments)
+            shoot(name)
+            desktop.key("Escape")
+            call.result(PATIENCE)
+    desktop.key("ctrl+1", "ctrl+shift+f")
+    desktop.type("public.customers")
+    desktop.key("Down", "F5", "Right")
+    shoot("hidden-tree")
+    desktop.key("ctrl+shift+f", "BackSpace", "ctrl+1")
+
+
 def health(desktop: Desktop, cluster: Cluster, shoot: Shoot) -> None:
     cluster.sql("\\connect shop\nCREATE INDEX orders_by_customer ON orders (customer_id)")
     change = "UPDATE products SET stock = stock - 1 WHERE id = 7;\n"
@@ -290,6 +314,7 @@ def tour(folder: Path, theme: str, language: str, size: tuple[int, int], wanted:
             changes(desktop, ide, cluster, shoot)
             data(desktop, ide, cluster, shoot)
             writing(desktop, cluster, shoot)
+            hidden(desktop, ide, cluster, shoot)
             health(desktop, cluster, shoot)
             connections(desktop, cluster, shoot)
 

@@ -9,8 +9,8 @@ use crate::bound::Bound;
 use crate::guard::{Escape, Findings, Situation, Terms, Trusted, walk};
 use crate::hidden::{Catalog, Pins, Rules};
 use crate::reason::Reason;
-use crate::sql::Classification;
 use crate::sql::usage::with_stand_ins;
+use crate::sql::{Classification, KnownReads};
 use crate::tool::{Named, Output, Plan, Setting, Transaction, Work};
 use crate::undo::ChangeId;
 use crate::{CallId, ClientId, ConnectionId, OpenConnection, Target, Tier};
@@ -255,12 +255,19 @@ impl InspectPermit {
     }
 
     /// The guard's findings, as [`walk`] gives them. Where stand-ins are needed, they are of the text that has those.
-    pub fn judge(&self, situation: &Arc<Situation>, seen: &Pins, catalog: &mut Catalog<'_>) -> Findings {
+    /// `edited` remembers such texts.
+    pub fn judge(
+        &self,
+        situation: &Arc<Situation>,
+        seen: &Pins,
+        edited: &mut KnownReads,
+        catalog: &mut Catalog<'_>,
+    ) -> Findings {
         let first = walk(&self.plan.classification, situation, (&self.terms, seen), catalog);
         if first.hiding.withheld.is_some() || first.hiding.stand_ins.is_empty() {
             return first;
         }
-        let plan = self.plan.with_sql(with_stand_ins(&self.plan.sql, &first.hiding.stand_ins));
+        let plan = self.plan.with_sql(with_stand_ins(&self.plan.sql, &first.hiding.stand_ins), edited);
         let mut second = walk(&plan.classification, situation, (&self.terms, seen), catalog);
         let is_whole = plan.classification.verdict.tier() <= self.plan.classification.verdict.tier();
         if let Some(column) = first.hiding.nulled.first().filter(|_| !(is_whole && second.hiding.is_clear())) {

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Replaces, replaces};
 use crate::InspectPermit;
+use crate::guard::Kind;
 use crate::impact::{Impact, LockImpact, Loss, RowImpact, StatementImpact};
 use crate::sql::commands::object_kind;
+use crate::sql::hazard::Hazard;
 use crate::sql::phrase::{Lexemes, Phrase};
 use crate::sql::{self, AffectedRows, Name, Removal, RowChange, Verb};
 use crate::tool::Work;
@@ -49,6 +51,10 @@ struct Earlier {
 pub fn plan(permit: &InspectPermit) -> (Impact, Vec<Option<Task<'_>>>) {
     let (mut impact, mut tasks, mut earlier) = (Impact::default(), Vec::new(), Earlier::default());
     let Work::Sql(work) = permit.work() else { return (impact, tasks) };
+    // Nobody waits for what does not exist either.
+    let hazards = permit.classification().hazards.iter().filter(|_| permit.findings().loses_nothing);
+    let absent = hazards.filter(|hazard| matches!(hazard, Hazard::DropsObject(Kind::Relation, _)));
+    earlier.created.extend(absent.filter_map(Hazard::dropped).take(MAX_LISTED).map(str::to_owned));
     for (index, text) in work.statements.iter().map(|span| &permit.sql()[span.clone()]).enumerate() {
         let lexemes = Lexemes::new(text);
         let (statement, changes) = (lexemes.phrase(), sql::row_changes(text));

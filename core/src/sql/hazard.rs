@@ -62,7 +62,7 @@ impl Hazard {
     }
 
     /// The name that must mean nothing.
-    pub(super) fn dropped(&self) -> Option<&str> {
+    pub(crate) fn dropped(&self) -> Option<&str> {
         match self {
             Self::DropsObject(_, Name { name, .. })
             | Self::DropsPart { name, .. }

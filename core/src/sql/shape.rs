@@ -43,6 +43,10 @@ pub struct KnownReads(HashMap<String, Classification>);
 impl KnownReads {
     /// Always equal to [`classify`].
     pub fn classify(&mut self, sql: &str) -> Classification {
+        self.recall_or(sql, classify)
+    }
+
+    pub(crate) fn recall_or(&mut self, sql: &str, classify: impl FnOnce(&str) -> Classification) -> Classification {
         let Some(key) = shape(sql) else { return classify(sql) };
         if let Some(known) = self.0.get(&key) {
             return known.clone();

@@ -185,7 +185,7 @@ impl Plan {
     }
 
     /// The same work with other text, which differs only inside its queries.
-    pub(crate) fn with_sql(&self, sql: String) -> Self {
+    pub(crate) fn with_sql(&self, sql: String, known: &mut KnownReads) -> Self {
         let mut work = self.work.clone();
         let mut classification = match &mut work {
             Work::Sql(work) if work.output == Output::Script => {
@@ -205,7 +205,9 @@ impl Plan {
                     _ => {}
                 }
                 // The tier is that of the agent's own text, so sqlparser need not judge again.
-                sql::classify_statement(&sql[sql::split(&sql).pop().unwrap_or_default()], false)
+                known.recall_or(&sql, |sql| {
+                    sql::classify_statement(&sql[sql::split(sql).pop().unwrap_or_default()], false)
+                })
             }
         };
         settings::judge(&self.settings, &mut classification);

@@ -13,7 +13,7 @@ use ide99_core::{ErrorCode, Failure};
 use super::catalog::Batch;
 use super::situation::RESOLUTION;
 use super::statement::begin;
-use crate::connect::unprepared;
+use crate::connect::Session;
 
 /// SQL has no way to raise an error, but a setting can be given this as a value.
 pub(super) const STALE: &str = "ide99 stopped the call, as a definition may have changed";
@@ -59,21 +59,21 @@ impl Check {
         }
     }
 
-    /// The whole check for an open transaction on a connection that serves one call, and so has nothing prepared.
-    pub(super) fn once(&self) -> String {
-        format!("{}; {}", self.locked_check(), self.lookups())
+    /// The whole check for an open transaction.
+    pub(super) fn once(&self, session: &Session) -> String {
+        format!("{}; {}", self.locked_check(), self.lookups(session))
     }
 
     /// The same in a transaction of its own, for a call that will have none, or one that keeps its first snapshot.
-    pub(super) fn apart(&self, lock_timeout: Option<Duration>) -> String {
+    pub(super) fn apart(&self, session: &Session, lock_timeout: Option<Duration>) -> String {
         let begin = begin(true, None, lock_timeout);
-        format!("{begin}; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {}; ROLLBACK", self.once())
+        format!("{begin}; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {}; ROLLBACK", self.once(session))
     }
 
     /// Fails unless every lookup still has its answer.
-    pub(super) fn lookups(&self) -> String {
+    pub(super) fn lookups(&self, session: &Session) -> String {
         let batches = Batch::checks(&self.basis.answers);
-        unprepared(&Batch::queries(&batches, &Batch::borrow_parameters(&batches)))
+        session.inline(&Batch::queries(&batches, &Batch::borrow_parameters(&batches)))
     }
 
     fn locked_check(&self) -> String {
@@ -83,6 +83,12 @@ impl Check {
             "{locks} SELECT pg_catalog.set_config('lock_timeout', '{STALE}', true) WHERE {RESOLUTION} OPERATOR(pg_catalog.<>) {known}"
         )
     }
+}
+
+/// Has a connection plan the check of these facts ahead of its call.
+pub(super) async fn rehearse(session: &Session, basis: &Basis) -> Result<(), Failure> {
+    let batches = Batch::checks(&basis.answers);
+    session.rehearse(&Batch::queries(&batches, &Batch::borrow_parameters(&batches))).await
 }
 
 /// A common table that nothing reads is parsed and never planned. So it runs no code and needs no privilege on the

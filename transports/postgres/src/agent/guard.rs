@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use ide99_core::Failure;
 use ide99_core::guard::{Facts, Findings, Lookup, Situation, Terms, walk};
 use ide99_core::hidden::{Catalog, Pins};
-use ide99_core::sql::Classification;
+use ide99_core::sql::{Classification, KnownReads};
 
 use super::catalog;
 use super::situation::Watch;
@@ -29,6 +29,7 @@ pub(super) struct Guard {
     pub watch: Watch,
     /// The columns that have been found hidden, so that they stay so when they are renamed.
     pins: Mutex<Pins>,
+    edited: Mutex<KnownReads>,
 }
 
 impl Guard {
@@ -159,6 +160,10 @@ impl Guard {
 
     pub(super) fn pin(&self, pins: &Pins) {
         self.pins().extend(pins.iter().cloned());
+    }
+
+    pub(super) fn edited(&self) -> MutexGuard<'_, KnownReads> {
+        self.edited.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn pins(&self) -> MutexGuard<'_, Pins> {

@@ -118,8 +118,9 @@ impl Database {
         self.admit(permit.connection())?;
         let is_verified_by_run = permit.is_recheck() && permit.is_plain_write();
         let known = self.guard.watch.remembered().filter(|_| permit.may_presume() || is_verified_by_run);
-        let recalled =
-            known.as_ref().and_then(|then| self.guard.recall(|seen, catalog| permit.judge(then, seen, catalog)));
+        let recalled = known.as_ref().and_then(|then| {
+            self.guard.recall(|seen, catalog| permit.judge(then, seen, &mut self.guard.edited(), catalog))
+        });
         let findings = match recalled {
             Some(findings) if permit.may_presume() => Findings { is_presumed: true, ..findings },
             Some(findings) if findings == *permit.findings() => findings,
@@ -167,13 +168,15 @@ impl Database {
             (_, Some(then)) => tokio::select! {
                 biased;
                 silent = lease.silence() => Err(silent),
-                findings = self.guard.presume(lease, |seen, catalog| permit.judge(then, seen, catalog)) => {
+                findings = self.guard.presume(lease, |seen, catalog| permit.judge(then, seen, &mut self.guard.edited(), catalog)) => {
                     Ok(Findings { is_presumed: true, ..findings? })
                 }
             },
             (_, None) => {
                 let now = lease.expect_soon(self.guard.watch.look(lease)).await?;
-                self.guard.consult(&now, lease, |seen, catalog| permit.judge(&now, seen, catalog)).await
+                self.guard
+                    .consult(&now, lease, |seen, catalog| permit.judge(&now, seen, &mut self.guard.edited(), catalog))
+                    .await
             }
         }
     }
@@ -181,8 +184,7 @@ impl Database {
     /// Finds out, in at most two seconds, what the call would do. `publish` gets the facts so far, again and again.
     pub async fn preview(&self, permit: InspectPermit, publish: impl Fn(Impact) + Send + Sync) {
         if permit.is_plain_write() && permit.is_for_agent() && self.admit(permit.connection()).is_ok() {
-            let check = fresh::Check { basis: permit.findings().basis.clone(), locks: fresh::Locks::None };
-            tokio::spawn(self.pool.clone().open_ahead(check.apart(None)));
+            tokio::spawn(self.pool.clone().open_ahead(permit.findings().basis.clone()));
         }
         preview::preview(self, &permit, &publish).await;
     }

@@ -9,11 +9,13 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use ide99_core::guard::Basis;
 use ide99_core::{ClientId, ErrorCode, Failure};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::Instant;
 
 pub(super) use self::lease::Lease;
+use super::fresh;
 use crate::Connector;
 use crate::connect::Session;
 
@@ -117,8 +119,8 @@ impl Pool {
         Ok(self.lend(Opened { session, idle_since: Some(since), generation }, slots))
     }
 
-    /// Opens a write's connection if there is room, and has its backend load what `warm_up` uses.
-    pub(super) async fn open_ahead(self: Arc<Self>, warm_up: String) -> Option<()> {
+    /// Opens a write's connection if there is room, and prepares it to check these facts.
+    pub(super) async fn open_ahead(self: Arc<Self>, basis: Arc<Basis>) -> Option<()> {
         let (generation, _slot) = (self.generation.load(Ordering::Relaxed), self.connections.try_acquire().ok()?);
         let has_room = || {
             let idle = self.idle();
@@ -126,7 +128,7 @@ impl Pool {
         };
         (has_room() && !*self.connector.crowded().borrow()).then_some(())?;
         let session = self.connect().await.ok()?;
-        tokio::time::timeout(MAX_WAIT, session.client().batch_execute(&warm_up)).await.ok()?.ok()?;
+        tokio::time::timeout(MAX_WAIT, fresh::rehearse(&session, &basis)).await.ok()?.ok()?;
         let is_wanted = has_room() && generation == self.generation.load(Ordering::Relaxed);
         is_wanted.then(|| self.idle().unused = Some((session, Instant::now())))
     }

@@ -77,7 +77,7 @@ pub(super) async fn run(database: &Database, part: Part<'_>, control: &mut Contr
                 Accepted::on_new_connection(&mut lease, &begin(true, None, permit.lock_timeout()), sql).await?;
             lease.client().batch_execute("ROLLBACK").await.map_err(|error| failure(&error))?;
             let mut check = Check::for_approved(part.basis.clone());
-            while let Err(error) = lease.client().batch_execute(&check.apart(permit.lock_timeout())).await {
+            while let Err(error) = lease.client().batch_execute(&check.apart(&lease, permit.lock_timeout())).await {
                 drop(Rollback::on_drop(lease.client()));
                 check.retry_after(failure(&error))?;
             }

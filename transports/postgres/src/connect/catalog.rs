@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::Ordering;
 use std::sync::{MutexGuard, PoisonError};
 
 use futures_util::FutureExt;
@@ -97,6 +98,24 @@ impl Session {
         let sql = format!("{start} {first} {}{rest}", executions(&[gate], &names));
         self.prepared().extend(names.into_iter().filter(|_| !is_prepared));
         Ok((sql, usize::from(!is_prepared)))
+    }
+
+    /// Runs the queries once, so that [`Self::inline`] need not have them planned again.
+    pub(crate) async fn rehearse(&self, queries: &[Query<'_>]) -> Result<(), Failure> {
+        self.catalog(queries).await?;
+        self.keeps_prepared.store(self.holds(&self.is_direct()).await?, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// As [`unprepared`], but quicker for queries that were [rehearsed](Self::rehearse).
+    pub(crate) fn inline(&self, queries: &[Query<'_>]) -> String {
+        let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
+        match self.keeps_prepared.load(Ordering::Relaxed) && names.iter().all(|name| self.prepared().contains(name)) {
+            true => {
+                format!("SAVEPOINT ide99; {SETTINGS} {} ROLLBACK TO ide99; RELEASE ide99", executions(queries, &names))
+            }
+            false => unprepared(queries),
+        }
     }
 
     /// For when the backend has said that it lacks a statement.

@@ -82,6 +82,8 @@ pub(crate) struct Session {
     has_other_encoding: Arc<AtomicBool>,
     /// The catalog queries that we believe the backend has prepared.
     pub(super) prepared: Mutex<HashSet<String>>,
+    /// No pooler can hand us a backend that lacks them.
+    pub(super) keeps_prepared: AtomicBool,
     /// Which of the connection string's servers answered.
     pub(super) server: Option<Server>,
 }
@@ -126,6 +128,7 @@ impl Session {
             tap,
             has_other_encoding,
             prepared,
+            keeps_prepared: AtomicBool::new(false),
             server: None,
         };
         let mut setup = Vec::new();

@@ -33,7 +33,7 @@ pub(super) async fn measure(
         measure::DEFINITIONS_WRITTEN
     );
     // A statement may also have waited halfway, for a row or for a table that a trigger names.
-    let checking = check.lookups();
+    let checking = check.lookups(session);
     let closing = format!("ROLLBACK TO ide99_settled; RELEASE ide99_settled; {}", measure::closing("ALL"));
     let (settled, checked, closed) =
         tokio::join!(biased; query(session, &settling), query(session, &checking), query(session, &closing));

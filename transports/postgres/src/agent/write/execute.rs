@@ -159,11 +159,12 @@ impl<'a> Execution<'a> {
             let begin =
                 begin.replacen("BEGIN", &format!("BEGIN{isolation}"), 1) + ";" + &idle_limit(permit.silence_limit());
             let (early, late) = match (situation.keeps_snapshot, permit.is_plain_write()) {
-                (true, _) => (self.check.apart(lock_timeout), String::new()),
-                (false, true) => {
-                    (Check { basis: self.check.basis.clone(), locks: Locks::None }.apart(None), self.check.once())
-                }
-                (false, false) => (String::new(), self.check.once()),
+                (true, _) => (self.check.apart(session, lock_timeout), String::new()),
+                (false, true) => (
+                    Check { basis: self.check.basis.clone(), locks: Locks::None }.apart(session, None),
+                    self.check.once(session),
+                ),
+                (false, false) => (String::new(), self.check.once(session)),
             };
             let (placing, noting) = self.noting(place);
             let baseline = if self.commits { measure::opening(&session.is_direct()) } else { NO_BASELINE.to_owned() };
