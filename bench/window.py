@@ -113,18 +113,18 @@ def main() -> None:
         script = "".join(LINE.format(n) for n in range(10_000))
         with start(script, script.index("SELECT", len(script) // 2)):
             time.sleep(2)
-            report("key to paint, middle of 10,000 lines", 16, paced(lambda n: typed(n, (310, 340), (200, 24))))
+            report("key to paint, middle of 10,000 lines", 12, paced(lambda n: typed(n, (310, 340), (200, 24))))
 
         line = "INSERT INTO orders VALUES " + "(1,'some text',2.5)," * 100_000
         with start(line, len(line)):
             time.sleep(2)
-            report("key to paint, end of one line of 2 MB", 16, paced(lambda n: typed(n, (1100, 92), (170, 20))))
+            report("key to paint, end of one line of 2 MB", 12, paced(lambda n: typed(n, (1100, 92), (170, 20))))
 
         cluster.sql("".join(TABLE.format(n, n // 3, n * 7 % (n + 1)) for n in range(500)) + "ANALYZE")
         query = "WITH t AS (SELECT * FROM t499) SELECT t. FROM t JOIN t5 ON true"
         with start(query, query.index(" FROM t JOIN")):
             time.sleep(2)
-            report("key to completion, among 500 tables", 16, paced(lambda n: typed(n, (590, 116), (200, 90), KEY_N)))
+            report("key to completion, among 500 tables", 12, paced(lambda n: typed(n, (590, 116), (200, 90), KEY_N)))
             opening = until_changed(desktop, (1000, 60), (200, 30), lambda: desktop.key("ctrl+6"))
             started = time.perf_counter()
             desktop.wait_until_still((250, 110), (1000, 600), 3)
@@ -136,7 +136,7 @@ def main() -> None:
                 code = KEY_LEFT if sample % 2 else KEY_RIGHT
                 return until_changed(desktop, (500, 400), (500, 40), lambda: keys.tap("Key", code))
 
-            report("key to paint, panning all 500", 16, paced(pan))
+            report("key to paint, panning all 500", 12, paced(pan))
 
         with start(MILLION) as ide:
             time.sleep(1)
@@ -148,7 +148,7 @@ def main() -> None:
             frames = paced(
                 lambda _: until_changed(desktop, (250, 740), (200, 24), lambda: keys.tap("Button", WHEEL_DOWN))
             )
-            report("wheel to paint, middle of 1,000,000 rows", 16, frames)
+            report("wheel to paint, middle of 1,000,000 rows", 12, frames)
             print(f"{'with those rows':<44} {memory(ide)}")
 
 

@@ -14,6 +14,7 @@ use ide99_workbench::{IDLE_TIME, Start, Startup, Update, Workbench};
 use crate::cli::Cli;
 
 pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Result<()> {
+    let window = Window::prepare();
     let start =
         if cli.demo { Start::Demo } else { Start::Connections(crate::connection::all(&profile, &cli.connection)?) };
     anyhow::ensure!(
@@ -21,7 +22,6 @@ pub(crate) fn open(profile: Profile, socket: PathBuf, cli: &Cli) -> anyhow::Resu
             || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter_map(std::env::var_os).any(|it| !it.is_empty()),
         "there is no display; use `ide99 serve --read-only`, or `ide99 --demo --headless`"
     );
-    let window = Window::default();
     // A mistake in the settings must not lock the person out of the editor, nor switch agents back on.
     let settings = profile.settings().unwrap_or_else(|error| {
         window.inbox()(Update::Problem(error.to_string()));

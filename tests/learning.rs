@@ -44,6 +44,7 @@ fn one_call_gives_every_table_with_its_columns_and_keys() {
     {
         assert_eq!(cells(&agent.call("schema_list", json!({"kind": "column", "pattern": pattern})), 1), [found]);
     }
+    assert_eq!(cells(&agent.call("schema_list", json!({"kind": "column", "pattern": "api"})), 4), ["text HIDDEN"]);
     let current = agent.call("connection_current", json!({}));
     assert_eq!(json!([current["read_only"], current["connections"][0]["read_only"]]), json!([true, true]));
 }
@@ -87,8 +88,8 @@ fn an_unknown_name_gets_the_near_ones() {
     let ide = Ide::open(&db.url());
     let mut agent = ide.trusted_agent();
     for (tool, sql, near) in [
-        ("db_query_readonly", "SELECT 'é', email FROM customers", r#"customers.\"eMail\""#),
-        ("db_query_readonly", r#"SELECT o.customer FROM "Orders" o"#, "customer_id"),
+        ("db_query_readonly", "SELECT 'é', email FROM customers", "eMail"),
+        ("db_query_readonly", r#"SELECT o.custom FROM "Orders" o"#, "customer_id"),
         ("db_query_readonly", "SELECT * FROM orders", r#"public.\"Orders\""#),
         ("db_explain", "SELECT * FROM invoice", "billing.invoices"),
         ("index_advise", "SELECT * FROM public.custommers", "public.customers"),

@@ -101,13 +101,33 @@ fn steps_are_shown_and_the_answer_says_which_committed() {
     assert_eq!(done["steps"][1], json!({"lines": [4, 4], "transaction": false, "committed": true}), "{done}");
     assert_eq!(db.sql("SELECT mood || ' ' || patience FROM seen"), "glad 3s");
 
-    let failing =
-        "CREATE TABLE kept ();\nCREATE INDEX CONCURRENTLY by_age ON users (age);\nCREATE TABLE lost ();\nSELECT 1 / 0";
+    let failing = "SET work_mem = 99; CREATE TABLE kept ();\nCREATE INDEX CONCURRENTLY by_age ON users (age);\nCREATE TABLE lost ();\nSELECT 1 / 0";
     let failed = migrate(&ide, &mut agent, failing);
     assert_eq!(json!([failed["sqlstate"], failed["steps_committed"]]), json!(["22012", 2]));
-    assert_contains(&failed["message"], "All before line 3 stays");
+    assert_contains(
+        &failed["message"],
+        "All before `CREATE TABLE lost ()` on line 3 stays. Send only the rest again, after these settings: SET work_mem",
+    );
     assert_eq!(db.sql("SELECT to_regclass('kept'), to_regclass('by_age'), to_regclass('lost')"), "kept|by_age|");
     assert_contains(&ide.log().pop().unwrap()["message"], "Steps committed: 2");
+}
+
+#[test]
+fn a_commit_that_the_rest_relies_on_is_kept() {
+    let cases = [
+        "BEGIN; SET LOCAL TIME ZONE 'Asia/Tokyo'; CREATE TABLE a (); COMMIT; SELECT 1 / (current_setting('TimeZone') <> 'Asia/Tokyo')::int",
+        "BEGIN; CREATE TABLE k (c int REFERENCES users DEFERRABLE INITIALLY DEFERRED); INSERT INTO k VALUES (1); COMMIT;
+         BEGIN ISOLATION LEVEL READ COMMITTED; CREATE INDEX ON k (c); COMMIT; RESET ALL",
+        "ALTER TYPE mood ADD VALUE 'glad'; ALTER TABLE users ADD moods mood[] DEFAULT '{glad}'",
+        "ALTER TYPE mood ADD VALUE 'glad'; CREATE FUNCTION f() RETURNS mood LANGUAGE sql AS $$ SELECT 'glad'::mood $$",
+        "BEGIN; CREATE TEMP TABLE t () ON COMMIT DROP; COMMIT; BEGIN; CREATE TEMP TABLE t () ON COMMIT DROP; COMMIT",
+    ];
+    in_parallel(cases, |script| {
+        let db = Db::new(SCHEMA);
+        let ide = Ide::open(&db.url());
+        let done = migrate(&ide, &mut ide.agent(), script);
+        assert_eq!(done["steps"].as_array().map(Vec::len), Some(2), "{script}: {done}");
+    });
 }
 
 #[test]
@@ -214,6 +234,9 @@ fn what_loses_nothing_needs_no_typed_name() {
         "ALTER TABLE users ALTER name TYPE varchar(30) USING upper(name)",
         "ALTER TABLE users ALTER name TYPE varchar(30) USING name::varchar(3)",
         "ALTER TABLE users ALTER name TYPE varchar(30), DROP bio",
+        "ALTER TABLE users ALTER name TYPE text; ALTER TABLE users ALTER name TYPE varchar(20) USING name::varchar(20)",
+        "ALTER TABLE users RENAME name TO old; ALTER TABLE users RENAME bio TO name; ALTER TABLE users ALTER name TYPE varchar(20)",
+        "ALTER TABLE users RENAME bio TO gone; ALTER TABLE users DROP IF EXISTS gone",
         "DROP VIEW IF EXISTS nope, names",
         "DROP TRIGGER IF EXISTS touch ON users",
         "DROP FUNCTION IF EXISTS touch CASCADE",
@@ -228,7 +251,8 @@ fn what_loses_nothing_needs_no_typed_name() {
     for harmless in [
         "ALTER TABLE users ALTER COLUMN name SET DATA TYPE VARCHAR(30)",
         r#"ALTER TABLE "users" ALTER COLUMN "name" TYPE character varying(40) USING "name"::varchar(40)"#,
-        "ALTER TABLE users ALTER name TYPE text",
+        "ALTER TABLE users RENAME bio TO about; ALTER TABLE users ALTER name TYPE text",
+        "ALTER TABLE IF EXISTS ONLY public.no DROP CONSTRAINT IF EXISTS no_pkey; DROP TABLE IF EXISTS public.no",
         "DROP TABLE IF EXISTS nope CASCADE; DROP TYPE IF EXISTS nope; CREATE TABLE nope ()",
         "DROP TRIGGER IF EXISTS other ON users; DROP POLICY IF EXISTS p ON users; DROP EXTENSION IF EXISTS hstore",
         "ALTER TABLE users DROP COLUMN IF EXISTS gone, DROP CONSTRAINT IF EXISTS gone CASCADE",

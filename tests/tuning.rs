@@ -32,9 +32,14 @@ fn statements(indexes: &[&str]) -> Vec<String> {
     indexes.iter().map(|index| format!("CREATE INDEX ON public.{index}")).collect()
 }
 
-const CASES: [(&str, &[&str]); 9] = [
+const CASES: [(&str, &[&str]); 11] = [
     ("SELECT * FROM o WHERE status = 'pending' ORDER BY at LIMIT 50", &["o (status, at)"]),
     ("SELECT * FROM o WHERE customer = 42 OR total = 1337", &["o (customer)", "o (total)"]),
+    (
+        "SELECT * FROM o WHERE name IS NOT NULL AND status = 'done' ORDER BY total LIMIT 9",
+        &["o (status, total) WHERE name IS NOT NULL"],
+    ),
+    ("SELECT max(total) FROM o", &["o (total)"]),
     ("SELECT * FROM o WHERE id = 7 OR total = 1337", &["o (total)"]),
     ("SELECT * FROM o WHERE name ILIKE '%abcde%'", &["o USING gin (name gin_trgm_ops)"]),
     ("SELECT * FROM o x WHERE x.meta->>'k' = 'x77'", &["o ((meta ->> 'k'))"]),
@@ -86,7 +91,10 @@ fn a_query_that_defeats_an_index_gets_a_rewrite_with_the_same_rows() {
         "total > 5 AND CAST(at AS date) <= '2025-01-02'",
         "date_trunc('day', at) = '2025-02-01'",
         "extract(year FROM at) = 2024",
+        "date_trunc('month', at) < '2025-01-01'",
+        "at::date = now()::date - 1",
         "id = 77.0",
+        "id IN (77.0, 78)",
         "id::text = '77'",
         "id < 50 AND customer NOT IN (SELECT id FROM customers WHERE code LIKE 'c1%')",
     ] {
@@ -97,11 +105,32 @@ fn a_query_that_defeats_an_index_gets_a_rewrite_with_the_same_rows() {
         assert!(condition.contains("NOT IN") || pages(&db, "", rewritten) < pages(&db, "", &sql) / 5, "{rewritten}");
         assert!(!advised(&advice).iter().any(|index| index.contains("(at") || index.contains("o (id")), "{advice}");
     }
-    for condition in ["id = 77.5", "at::date = current_date - 1", "total = 77.0 + id", "customer NOT IN (1, 2)"] {
+    for condition in [
+        "id = 77.5",
+        "total = 77.0 + id",
+        "customer NOT IN (1, 2)",
+        "id::text = '077'",
+        "date_trunc('month', at) >= '2025-02-15'",
+        "date_trunc('week', at) = '2025-02-01'",
+        "date_trunc('day', at) <= '2025-01-01 12:00'",
+        "at::date < timestamp '2025-01-02 12:00'",
+        "at::date >= '2025-02-12 10:00'::timestamptz",
+        "at::date = '2025-02-01'::date + interval '1 hour'",
+    ] {
         let advice = agent.call("index_advise", json!({"sql": format!("SELECT * FROM o WHERE {condition}")}));
         assert_eq!(advice.get("rewrites"), None, "{advice}");
     }
-    let trigrams = agent.call("index_advise", json!({"sql": CASES[3].0}));
+    let grouped = "SELECT count(*) FROM o GROUP BY at::date HAVING count(*) > 0 AND at::date = '2025-02-01'";
+    assert_eq!(agent.call("index_advise", json!({"sql": grouped})).get("rewrites"), None);
+    db.sql("CREATE TABLE odd AS SELECT n::char(9) AS code, ARRAY[n::varchar] AS tags, ''::text AS api_key FROM generate_series(1, 9000) n; ANALYZE odd");
+    let tagged =
+        agent.call("index_advise", json!({"sql": "SELECT * FROM odd WHERE '7' = ANY (tags) AND code LIKE '7%'"}));
+    assert_eq!(advised(&tagged), statements(&["odd USING gin (tags)"]));
+    assert_eq!(
+        tagged["rewritten_sql"],
+        "SELECT * FROM odd WHERE tags @> ARRAY['7']::character varying[] AND code LIKE '7%'"
+    );
+    let trigrams = agent.call("index_advise", json!({"sql": CASES[5].0}));
     assert_eq!(trigrams["candidates"][0]["requires"], "CREATE EXTENSION pg_trgm");
 }
 
@@ -156,6 +185,8 @@ fn what_slow_queries_shows_can_be_explained() {
         ("SELECT * FROM o WHERE id = $1; -- one", "(id = $1)"),
         ("SELECT extract($3 FROM at) FROM o WHERE at > now() - interval $1 LIMIT $2", "Limit"),
         ("SELECT * FROM parts WHERE id = $1", "part_1"),
+        ("SELECT concat($1, id), json_build_object($2, id) FROM o WHERE id = $3 + $4", "o_pkey"),
+        ("SELECT date_trunc($1, at), count(*) FROM o WHERE id < $2 GROUP BY date_trunc('day', at)", "Group Key"),
         ("DELETE FROM o WHERE total = $1", "Delete on o"),
     ] {
         assert_contains(&agent.call("db_explain", json!({"sql": sql}))["plan"], shown);
@@ -172,6 +203,7 @@ fn what_slow_queries_shows_can_be_explained() {
         let found = agent.call("db_explain_analyze", json!({"sql": sql, "settings": settings}));
         assert_contains(&found["plan"], "Parallel Seq Scan");
         assert_contains(&found["findings"][0]["message"], kept);
+        assert!(sql.contains("count") || !found["findings"].to_string().contains("got 0"), "{found}");
     }
 }
 

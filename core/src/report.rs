@@ -32,6 +32,8 @@ pub enum Report {
     /// `sql` is one statement whose plain EXPLAIN passed the guard.
     IndexAdvice {
         sql: String,
+        /// The same before any hidden column was taken out of it.
+        written: String,
         page: Page,
     },
     /// For the statements in `pg_stat_statements`.

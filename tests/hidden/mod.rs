@@ -2,6 +2,7 @@
 
 mod cases;
 mod comparison;
+mod definitions;
 mod doors;
 mod rules;
 

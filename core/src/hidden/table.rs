@@ -31,6 +31,8 @@ pub struct Column {
     pub(crate) base_type: String,
     /// Text or binary, or an array of either.
     pub(super) is_text: bool,
+    /// Its type is a user's, and so may be a domain or hold one.
+    pub(crate) has_own_type: bool,
     /// The columns that it is generated from.
     pub(super) sources: Vec<i16>,
 }

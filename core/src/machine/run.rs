@@ -8,6 +8,7 @@ use super::settle::{Withdrawal, nothing_ran};
 use super::{DecidedBy, Effect, Entry, Outcome, Presence, Stage, Step};
 use crate::bound::{Bound, Changes};
 use crate::guard::Findings;
+use crate::sql::summary;
 use crate::tool::{Output, SqlWork, Work};
 use crate::{CallId, CommitPermit, ErrorCode, Failure, Permit, Report, Tier};
 
@@ -167,11 +168,20 @@ impl Step<'_> {
 impl Call {
     /// Puts first what stays of a script, as all that the failure says is of one step.
     fn after_steps(&self, committed: u16, failure: Failure) -> Failure {
-        let steps = self.plan.steps();
-        let line = steps.get(usize::from(committed)).map_or(0, |step| step.lines.start);
+        let (Work::Sql(work), steps) = (&self.plan.work, self.plan.steps()) else { return failure };
+        let Some(step) = steps.get(usize::from(committed)) else { return failure };
+        let text = |place: &usize| summary(&self.plan.sql[work.statements[*place].clone()]);
+        let settings: Vec<_> = step.statements.iter().filter(|place| **place < step.first).take(20).map(text).collect();
+        let settings = if settings.is_empty() {
+            String::new()
+        } else {
+            format!(", after these settings: {}", settings.join("; "))
+        };
         let message = format!(
-            "Steps committed: {committed} of {}. All before line {line} stays, so send only the rest again. Step {} ended so: {}",
+            "Steps committed: {committed} of {}. All before `{}` on line {} stays. Send only the rest again{settings}. Step {} ended so: {}",
             steps.len(),
+            text(&step.first),
+            step.lines.start,
             committed + 1,
             failure.message.replace(Bound::SEND_AGAIN, "").trim_end()
         );

@@ -251,6 +251,11 @@ fn judge_names(statement: Phrase<'_>, found: &mut Classification) {
     found.may_read_values =
         !matches!(verb, "drop" | "grant" | "revoke" | "comment" | "vacuum" | "analyze" | "analyse" | "reindex");
     found.references.extend(body::defined(statement));
+    found.references.extend(body::defined_code(statement).map(|(function, _)| Reference::Redefines(function.name)));
+    let domain_action = statement.strip("alter domain").and_then(Phrase::qualified_name).map(|(_, action)| action);
+    let tests_values =
+        |action: &Phrase<'_>| matches!(action.word(0), "add" | "validate") || action.starts_with("set not null");
+    found.references.extend(domain_action.filter(tests_values).map(|_| Reference::TestsDomain));
     found.references.extend(commands::reads_unseen(statement).then_some(Reference::Unreadable));
     let is_definition =
         matches!(verb, "create" | "alter" | "drop" | "comment" | "refresh" | "reindex" | "security" | "import");

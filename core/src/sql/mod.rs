@@ -16,6 +16,7 @@ mod mask;
 mod name;
 mod parameters;
 pub(crate) mod phrase;
+mod plannable;
 mod psql;
 mod query;
 pub(crate) mod references;
@@ -39,8 +40,9 @@ pub use locks::{
 };
 pub use mask::{mask_passwords, summary};
 pub use name::Name;
-pub use parameters::{parameter_count, parameter_value, parameters, plannable};
+pub use parameters::{parameter_count, parameter_value, parameters};
 pub use phrase::{Lexeme, Lexemes, Phrase};
+pub use plannable::plannable;
 pub use psql::{Part, PartKind, line_breaks, parts, statement_at};
 pub use query::Change;
 pub(crate) use query::{main_part, selects_into};

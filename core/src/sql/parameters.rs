@@ -26,24 +26,6 @@ pub fn parameter_count(statement: &str) -> usize {
     numbers.filter_map(|token| statement[token.start + 1..token.end].parse().ok()).max().unwrap_or(0)
 }
 
-/// `pg_stat_statements` puts `$n` even where the grammar wants a constant, as in `interval $1`. This mends such text.
-pub fn plannable(statement: &str) -> String {
-    let lexemes = Lexemes::new(statement);
-    let (phrase, mut mended, mut copied_to) = (lexemes.phrase(), String::new(), 0);
-    for (at, item) in phrase.items.iter().enumerate().filter(|(_, item)| item.kind == TokenKind::Parameter) {
-        let (first, last, text) = match (phrase.word_before(at, 2), phrase.word_before(at, 1)) {
-            (_, name @ ("interval" | "date" | "time" | "timestamp" | "timestamptz" | "uuid" | "json" | "jsonb")) => {
-                (at - 1, at, format!("{}::{name}", item.value))
-            }
-            ("extract", "(") if phrase.word(at + 1) == "from" => (at - 2, at + 1, format!("date_part({},", item.value)),
-            _ => continue,
-        };
-        mended.extend([&statement[copied_to..phrase.items[first].span.start], &text]);
-        copied_to = phrase.items[last].span.end;
-    }
-    mended + &statement[copied_to..]
-}
-
 fn of_statement(phrase: Phrase<'_>) -> Vec<Range<usize>> {
     let created = phrase.strip("create").map_or("", |rest| rest.skip(&["or replace"]).word(0));
     let options = phrase.strip("explain").and_then(Phrase::group);

@@ -94,6 +94,12 @@ pub(crate) enum Reference {
     Flow(Flow),
     /// It runs SQL or reads data that its text does not show.
     Unreadable,
+    /// It defines a function of this name, which may take the place of one that stored code calls.
+    Redefines(String),
+    /// A script may have given this name to something new before it queries it.
+    Created(String),
+    /// It tests every value of a domain.
+    TestsDomain,
     /// The names in a function that it defines and does not run.
     Defined {
         function: String,

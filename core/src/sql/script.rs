@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::body;
 use super::classify::{Classification, Needs, check_size, classify_statement, known_calls};
+use super::hazard::Hazard;
 use super::phrase::{Lexemes, Phrase};
 use super::references::Reference;
 use super::{Name, TokenKind, commands, split};
@@ -46,10 +47,8 @@ pub struct ScriptStatement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Work,
-    /// With `changes_names` it is the role or the search path.
     Setting {
         is_local: bool,
-        changes_names: bool,
     },
     /// The script's own. It is left out, as the call supplies the transactions.
     Commit,
@@ -70,7 +69,10 @@ pub(crate) fn classify_spans(script: &str, spans: Vec<Range<usize>>) -> Vec<Scri
     let judge = |(at, span): (usize, Range<usize>)| {
         let (lexemes, mut classification) = (Lexemes::new(&script[span.clone()]), Classification::default());
         let statement = lexemes.phrase();
-        let is_bare = statement.after(1).skip(&["transaction", "work"]).is_empty();
+        let is_bare = statement
+            .after(1)
+            .skip(&["transaction", "work", "isolation level read committed", ",", "read write"])
+            .is_empty();
         let purpose = match (statement.word(0), setting(statement)) {
             ("begin" | "start", _) if is_bare => {
                 earlier.open_begin.get_or_insert(at);
@@ -107,6 +109,11 @@ struct Earlier {
     created: HashSet<Name>,
     /// Every name that something may have been given.
     mentioned: HashSet<String>,
+    /// Those of them that a CREATE has certainly given.
+    given: HashSet<String>,
+    /// Tables' columns that may no longer have the type that the catalog shows.
+    retyped: HashSet<(String, String)>,
+    /// Anything but a column or a constraint.
     has_renamed: bool,
 }
 
@@ -128,7 +135,7 @@ impl Earlier {
             Setting::Unknown => return Purpose::Nothing,
             Setting::Role | Setting::Other => {}
         }
-        Purpose::Setting { is_local, changes_names }
+        Purpose::Setting { is_local }
     }
 
     fn judge(&mut self, statement: Phrase<'_>, parses: bool) -> Classification {
@@ -153,6 +160,17 @@ impl Earlier {
         }
         found.references.extend(self.surroundings.iter().cloned());
         let may_exist_by_now = |name: &str| self.mentioned.contains(name);
+        let names = statement
+            .items
+            .iter()
+            .filter_map(|item| item.name())
+            .filter(|name| self.has_renamed || self.given.contains(*name));
+        found.references.extend(names.map(|name| Reference::Created(name.to_owned())));
+        let is_retyped_again = |hazard: &Hazard| match hazard {
+            Hazard::MakesText { table, column, .. } => !self.retyped.insert((table.name.clone(), column.clone())),
+            _ => false,
+        };
+        found.is_surely_dangerous |= found.hazards.iter().any(is_retyped_again);
         found.is_surely_dangerous |=
             found.hazards.iter().any(|it| self.has_renamed || it.dropped().is_some_and(may_exist_by_now));
         self.note(statement);
@@ -161,13 +179,21 @@ impl Earlier {
 
     fn note(&mut self, statement: Phrase<'_>) {
         let has = |words: &[&str]| statement.word(0) == "alter" && words.iter().any(|words| statement.has(words));
-        let renames = has(&["rename", "set schema"]);
+        let (renames, names) =
+            (has(&["rename to", "set schema"]), || statement.items.iter().filter_map(|item| item.name()));
         self.has_renamed |= renames;
         if renames || has(&["attach", "inherit"]) {
             self.created.clear();
         }
-        if statement.word(0) != "drop" {
-            self.mentioned.extend(statement.items.iter().filter_map(|item| item.name()).map(str::to_owned));
+        if has(&["add", "rename"]) || !matches!(statement.word(0), "drop" | "alter") {
+            self.mentioned.extend(names().map(str::to_owned));
+        }
+        if let Some((table, _)) = commands::object_kind(statement.after(1)).1.relation().filter(|_| has(&["rename"])) {
+            self.retyped.extend(names().next_back().map(|column| (table.name, column.to_owned())));
+        }
+        if statement.word(0) == "create" {
+            let head = statement.until("(").until("as").until("partition of").until("on");
+            self.given.extend(head.items.iter().filter_map(|item| item.name()).map(str::to_owned));
         }
         let table = statement.strip("create").and_then(|rest| rest.skip(&["unlogged"]).strip("table"));
         self.created.extend(
@@ -188,7 +214,7 @@ enum Setting {
 /// `None` unless the statement is an allowed setting.
 fn setting(statement: Phrase<'_>) -> Option<Setting> {
     const MAX_SCHEMAS: usize = 16;
-    if is_empty_search_path_call(statement) {
+    if is_empty_search_path_call(statement) || statement.len() == 2 && statement.starts_with("reset all") {
         return Some(Setting::Path(Vec::new()));
     }
     let rest = statement.strip("set").or(statement.strip("reset"))?.skip(&["local", "session"]);

@@ -1,5 +1,6 @@
 //! From a script to the transactions that it runs in: one, wherever that is possible.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Output, Plan, SqlWork, Step, Transaction, Work};
@@ -12,7 +13,9 @@ const MAX_STEPS: usize = 200;
 pub(super) fn plan(script: &str, dry_run: bool) -> Plan {
     let mut classification = Classification::default();
     let (mut division, mut lines) = (Division::default(), Lines { script, counted_to: 0, line: 1 });
-    for statement in statements(script) {
+    let statements = statements(script);
+    statements.iter().for_each(|statement| division.foresee(script, &statement.span));
+    for statement in statements {
         let mut own = statement.classification;
         let place = lines.of(&statement.span);
         if own.verdict.tier() == Tier::Refuse {
@@ -92,17 +95,34 @@ struct Division {
     is_open: bool,
     /// The labels that it has added to enums. They cannot be used before it commits.
     labels: Vec<String>,
+    /// What follows the script's own next COMMIT relies on that.
+    needs_commit: bool,
+    /// For each name, where the last statement starts that may alter or index a table of that name.
+    last_altered: HashMap<String, usize>,
+    /// The latest such start among the tables whose rows the last step has changed. Their deferred checks must run before.
+    altered_later: usize,
 }
 
 impl Division {
+    fn foresee(&mut self, script: &str, span: &Range<usize>) {
+        let lexemes = Lexemes::new(&script[span.clone()]);
+        let statement = lexemes.phrase();
+        if matches!(statement.word(0), "alter" | "drop" | "truncate")
+            || statement.word(0) == "create" && statement.has("index")
+        {
+            self.last_altered
+                .extend(statement.items.iter().filter_map(|item| Some((item.name()?.to_owned(), span.start))));
+        }
+    }
+
     fn add(&mut self, script: &str, span: Range<usize>, lines: Range<usize>, purpose: Purpose, stands_alone: bool) {
         let at = self.statements.len();
         match purpose {
             Purpose::Nothing => return,
             Purpose::Commit => {
-                let is_local = |purpose: &Purpose| matches!(purpose, Purpose::Setting { is_local: true, .. });
-                let outlives = Purpose::Setting { is_local: true, changes_names: true };
-                self.is_open &= self.settings.iter().all(|(_, purpose)| *purpose != outlives);
+                let is_local = |purpose: &Purpose| *purpose == Purpose::Setting { is_local: true };
+                let ends_settings = self.settings.iter().any(|(_, purpose)| is_local(purpose));
+                self.is_open &= !(ends_settings || self.needs_commit || self.altered_later > span.start);
                 return self.settings.retain(|(_, purpose)| !is_local(purpose));
             }
             Purpose::Setting { .. } => self.settings.push((at, purpose)),
@@ -111,13 +131,29 @@ impl Division {
                 let statement = lexemes.phrase();
                 let added = statement.strip("alter type").and_then(|rest| rest.following("add value"));
                 let mut strings = (0..statement.len()).filter(|at| statement.items[*at].kind == TokenKind::String);
-                let is_label = |at| statement.string(at).is_some_and(|text| self.labels.contains(&text));
+                let has_label = |text: String| {
+                    let is_inside = |label: &String| {
+                        text.starts_with('{') && text.contains(label) || text.contains(&format!("'{label}'"))
+                    };
+                    self.labels.iter().any(|label| *label == text || is_inside(label))
+                };
+                let is_label = |at| statement.string(at).is_some_and(has_label);
                 let uses_label = !self.labels.is_empty() && added.is_none() && strings.any(is_label);
                 if (!self.is_open || stands_alone || uses_label) && self.steps.len() <= MAX_STEPS {
                     let statements = self.settings.iter().map(|(at, _)| *at).collect();
-                    self.steps.push(Step { statements, lines: lines.clone(), is_transaction: !stands_alone });
-                    self.labels.clear();
+                    self.steps.push(Step {
+                        statements,
+                        first: at,
+                        lines: lines.clone(),
+                        is_transaction: !stands_alone,
+                    });
+                    (self.labels, self.needs_commit, self.altered_later) = Default::default();
                 }
+                self.needs_commit |= statement.has("on commit");
+                let written = sql::tables_written(statement.text()).into_iter();
+                self.altered_later = written
+                    .filter_map(|table| self.last_altered.get(&table.name).copied())
+                    .fold(self.altered_later, usize::max);
                 self.labels.extend(added.and_then(|added| added.skip(&["if not exists"]).string(0)));
                 self.is_open = true;
             }

@@ -318,7 +318,7 @@ fn plan(known: &mut KnownReads, spec: &ToolSpec, arguments: Value) -> Result<Pla
             budget_bytes: arguments.integer("budget_mb").map(|mb: u64| mb * 1_000_000),
             page,
         }),
-        Tool::IndexAdvise => planned(sql, &arguments, |sql| Report::IndexAdvice { sql, page })?,
+        Tool::IndexAdvise => planned(sql, &arguments, |sql| Report::IndexAdvice { written: sql.clone(), sql, page })?,
         Tool::EditorPropose if sql.len() > sql::MAX_SQL_BYTES => return Err("sql is over the limit of 1 MiB".into()),
         Tool::EditorPropose => {
             let title = arguments.filled("title").map(|title| clip(title, MAX_NAME_CHARS).into_owned());

@@ -28,6 +28,8 @@ pub struct SqlWork {
 pub struct Step {
     /// Places in [`SqlWork::statements`]: the settings that earlier steps have left, then its own.
     pub statements: Vec<usize>,
+    /// The place of the first that is its own.
+    pub first: usize,
     /// Of the script, from 1.
     pub lines: Range<usize>,
     /// Otherwise it is one statement that allows none.

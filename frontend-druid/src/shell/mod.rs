@@ -32,10 +32,17 @@ const MAIL: Selector = Selector::new("ide99.mail");
 const TICK: Duration = Duration::from_millis(200);
 
 /// The window before it opens, so that the host and the workbench can be given their ways to reach it.
-#[derive(Default)]
 pub struct Window(Arc<Shared>);
 
 impl Window {
+    /// Call it before any thread is started, as it changes the environment.
+    pub fn prepare() -> Self {
+        // Nothing is drawn with OpenGL, but GTK would load its driver to probe a display that no program has probed yet.
+        #[cfg(target_os = "linux")]
+        let _ = gtk::glib::setenv("GDK_GL", "disable", false);
+        Self(Arc::default())
+    }
+
     pub fn desk(&self) -> Arc<dyn Desk> {
         self.0.clone()
     }

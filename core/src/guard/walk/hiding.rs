@@ -99,7 +99,7 @@ impl<'a> Walk<'a> {
                 self.state.altered.push(Altered { hidden: hidden.clone(), is_hooked: item.role == Role::Hooked });
             }
             (_, Extent::Named) => {}
-            (_, Extent::Whole) if is_own && !is_view => {
+            (_, Extent::Whole) if is_own && !is_view && !self.is_altered(item) => {
                 let column = |column: &crate::hidden::Column| {
                     (column.name.clone(), hidden.columns.contains_key(&column.number).then(|| column.base_type.clone()))
                 };
@@ -112,6 +112,11 @@ impl<'a> Walk<'a> {
             }
             _ => self.withhold(|column| Reason::UsesHiddenRow { column }, &any, path),
         }
+    }
+
+    /// A stand-in has the columns that the table had before the script.
+    fn is_altered(&self, item: &Item) -> bool {
+        items(&self.statement.references).any(|it| it.role == Role::Subject && it.name.name == item.name.name)
     }
 
     pub(super) fn check_policies(&mut self, oid: u32, facts: &Facts, access: Access, path: Path) {
@@ -220,21 +225,80 @@ impl<'a> Walk<'a> {
         let path = self.state.trail.step(Some(&Step::Function { name: function.to_owned() }), path);
         self.aside(access, |walk| walk.follow(code, Access { within: Some(Within::Deeper), ..access }, path));
         if code.iter().any(|reference| matches!(reference, Reference::Flow(_) | Reference::Usage(_))) {
-            let all = self.screened(|screen, catalog| Some(screen.all(catalog))).unwrap_or_default();
+            let all = self.all_hidden();
             for hidden in all.iter().filter(|hidden| hidden.table.triggers.iter().any(|name| name == function)) {
                 self.check_flows(code, hidden, true, access, path);
             }
         }
     }
 
+    fn all_hidden(&mut self) -> Vec<Arc<Hidden>> {
+        self.screened(|screen, catalog| Some(screen.all(catalog))).unwrap_or_default()
+    }
+
+    pub(super) fn check_domain(&mut self, path: Path) {
+        for hidden in self.all_hidden() {
+            let column = hidden.hidden_columns().find(|column| column.has_own_type);
+            column.into_iter().for_each(|it| {
+                self.withhold(|column| Reason::MayReadHidden { column }, &hidden.table.name_of(it), path)
+            });
+        }
+    }
+
+    /// A check, an index, a generated column or a domain hands its function the values on every later write.
+    pub(super) fn check_callers(&mut self, function: &str, access: Access, path: Path) {
+        for hidden in self.all_hidden().into_iter().filter(|hidden| !hidden.table.is_built_in()) {
+            let typed = hidden.hidden_columns().find(|column| column.has_own_type).map(|it| hidden.table.name_of(it));
+            let Some(facts) = self.facts(&Lookup::Relation(hidden.table.oid)) else { continue };
+            for used in &facts.uses {
+                let is_type = used.occasion == Occasion::Parse;
+                let Some(column) = hidden.among(&used.tree.columns.own).or(typed.clone().filter(|_| is_type)) else {
+                    continue;
+                };
+                let mut is_called = false;
+                self.aside(access, |walk| {
+                    // What that code reads is not this statement's doing.
+                    let hiding = walk.state.hiding.clone();
+                    used.tree
+                        .objects
+                        .iter()
+                        .for_each(|object| walk.push(object.clone(), Access { runs: true, ..access }, path));
+                    used.tree
+                        .calls
+                        .iter()
+                        .for_each(|(oid, _)| walk.push(Lookup::Function(*oid), Access { runs: true, ..access }, path));
+                    walk.finish();
+                    (is_called, walk.state.hiding) = (walk.has_met(function), hiding);
+                });
+                if is_called {
+                    self.withhold(|column| Reason::CopiesHidden { column }, &column, path);
+                }
+            }
+        }
+    }
+
+    /// Whether the walk has come to a function of this name, or to code that calls one.
+    fn has_met(&self, function: &str) -> bool {
+        let functions = self.state.seen.iter().filter(|(lookup, _)| matches!(lookup, Lookup::Function(_)));
+        functions.filter_map(|(lookup, _)| self.state.answers.get(lookup)?.as_ref()).any(|facts| {
+            let mut references = facts.uses.iter().flat_map(|used| &used.references);
+            matches!(&facts.label, Some(Step::Function { name }) if name == function)
+                || references.any(|it| matches!(it, Reference::Call(call) if call.name.name == function))
+        })
+    }
+
     /// The catalog does not know yet what a script defines, so its later statements must not rely on that.
     pub(super) fn check_script(&mut self, access: Access) {
         let references = &self.statement.references;
-        let is_query = |item: &Item| matches!(item.role, Role::Source { .. } | Role::Table | Role::Target);
-        let runs_queries = references.iter().any(|reference| match reference {
-            Reference::Usage(usage) => usage.items.iter().any(is_query),
-            other => matches!(other, Reference::Block { .. }),
-        });
+        let is_query = |item: &&Item| matches!(item.role, Role::Source { .. } | Role::Table | Role::Target);
+        let is_moved = |name: &Name| items(references).any(|it| !is_query(&it) && it.name.name == name.name);
+        // A table that exists, and that no DDL of the script is about, is as the catalog has it.
+        let runs_queries = !self.state.altered.is_empty()
+            && (references.iter().any(|reference| matches!(reference, Reference::Block { .. }))
+                || items(references).filter(is_query).any(|item| {
+                    let is_created = references.contains(&Reference::Created(item.name.name.clone()));
+                    is_created || is_moved(&item.name) || self.meanings(Kind::Relation, &item.name, access).is_empty()
+                }));
         for Altered { hidden, is_hooked } in std::mem::take(&mut self.state.altered) {
             if let Some(column) = hidden.among(&[0]).filter(|_| runs_queries && !is_hooked) {
                 self.withhold(|column| Reason::MovesHidden { column }, &column, None);
@@ -271,4 +335,8 @@ impl<'a> Walk<'a> {
         own.trail.verdict = verdict;
         self.state = own;
     }
+}
+
+fn items(references: &BTreeSet<Reference>) -> impl Iterator<Item = &Item> {
+    references.iter().flat_map(|reference| if let Reference::Usage(usage) = reference { &usage.items[..] } else { &[] })
 }

@@ -41,8 +41,10 @@ impl Walk<'_> {
                 Reference::Usage(usage) => self.check_usage(usage, access, path),
                 Reference::Unreadable => self.withhold_blind(path),
                 Reference::Defined { function, references } => self.check_defined(function, references, access, path),
-                // It counts where its trigger fires.
-                Reference::Flow(_) => {}
+                Reference::Redefines(function) => self.check_callers(function, access, path),
+                Reference::TestsDomain => self.check_domain(path),
+                // The first counts where its trigger fires, and the second for the script as a whole.
+                Reference::Flow(_) | Reference::Created(_) => {}
                 Reference::UntypedValues => self.state.exposes_untyped_values = true,
                 // The session's scope has these from the start.
                 Reference::SearchPath(_) | Reference::OtherRole => {}

@@ -64,10 +64,13 @@ fn replace(statement: Phrase<'_>, item: &Item, stand_in: &StandIn, is_alone: boo
     let (own, name) = (tokens(item.tokens.0..item.tokens.1), quote_name(&item.name.name));
     let subquery = || format!(" (SELECT {} FROM {} AS ide99) ", stand_in.list(""), own.text());
     match item.role {
-        // Without a subquery the server plans sooner, and keeps the table's key for GROUP BY.
+        // Without a subquery the server plans sooner.
         Role::Source { .. } if is_alone && item.tokens.0 == 3 && is_plain_select(statement, item) => {
             edits.push((tokens(1..2).span(), format!(" {} ", stand_in.list(""))));
         }
+        // A subquery would lose the table's key, which lets its other columns stand beside GROUP BY.
+        Role::Source { .. }
+            if statement.has("group by") && expand_stars(statement, item, stand_in, is_alone, edits) => {}
         Role::Source { has_alias: true } => edits.push((own.span(), subquery())),
         Role::Source { has_alias: false } => edits.push((own.span(), format!("{}AS {name} ", subquery()))),
         Role::Table => {
@@ -87,6 +90,28 @@ fn replace(statement: Phrase<'_>, item: &Item, stand_in: &StandIn, is_alone: boo
             }
         }
     }
+}
+
+/// In a query with no other inside it. False if its list has no star of this item's.
+fn expand_stars(statement: Phrase<'_>, item: &Item, stand_in: &StandIn, is_alone: bool, edits: &mut Edits) -> bool {
+    let is_flat = (1..statement.len()).all(|at| !matches!(statement.word(at), "select" | "values" | "table"));
+    let has_column_aliases = statement.after(item.tokens.1).skip(&["as"]).word(1) == "(";
+    let list = statement
+        .strip("select")
+        .filter(|_| is_flat && !has_column_aliases)
+        .map(|rest| rest.skip(&["distinct"]).until("from"));
+    let before = edits.len();
+    for star in list.into_iter().flat_map(|list| list.split(",")) {
+        let qualifier = match star.name(0) {
+            None if is_alone && star.len() == 1 && star.word(0) == "*" => String::new(),
+            Some(alias) if star.len() == 3 && star.word(2) == "*" && item.aliases.contains(&folded(alias)) => {
+                format!("{}.", quote_name(alias))
+            }
+            _ => continue,
+        };
+        edits.push((star.span(), format!(" {} ", stand_in.list(&qualifier))));
+    }
+    edits.len() > before
 }
 
 /// `SELECT * FROM t`, and then no other use of its row.

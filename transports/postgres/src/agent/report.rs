@@ -97,6 +97,9 @@ pub(super) async fn run(database: &Database, permit: &Permit, report: &Report) -
         site.lease.release();
     }
     let json = if *report == Report::Connection { with_connections(&json?, permit) } else { json? };
+    let nulled: Vec<_> = permit.findings().hiding.nulled.iter().map(ToString::to_string).collect();
+    let json =
+        if nulled.is_empty() { json } else { json.replacen('{', &format!(r#"{{"hidden":{},"#, json!(nulled)), 1) };
     Ok(Answer { json, rows_affected: None })
 }
 

@@ -45,7 +45,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
         Work::Editor(_) => Err(Failure::new(ErrorCode::IdeNotRunning, "The editor is not part of the database.")),
     };
     let answer = match answer {
-        Err(failure) if reports::is_unknown_name(&failure) => {
+        Err(failure) if reports::is_unknown_name(&failure) && failure.hint.is_none() => {
             Err(Box::pin(with_near_names(pool, permit, failure)).await)
         }
         answer => answer,
@@ -67,7 +67,7 @@ async fn with_near_names(pool: &Arc<Pool>, permit: &Permit, mut failure: Failure
         names
     };
     if let Ok(Some(names)) = tokio::time::timeout(GRACE, looking).await {
-        failure.hint = Some(failure.hint.map_or_else(|| names.clone(), |hint| format!("{hint} {names}")));
+        failure.hint = Some(names);
     }
     failure
 }

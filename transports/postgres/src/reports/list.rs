@@ -1,6 +1,6 @@
 //! `schema_list`: one page of a database's objects.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use ide99_core::{Column, ErrorCode, Failure, Listing, Page, RowsWriter};
 use serde_json::json;
@@ -118,15 +118,24 @@ pub(super) async fn list(site: &impl Site, asked: &Listing, page: Page) -> Resul
     by_schema.values_mut().for_each(|objects| objects.sort_unstable_by_key(|(name, oid, _)| (*name, *oid)));
     let by_name: BTreeMap<_, _> = by_schema.iter().map(|(oid, objects)| (schemas.get(oid).copied(), objects)).collect();
     let sorted = || by_name.iter().flat_map(|(schema, objects)| objects.iter().map(|object| (*schema, *object)));
-    let mut columns = HashMap::new();
+    let on_page = || sorted().skip(page.offset).take(page.max_rows.min(page.max_chars / SHORTEST_ROW + 1));
+    let oids = || Vec::from_iter(on_page().map(|(_, (_, oid, _))| oid).collect::<BTreeSet<_>>());
+    let (mut columns, mut hidden) = (HashMap::new(), HashSet::new());
+    if kind == Some("column") {
+        for table in site.hidden_in(&oids(), (&[], &[])).await? {
+            hidden.extend(
+                table.hidden_columns().map(|column| (table.table.oid, format!("{}.{}", table.table.name, column.name))),
+            );
+        }
+    }
     if asked.with_columns && matches!(kind, None | Some("table" | "view" | "materialized_view" | "foreign_table")) {
-        let on_page = sorted().skip(page.offset).take(page.max_rows.min(page.max_chars / SHORTEST_ROW + 1));
-        let oids: Vec<u32> = on_page.map(|(_, (_, oid, _))| oid).collect();
-        columns = overview::columns(site, &oids).await?;
+        columns = overview::columns(site, &oids()).await?;
     }
     let mut writer = RowsWriter::new(page, &COLUMNS.map(|(name, type_name)| Column::new(name, type_name)));
     let _ = sorted().all(|(schema, (name, oid, row))| {
-        let listed = columns.get(&oid);
+        let is_hidden = !hidden.is_empty() && hidden.contains(&(oid, name.to_owned()));
+        let marked = is_hidden.then(|| format!("{} HIDDEN", row.get(4).unwrap_or_default()));
+        let listed = marked.as_ref().or(columns.get(&oid));
         let comment = if kind == Some("column") { row.get(6) } else { comments.get(&oid).copied() };
         writer.push(
             [schema, Some(name), row.get(2), row.get(3), listed.map(String::as_str).or(row.get(4)), comment]

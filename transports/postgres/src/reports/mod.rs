@@ -83,7 +83,7 @@ pub(crate) async fn run(site: &mut impl Site, report: &Report) -> Result<String,
         Report::SlowQueries { order_by, page } => {
             slow::slow_queries(session, order_by, &site.mask().await, *page).await?.page(*page)
         }
-        Report::IndexAdvice { sql, page } => advise::for_query(site, sql).await?.page(*page),
+        Report::IndexAdvice { sql, written, page } => advise::for_query(site, sql, written).await?.page(*page),
         Report::WorkloadAdvice { budget_bytes, page } => advise::for_workload(site, *budget_bytes).await?.page(*page),
         Report::GenericPlan { sql, as_json, page } => {
             let json = planner::Planner::begin(site, sql).await?.json().await?;

@@ -4,6 +4,7 @@ SELECT k.key, 'table', NULL, NULL, json_build_object(
     'columns', ARRAY(
         SELECT json_build_object(
             'number', attnum, 'name', attname, 'base_type', format_type(base.oid, base.modifier),
+            'has_own_type', atttypid >= 16384,
             'is_text', (SELECT typcategory = 'S' OR oid IN (17, 1001, 1009, 1015) FROM pg_type WHERE oid = base.oid),
             'sources', ARRAY(SELECT found[1]::int FROM pg_attrdef, regexp_matches(adbin::text, ':varattno (\d+)', 'g') found
                              WHERE attgenerated <> '' AND adrelid = attrelid AND adnum = attnum))

@@ -23,6 +23,7 @@ pub(super) struct Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Equal,
+    /// A list, or NULL. An index finds those rows, but not in the order of its later keys.
     OneOf,
     Range,
     /// It leaves out a value, so only a partial index helps.
@@ -35,6 +36,8 @@ pub(super) enum Role {
     Joined,
     /// Compared through a cast or a truncation, which no index on the column serves.
     Wrapped,
+    /// An array under `= ANY`, which no index serves either.
+    Member,
 }
 
 #[derive(Clone, Debug)]
@@ -86,7 +89,7 @@ impl Reader<'_> {
     fn test(&self, whole: Phrase<'_>) -> Option<Test> {
         let is_operator = |at: &usize| whole.items[*at].kind == TokenKind::Operator && whole.word(*at) != "::";
         let (key, role, is_state) = match (whole.find("is"), whole.outer().find(is_operator)) {
-            (Some(at), _) if whole.after(at).starts_with("is null") => (self.key(whole.before(at))?, Role::Equal, true),
+            (Some(at), _) if whole.after(at).starts_with("is null") => (self.key(whole.before(at))?, Role::OneOf, true),
             (Some(at), _) => (self.key(whole.before(at))?, Role::Unequal, true),
             (None, None) => (self.key(whole.skip(&["not"])).filter(|key| key.column.is_some())?, Role::Equal, true),
             (None, Some(at)) => {
@@ -107,12 +110,20 @@ impl Reader<'_> {
     }
 
     fn comparison(&self, own: Phrase<'_>, operator: &str, other: Phrase<'_>) -> Option<(Key, Role)> {
+        if matches!(own.word(0), "any" | "all") {
+            let array = own.strip("any")?;
+            let array = self
+                .key(array)
+                .or_else(|| self.wrapped(array))
+                .filter(|key| key.column.is_some() && operator == "=" && !is_joined(other));
+            return array.map(|key| (key, Role::Member));
+        }
         let Some(key) = self.key(own) else {
             let is_ordering = matches!(operator, "=" | "<" | "<=" | ">" | ">=") && !is_joined(other);
             return self.wrapped(own).filter(|_| is_ordering).map(|key| (key, Role::Wrapped));
         };
         let pattern = unbracketed(other).string(0);
-        let is_text = self.plain(&key).is_none_or(|column| column.category == 'S');
+        let is_text = self.plain(&key).is_none_or(|column| matches!(&*column.type_name, "text" | "character varying"));
         let role = match operator {
             "=" if is_joined(other) => Role::Joined,
             _ if is_joined(other) => return None,

@@ -1,6 +1,7 @@
 //! Turns the filters, joins and sorts of a plan that uses no index into indexes worth trying.
 
 use ide99_core::clip;
+use ide99_core::sql::quote_name;
 
 use super::condition::{Key, Reader, Role, Test};
 use super::index::Index;
@@ -77,23 +78,36 @@ impl Scan<'_> {
         let (share, rare) = (rows / table.rows.max(1.0), self.rare_state(&tests));
         let for_filter = |indexes: Vec<Index>| self.idea(indexes, Kind::Filter, format!("filter {filter}"), rows);
 
-        let order = self.order(nodes);
+        let order = self.order(nodes).or_else(|| self.extreme(nodes));
         if let Some((order, limit, reason)) = &order {
-            let index = Index::btree(table, &equal, order);
+            // A state that no key can stand for, such as NULL, is the index's condition.
+            let state = |test: &Test| match test {
+                Test::One { role, predicate, .. } if *role != Role::Equal => predicate.clone(),
+                _ => None,
+            };
+            let (states, plain): (Vec<_>, _) =
+                (tests.iter().filter_map(state).collect(), Index::btree(table, &equal, order));
+            let index =
+                if states.is_empty() { plain.clone() } else { plain.clone().partial(&states.join(" AND "), 1.0) };
             let smaller = rare.as_ref().map(|predicate| Index::btree(table, &[], order).partial(predicate, share));
             // Whatever the index does not test is still read, and thrown away.
-            let is_on_order = |test: &Test| matches!(test, Test::One { key, role, .. } if *role == Role::Equal || *role == Role::Range && key.sql == order[0].sql);
-            let is_whole = tests.iter().all(is_on_order);
+            let is_tested = |test: &Test| match test {
+                Test::One { key, role, predicate } => {
+                    *role == Role::Equal || predicate.is_some() || *role == Role::Range && key.sql == order[0].sql
+                }
+                Test::Either(_) => false,
+            };
+            let is_whole = tests.iter().all(is_tested);
             let read = if is_whole { limit.min(rows) } else { (limit / share).min(table.rows) };
-            if is_whole && smaller.iter().chain([&index]).any(|index| self.exists(index)) {
+            let is_served =
+                smaller.iter().chain([&index]).chain((share > SELECTIVE).then_some(&plain)).any(|it| self.exists(it));
+            if is_whole && is_served {
                 return Vec::new();
             }
-            match smaller {
-                Some(smaller) if !is_whole => ideas.push(self.idea(vec![smaller], Kind::Order, reason.clone(), *limit)),
-                smaller => ideas.push(Idea { smaller, ..self.idea(vec![index], Kind::Order, reason.clone(), read) }),
-            }
+            let smaller = smaller.filter(|smaller| smaller.sql() != index.sql());
+            ideas.push(Idea { smaller, ..self.idea(vec![index], Kind::Order, reason.clone(), read) });
             // An index on the filter alone would draw the planner to read every match, and sort them.
-            if is_whole || rare.is_some() {
+            if is_whole {
                 return self.without_existing(ideas);
             }
         }
@@ -125,6 +139,13 @@ impl Scan<'_> {
                     let index = Index::btree(table, &equal, std::slice::from_ref(key));
                     let is_indexed = self.exists(&Index::btree(table, &[], std::slice::from_ref(key)));
                     ideas.extend((!is_indexed).then(|| Idea { kind: Kind::AfterRewrite, ..for_filter(vec![index]) }));
+                }
+                Test::One { key, role: Role::Member, .. } => {
+                    ideas.push(Idea {
+                        kind: Kind::AfterRewrite,
+                        is_likely: true,
+                        ..for_filter(vec![Index::gin(table, key)])
+                    });
                 }
                 one => ideas.extend(self.gin_for(one).map(|index| for_filter(vec![index]))),
             }
@@ -197,6 +218,24 @@ impl Scan<'_> {
             (!keys.is_empty() && !is_grouped)
                 .then(|| (keys, limit.estimated_rows, format!("order by {}", texts.join(", "))))
         })
+    }
+
+    /// The same for `min` or `max` of one column, which is its first row in that order.
+    fn extreme(&self, nodes: &[&Node]) -> Option<(Vec<Key>, f64, String)> {
+        let is_above = |node: &&&Node| {
+            node.word("Strategy") == Some("Plain") && node.children.iter().any(|it| std::ptr::eq(it, self.node))
+        };
+        let outputs: Vec<_> = nodes.iter().find(is_above)?.words("Output").collect();
+        // The output has the alias only where the query has several tables.
+        let key = |output: &&str| {
+            let column = output.strip_prefix("min(").or(output.strip_prefix("max("))?.strip_suffix(')')?;
+            self.reader
+                .sort_key(column)
+                .or_else(|| self.reader.sort_key(&format!("{}.{column}", quote_name(self.reader.alias))))
+        };
+        let mut keys: Vec<_> = outputs.iter().map(key).collect::<Option<_>>()?;
+        keys.dedup();
+        (keys.len() == 1).then(|| (keys, 2.0, outputs.join(", ")))
     }
 
     fn joins(&self, nodes: &[&Node], own: &[Test]) -> Vec<Idea> {

@@ -12,7 +12,7 @@ const TRIGRAMS: &str = "gin_trgm_ops";
 pub(super) struct Index {
     pub table: String,
     is_partitioned: bool,
-    is_gin: bool,
+    pub is_gin: bool,
     pub keys: Vec<Key>,
     /// So many of the first keys are tested for equality, and serve in any order.
     equal: usize,

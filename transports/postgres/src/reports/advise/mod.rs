@@ -16,8 +16,8 @@ use super::Site;
 use super::document::Document;
 use super::row::{Cells, rows};
 
-pub(super) async fn for_query(site: &mut impl Site, sql: &str) -> Result<Document, Failure> {
-    let advised = query::advise(site, sql).await?;
+pub(super) async fn for_query(site: &mut impl Site, sql: &str, written: &str) -> Result<Document, Failure> {
+    let advised = query::advise(site, sql, written).await?;
     with_foreign_keys(site, advised).await
 }
 
@@ -57,7 +57,7 @@ pub struct Advice {
 }
 
 pub(crate) async fn advice(site: &mut impl Site, sql: &str) -> Result<Vec<Advice>, Failure> {
-    let Advised { head, candidates, .. } = query::advise(site, sql).await?;
+    let Advised { head, candidates, .. } = query::advise(site, sql, sql).await?;
     let advice = |item: Value| {
         let [table, sql] = ["table", "sql"].map(|field| item[field].as_str().unwrap_or_default().to_owned());
         Advice { table, sql, costs: head["cost"].as_f64().zip(item["cost_with_index"].as_f64()) }

@@ -24,13 +24,14 @@ pub(super) struct Advised {
     pub rewrites: Vec<Value>,
 }
 
-pub(super) async fn advise(site: &mut impl Site, sql: &str) -> Result<Advised, Failure> {
+/// `sql` is planned, and rewrites are of the statement as it was `written`.
+pub(super) async fn advise(site: &mut impl Site, sql: &str, written: &str) -> Result<Advised, Failure> {
     let (plan, bare) = {
         let planner = Planner::begin(site, sql).await?;
         tokio::try_join!(biased; planner.plan(), planner.bare_plan())?
     };
     let (cost, scans) = (plan.root.number("Total Cost"), Scans::of(site.session(), &bare).await?);
-    let (mut ideas, rewrites) = (ideas(&bare, &scans), rewrites::find(sql, &scans));
+    let (mut ideas, rewrites) = (ideas(&bare, &scans), rewrites::find(written, &scans));
     ideas.retain(|idea| idea.kind != Kind::AfterRewrite || !rewrites.is_empty());
     ideas.truncate(MOST_IDEAS);
     let (mut candidates, is_empty, hypopg) = (Vec::new(), ideas.is_empty(), HypoPg::find(site.session()).await?);
@@ -57,9 +58,10 @@ pub(super) async fn advise(site: &mut impl Site, sql: &str) -> Result<Advised, F
         }
     };
     let mut head = json!({"cost": cost, "verdict": verdict, "candidates": []});
-    let rewritten = Some(rewrites::apply(sql, &rewrites)).filter(|text| !rewrites.is_empty() && text.len() <= 2_000);
+    let rewritten =
+        Some(rewrites::apply(written, &rewrites)).filter(|text| !rewrites.is_empty() && text.len() <= 2_000);
     rewritten.into_iter().for_each(|text| head["rewritten_sql"] = text.into());
-    Ok(Advised { head, candidates, rewrites: rewrites.iter().map(|rewrite| rewrite.json(sql)).collect() })
+    Ok(Advised { head, candidates, rewrites: rewrites.iter().map(|rewrite| rewrite.json(written)).collect() })
 }
 
 /// Takes the idea that saves most, then the best beside it, and so on. Leaves in `ideas` those that cannot be costed.
@@ -78,7 +80,9 @@ async fn costed(
         for (idea, result) in std::mem::take(&mut open).into_iter().zip(join_all(trials).await) {
             match result {
                 Ok(with) => costs.push((idea, with)),
-                Err(failure) if failure.code == ErrorCode::SqlError => ideas.push(idea),
+                Err(failure) if failure.code == ErrorCode::SqlError => {
+                    ideas.extend(idea.indexes.iter().any(|index| index.is_gin).then_some(idea));
+                }
                 Err(failure) => return Err(failure),
             }
         }

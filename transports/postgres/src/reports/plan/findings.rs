@@ -134,7 +134,17 @@ fn misjudged_by(node: &Node, may_stop_early: bool) -> Option<f64> {
 /// Only where the error starts: the nodes above inherit it.
 fn bad_estimate(node: &Node, may_stop_early: bool) -> Option<Message> {
     let factor = misjudged_by(node, may_stop_early)?.round_ties_even();
-    let message = Message::Misjudged { expected: node.estimated_rows, actual: node.actual_rows?, factor };
+    let message = match node.gathered_rows {
+        Some(actual) => {
+            let expected = node.estimated_rows * node.number("Actual Loops");
+            Message::Misjudged {
+                expected,
+                actual,
+                factor: (expected.max(actual) / expected.min(actual).max(1.0)).round(),
+            }
+        }
+        None => Message::Misjudged { expected: node.estimated_rows, actual: node.actual_rows?, factor },
+    };
     node.children.iter().all(|child| misjudged_by(child, may_stop_early).is_none()).then_some(message)
 }
 

@@ -72,6 +72,7 @@ fn advising(sql: Option<&str>) -> Report {
     let page = Page::default();
     sql.map_or(Report::WorkloadAdvice { budget_bytes: None, page }, |sql| Report::IndexAdvice {
         sql: sql.to_owned(),
+        written: sql.to_owned(),
         page,
     })
 }
