@@ -9,6 +9,7 @@ import re
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ from relay import Relay
 RUNS = 7
 TRIP_MS = 100
 WRITES = {"1 row": "UPDATE t SET v = v + 1 WHERE id = 1", "100 rows": "UPDATE t SET v = v + 1 WHERE id <= 100"}
-#: What marks a message of each check in the server's log.
+#: What marks a message of each check in the server's log. One that has both counts for the first.
 CHECKS = {
     "bound": re.compile(r"ide99_before|pg_stat_get_xact|age\(xmin\)"),
     "definitions": re.compile(r"(hashtextextended|EXECUTE ide99_).*ROLLBACK TO ide99;", re.DOTALL),
@@ -39,10 +40,11 @@ def agent_of(binary: Path, desktop: Desktop, url: str) -> Iterator[Agent]:
         yield agent
 
 
-def approve(agent: Agent, sql: str) -> int:
-    """The milliseconds from the approval to the write's end."""
+def approve(agent: Agent, sql: str, reading: float = 0) -> int:
+    """The milliseconds from the approval to the write's end. The person first reads for so many seconds."""
     call = agent.start("db_query_write", sql=sql)
     agent.ide.wait_for_preview()
+    time.sleep(reading)
     agent.ide.answer("once")
     assert call.result(PATIENCE)["committed"]
     return int(agent.ide.log()[-1]["duration_ms"])
@@ -56,7 +58,8 @@ def server_time(agent: Agent, cluster: Cluster, sql: str) -> dict[str, float]:
     messages = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
     first = next(at for at, (_, _, text) in enumerate(messages) if "DECLARE ide99_before" in text)
     own = [(float(ms), text) for pid, ms, text in messages[first:] if pid == messages[first][0]]
-    return {check: sum(ms for ms, text in own if mark.search(text)) for check, mark in CHECKS.items()}
+    marked = [(ms, next((check for check, mark in CHECKS.items() if mark.search(text)), None)) for ms, text in own]
+    return {check: sum(ms for ms, found in marked if found == check) for check in CHECKS}
 
 
 def report_server_time(label: str, agent: Agent, cluster: Cluster) -> None:
@@ -77,7 +80,7 @@ def main(binary: Path) -> None:
                 times = []
                 for url in (cluster.url, far):
                     with agent_of(binary, desktop, url) as agent:
-                        times.append(statistics.median(approve(agent, sql) for _ in range(3)))
+                        times.append(statistics.median(approve(agent, sql, reading=1.5) for _ in range(5)))
                 trips = (times[1] - times[0]) / TRIP_MS
                 print(f"from the key to the end, {rows}: {trips:.1f} round trips and {times[0]} ms", flush=True)
         cluster.sql(

@@ -126,7 +126,7 @@ fn a_connection_that_was_opened_ahead_serves_only_while_it_is_as_a_new_one() {
             json!({"sql": "INSERT INTO t VALUES (pg_backend_pid(), current_setting('TimeZone'))"}),
         );
         let dialog = ide.dialog_of(&mut agent, call);
-        let waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle' AND query LIKE 'SELECT (pg_catalog.pg_backend_pid()%'";
+        let waiting = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle' AND query LIKE 'PREPARE%WITH answer%'";
         let ahead = eventually("the connection", || Some(db.sql(waiting)).filter(|pid| !pid.is_empty()));
         match mishap {
             "silence" => relay.silence_at("pg_db_role_setting", false),

@@ -88,7 +88,7 @@ impl Check {
 /// Has a connection plan the check of these facts ahead of its call.
 pub(super) async fn rehearse(session: &Session, basis: &Basis) -> Result<(), Failure> {
     let batches = Batch::checks(&basis.answers);
-    session.rehearse(&Batch::queries(&batches, &Batch::borrow_parameters(&batches))).await
+    session.catalog(&Batch::queries(&batches, &Batch::borrow_parameters(&batches))).await.map(drop)
 }
 
 /// A common table that nothing reads is parsed and never planned. So it runs no code and needs no privilege on the

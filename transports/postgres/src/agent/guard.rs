@@ -64,9 +64,10 @@ impl Guard {
         &self,
         session: &Session,
         statement: &Classification,
+        terms: &Terms,
     ) -> Result<Findings, Failure> {
-        let (then, terms) = (self.situation(session).await?, Terms::default());
-        let findings = self.presume(session, |seen, catalog| walk(statement, &then, (&terms, seen), catalog)).await?;
+        let then = self.situation(session).await?;
+        let findings = self.presume(session, |seen, catalog| walk(statement, &then, (terms, seen), catalog)).await?;
         Ok(Findings { is_presumed: true, ..findings })
     }
 

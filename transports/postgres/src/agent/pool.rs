@@ -200,7 +200,12 @@ impl Pool {
         self.watch_crowding();
         self.lent.fetch_add(1, Ordering::Relaxed);
         let loan = Loan { pool: self.clone(), _slots: slots };
-        Lease { session: Some(session), idle_since, generation, pool: self.clone(), loan: Some(loan) }
+        Lease { session: Some(session), idle_since, generation, pool: self.clone(), loan: Some(loan), grace: None }
+    }
+
+    fn take_back(&self, session: Session, generation: u64) {
+        let is_current = generation == self.generation.load(Ordering::Relaxed);
+        self.idle().used.extend(is_current.then(|| (session, Instant::now())));
     }
 
     fn watch_crowding(self: &Arc<Self>) {

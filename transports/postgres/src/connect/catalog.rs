@@ -49,13 +49,26 @@ impl Session {
             let transaction = Rollback::on_drop(self.client());
             match transaction.finish(begin(), queries, &names).await {
                 Ok(mut results) => return Ok(results.split_off(results.len().saturating_sub(queries.len()))),
-                Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
+                Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.forget_prepared(),
                 Err(error) => return Err(failure(&error)),
             }
         }
-        let results = self.prepare_and_run(queries, &names).await.map_err(|error| failure(&error))?;
-        self.prepared().extend(names);
-        Ok(results)
+        match self.prepare_and_run(queries, &names).await {
+            // The person has deallocated some, or a message failed before it prepared them.
+            Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => {
+                self.prepare_and_run(queries, &names).await
+            }
+            results => results,
+        }
+        .map_err(|error| failure(&error))
+    }
+
+    async fn prepare_and_run(&self, queries: &[Query<'_>], names: &[String]) -> Result<Results, tokio_postgres::Error> {
+        let transaction = Rollback::on_drop(self.client());
+        let (script, is_direct) = self.preparations(&begin(), queries, names).await?;
+        let mut results = transaction.finish(script, queries, names).await?;
+        self.note_prepared(names, is_direct);
+        Ok(results.split_off(results.len().saturating_sub(queries.len())))
     }
 
     /// The same for one query that runs before every call. It keeps the session's settings, so it must qualify every name.
@@ -67,7 +80,7 @@ impl Session {
         };
         if self.prepared().contains(&name) {
             match run(&format!("EXECUTE {name}")).await {
-                Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.prepared().clear(),
+                Err(error) if error.code() == Some(&SqlState::INVALID_SQL_STATEMENT_NAME) => self.forget_prepared(),
                 rows => return rows.map_err(|error| failure(&error)),
             }
         }
@@ -79,7 +92,7 @@ impl Session {
     /// SQL that starts the caller's transaction and runs `first`, then `gate` under the transaction's own settings, and
     /// then the queries under ours. With how many results come before the gate's, apart from those of `first`.
     ///
-    /// If any of them is new to this session, the transaction has begun on return, and the SQL goes on with it.
+    /// If any of them is new to this session, the transaction may have begun on return, and the SQL goes on with it.
     pub(crate) async fn embed(
         &self,
         (begin, first): (&str, &str),
@@ -89,25 +102,20 @@ impl Session {
         let all = [&[gate], queries].concat();
         let names: Vec<String> = all.iter().map(|(sql, _)| statement_name(sql)).collect();
         let apart = |sql: &str| format!("SAVEPOINT ide99; {SETTINGS} {sql} ROLLBACK TO ide99; RELEASE ide99;");
+        let begin = format!("{begin};");
         let is_prepared = names.iter().all(|name| self.prepared().contains(name));
-        let start = match is_prepared {
-            true => format!("{begin};"),
-            false => apart(&self.preparations(&format!("{begin};"), &all, &names).await?),
+        let start = if is_prepared {
+            begin
+        } else {
+            let (script, is_direct) = self.preparations(&begin, &all, &names).await?;
+            self.note_prepared(&names, is_direct);
+            script.strip_prefix(&begin).map_or_else(|| apart(&script), |rest| begin.clone() + &apart(rest))
         };
         let rest = if queries.is_empty() { String::new() } else { apart(&executions(queries, &names[1..])) };
-        let sql = format!("{start} {first} {}{rest}", executions(&[gate], &names));
-        self.prepared().extend(names.into_iter().filter(|_| !is_prepared));
-        Ok((sql, usize::from(!is_prepared)))
+        Ok((format!("{start} {first} {}{rest}", executions(&[gate], &names)), usize::from(!is_prepared)))
     }
 
-    /// Runs the queries once, so that [`Self::inline`] need not have them planned again.
-    pub(crate) async fn rehearse(&self, queries: &[Query<'_>]) -> Result<(), Failure> {
-        self.catalog(queries).await?;
-        self.keeps_prepared.store(self.holds(&self.is_direct()).await?, Ordering::Relaxed);
-        Ok(())
-    }
-
-    /// As [`unprepared`], but quicker for queries that were [rehearsed](Self::rehearse).
+    /// As [`unprepared`], but quicker for queries that [`Self::catalog`] has run on this very backend.
     pub(crate) fn inline(&self, queries: &[Query<'_>]) -> String {
         let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
         match self.keeps_prepared.load(Ordering::Relaxed) && names.iter().all(|name| self.prepared().contains(name)) {
@@ -120,40 +128,48 @@ impl Session {
 
     /// For when the backend has said that it lacks a statement.
     pub(crate) fn forget_prepared(&self) {
+        self.keeps_prepared.store(false, Ordering::Relaxed);
         self.prepared().clear();
     }
 
-    /// The open transaction keeps us on one backend between asking what it has and preparing the rest.
-    async fn prepare_and_run(&self, queries: &[Query<'_>], names: &[String]) -> Result<Results, tokio_postgres::Error> {
-        let transaction = Rollback::on_drop(self.client());
-        transaction.finish(self.preparations(&begin(), queries, names).await?, queries, names).await
+    fn note_prepared(&self, names: &[String], is_direct: bool) {
+        self.prepared().extend(names.iter().cloned());
+        self.keeps_prepared.store(is_direct, Ordering::Relaxed);
     }
 
-    /// Sends `begin`, and returns SQL that prepares the queries which the backend lacks.
+    /// SQL that prepares the queries which the backend lacks, and whether the backend is ours alone. The SQL starts with
+    /// `begin`, unless that had to be sent to ask what the backend has: an open transaction keeps a pooler on one.
     async fn preparations(
         &self,
         begin: &str,
         queries: &[Query<'_>],
         names: &[String],
-    ) -> Result<String, tokio_postgres::Error> {
-        let listing = format!("SAVEPOINT ide99; {LIST_PREPARED}; RELEASE ide99");
-        let client = self.client();
-        let (began, listed) = tokio::join!(biased; client.batch_execute(begin), client.simple_query(&listing));
-        let listed = match began.map(|()| listed)? {
-            Ok(listed) => results(listed).pop().unwrap_or_default(),
-            Err(error) if error.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
-                return self.prepare_unlisted(queries, names).await.map(|()| String::new());
-            }
-            Err(error) => return Err(error),
-        };
-        let mut present: HashSet<String> = listed.iter().filter_map(|row| row.get(0)).map(str::to_owned).collect();
-        let mut script = String::new();
+    ) -> Result<(String, bool), tokio_postgres::Error> {
+        // Until the SQL has run, it is not known which of them the backend has.
+        let (mut is_direct, mut script) = (self.keeps_prepared.swap(false, Ordering::Relaxed), String::new());
+        if is_direct {
+            script += begin;
+        } else {
+            let listing = format!("SAVEPOINT ide99; {LIST_PREPARED}; SELECT {}; RELEASE ide99", self.is_direct());
+            let client = self.client();
+            let (began, listed) = tokio::join!(biased; client.batch_execute(begin), client.simple_query(&listing));
+            let mut listed = match began.map(|()| listed)? {
+                Ok(listed) => results(listed),
+                Err(error) if error.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+                    return self.prepare_unlisted(queries, names).await.map(|()| (String::new(), false));
+                }
+                Err(error) => return Err(error),
+            };
+            is_direct = listed.pop().is_some_and(|rows| rows.iter().any(|row| row.get(0) == Some("t")));
+            *self.prepared() = listed.iter().flatten().filter_map(|row| row.get(0)).map(str::to_owned).collect();
+        }
+        let mut present = self.prepared().clone();
         for ((sql, _), name) in queries.iter().zip(names) {
             if present.insert(name.clone()) {
                 let _ = writeln!(script, "PREPARE {name} AS {sql}\n;");
             }
         }
-        Ok(script)
+        Ok((script, is_direct))
     }
 
     /// Where the list is withheld, each is tried. A prepared statement outlasts the rollback that clears a failure.

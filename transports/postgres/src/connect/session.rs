@@ -82,7 +82,7 @@ pub(crate) struct Session {
     has_other_encoding: Arc<AtomicBool>,
     /// The catalog queries that we believe the backend has prepared.
     pub(super) prepared: Mutex<HashSet<String>>,
-    /// No pooler can hand us a backend that lacks them.
+    /// The backend has no others of ours, and no pooler can hand us another.
     pub(super) keeps_prepared: AtomicBool,
     /// Which of the connection string's servers answered.
     pub(super) server: Option<Server>,

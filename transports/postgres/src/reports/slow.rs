@@ -29,7 +29,7 @@ const BOOKKEEPING: &[&str] = &[
     r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
     r"SELECT FROM pg_catalog\.pg_advisory_unlock_all|WITH RECURSIVE schemas AS",
     r"EXPLAIN \(VERBOSE, (GENERIC_PLAN, )?FORMAT JSON\)|SELECT (FROM )?\S+\.hypopg_|SELECT ARRAY\(SELECT \(setdatabase",
-    r"SELECT name FROM pg_catalog\.pg_prepared_statements",
+    r"SELECT name FROM pg_catalog\.pg_prepared_statements|SELECT \(pg_catalog\.pg_backend_pid\(\) OPERATOR",
     r"SELECT t\.typname, t\.typtype, t\.typelem, r\.rngsubtype, t\.typbasetype",
     r"SELECT (enumlabel|attname, atttypid)\nFROM pg_catalog\.",
 ];

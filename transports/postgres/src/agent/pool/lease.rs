@@ -3,7 +3,6 @@
 use std::ops::Deref;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
@@ -29,16 +28,14 @@ pub(in crate::agent) struct Lease {
     pub(super) generation: u64,
     pub(super) pool: Arc<Pool>,
     pub(super) loan: Option<Loan>,
+    /// How long a drop lets its reads go on, to keep the connection if they end.
+    pub(in crate::agent) grace: Option<Duration>,
 }
 
 impl Lease {
     /// Returns the connection, which must be idle or about to roll back, to the pool.
     pub(in crate::agent) fn release(mut self) {
-        let is_current = self.generation == self.pool.generation.load(Ordering::Relaxed);
-        self.pool
-            .idle()
-            .used
-            .extend(self.session.take().filter(|_| is_current).map(|session| (session, Instant::now())));
+        self.session.take().into_iter().for_each(|session| self.pool.take_back(session, self.generation));
     }
 
     /// Whether the connection was opened for this lease.
@@ -122,9 +119,14 @@ impl Drop for Lease {
         let Some((session, runtime)) = self.session.take().zip(tokio::runtime::Handle::try_current().ok()) else {
             return;
         };
-        let loan = self.loan.take();
+        let (loan, pool, generation, grace) = (self.loan.take(), self.pool.clone(), self.generation, self.grace);
         // The session stays open until then, because a pooler forgets a closed client's cancel key.
         runtime.spawn(async move {
+            if let Some(grace) = grace
+                && let Ok(Ok(())) = timeout(grace, session.client().batch_execute(Session::END_OF_READ)).await
+            {
+                return pool.take_back(session, generation);
+            }
             session.canceller().cancel().await;
             drop((session, loan));
         });

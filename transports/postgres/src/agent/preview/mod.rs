@@ -12,11 +12,12 @@ mod table;
 mod view;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use ide99_core::guard::Terms;
+use ide99_core::guard::{Findings, Terms};
 use ide99_core::impact::{Impact, LockImpact, StatementImpact};
 use ide99_core::preview::{self, BUDGET, Task};
-use ide99_core::sql;
+use ide99_core::sql::{self, Classification};
 use ide99_core::tool::Work;
 use ide99_core::{ErrorCode, Failure, InspectPermit};
 use tokio::time::Instant;
@@ -28,6 +29,8 @@ use super::reading::Reading;
 use super::undo::forecast;
 
 const OUT_OF_TIME: &str = "the preview ran out of time";
+/// An early answer cuts the preview short, and the write that follows wants its connection, with all that it has prepared.
+const GRACE: Duration = Duration::from_millis(300);
 const COUNTS_ARE_OFF: &str = "SELECT WHERE NOT current_setting('track_counts')::bool";
 
 /// The connection and the time that one preview has.
@@ -37,8 +40,6 @@ pub(super) struct Probe<'a> {
     deadline: Instant,
     /// The person sees everything, so nothing is hidden.
     terms: Terms,
-    /// Its reads fail if a definition has changed since the guard last saw it, which saves two round trips.
-    pub presumes: bool,
 }
 
 /// The facts so far. Each change is passed on at once.
@@ -127,11 +128,13 @@ impl<'a> Probe<'a> {
     async fn open(database: &'a Database, permit: &InspectPermit, deadline: Instant) -> Result<Self, Failure> {
         database.admit(permit.connection())?;
         let terms = Terms { trusted: permit.trusted().clone(), hidden: None };
-        Ok(Self { database, lease: database.pool.lease().await?, deadline, terms, presumes: false })
+        let mut lease = database.pool.lease().await?;
+        lease.grace = Some(GRACE);
+        Ok(Self { database, lease, deadline, terms })
     }
 
     pub(super) fn on(database: &'a Database, lease: Lease, deadline: Instant) -> Self {
-        Self { database, lease, deadline, terms: Terms::default(), presumes: false }
+        Self { database, lease, deadline, terms: Terms::default() }
     }
 
     /// One of our own queries.
@@ -142,14 +145,26 @@ impl<'a> Probe<'a> {
     /// A query that holds an agent's text or reads a user's table. It runs only if the guard finds it a plain read,
     /// and may take most of the time that is left.
     async fn read(&mut self, query: &str) -> Result<Vec<SimpleQueryRow>, Failure> {
-        let classification = sql::classify(query);
-        let findings = match self.presumes {
-            true => self.database.guard.judge_from_memory(&self.lease, &classification).await?,
-            false => self.database.guard.judge(&self.lease, &classification, &self.terms).await?,
-        };
-        preview::may_look(&classification, &findings)?;
+        let (classification, guard) = (sql::classify(query), &self.database.guard);
+        let presumed = guard.judge_from_memory(&self.lease, &classification, &self.terms).await?;
+        match self.read_as_judged(query, &classification, presumed).await {
+            Err(failure) if matches!(failure.code, ErrorCode::Refused | ErrorCode::ImpactChanged) => {
+                let findings = guard.judge(&self.lease, &classification, &self.terms).await?;
+                self.read_as_judged(query, &classification, findings).await
+            }
+            rows => rows,
+        }
+    }
+
+    async fn read_as_judged(
+        &mut self,
+        query: &str,
+        classification: &Classification,
+        findings: Findings,
+    ) -> Result<Vec<SimpleQueryRow>, Failure> {
+        preview::may_look(classification, &findings)?;
         let timeout = self.deadline.saturating_duration_since(Instant::now()) * 3 / 5;
-        let mut reading = Reading::new(self.database, (query, &classification), &findings, Some(timeout));
+        let mut reading = Reading::new(self.database, (query, classification), &findings, Some(timeout));
         // Compiling a plan can take longer than the whole preview may.
         reading.settings = "SET LOCAL jit = off;".to_owned();
         let reading = async {

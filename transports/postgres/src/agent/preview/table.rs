@@ -60,12 +60,19 @@ impl Table {
     }
 }
 
+fn oid_by_name() -> String {
+    format!(
+        "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relname = $2::name AND {IN_SCHEMA} LIMIT 1"
+    )
+}
+
 impl Probe<'_> {
     pub(super) async fn relation_oid(&self, name: &Name) -> Result<Option<String>, Failure> {
-        let sql = format!(
-            "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relname = $2::name AND {IN_SCHEMA}"
-        );
-        Ok(self.catalog(&sql, &[name.schema.as_deref(), Some(&name.name)]).await?.first().map(|row| text(row, 0)))
+        Ok(self
+            .catalog(&oid_by_name(), &[name.schema.as_deref(), Some(&name.name)])
+            .await?
+            .first()
+            .map(|row| text(row, 0)))
     }
 
     /// The whole name that CREATE would give the object.
@@ -79,14 +86,19 @@ impl Probe<'_> {
 
     /// For an index, its table.
     pub(super) async fn table_named(&self, name: &Name) -> Result<Option<Table>, Failure> {
-        match self.relation_oid(name).await? {
-            Some(oid) => self.table(&oid).await,
-            None => Ok(None),
-        }
+        self.table_by(
+            &FACTS.replace("$1::oid", &format!("({})", oid_by_name())),
+            &[name.schema.as_deref(), Some(&name.name)],
+        )
+        .await
     }
 
     pub(super) async fn table(&self, oid: &str) -> Result<Option<Table>, Failure> {
-        Ok(self.catalog(FACTS, &[Some(oid)]).await?.first().map(|row| Table {
+        self.table_by(FACTS, &[Some(oid)]).await
+    }
+
+    async fn table_by(&self, facts: &str, parameters: &[Option<&str>]) -> Result<Option<Table>, Failure> {
+        Ok(self.catalog(facts, parameters).await?.first().map(|row| Table {
             oid: text(row, 0),
             name: Name { schema: Some(text(row, 1)), name: text(row, 2) },
             kind: text(row, 3),

@@ -66,9 +66,9 @@ impl<'a> Capture<'a> {
         Some(Self { database, keeper, writer, forgone, placed, copies: Copies::default(), scout: None })
     }
 
-    /// For a write of one statement, which the person was shown to change so many rows.
+    /// For a write of one statement, which the person was shown to change so many rows, or none if they were not counted.
     pub(in crate::agent) fn look_ahead(&mut self, statement: &str, rows: u64) {
-        if self.forgone.is_none() && (1..=scout::MOST_ROWS).contains(&rows) {
+        if self.forgone.is_none() && rows <= scout::MOST_ROWS {
             self.scout = Scout::send(self.database, statement);
         }
     }

@@ -26,7 +26,6 @@ impl Scout {
         Some(Self(tokio::spawn(async move {
             let Ok(lease) = database.pool.lease_spare().await else { return Candidates::new() };
             let mut probe = Probe::on(&database, lease, Instant::now() + LONGEST_SEARCH);
-            probe.presumes = true;
             let rows = probe.versions(&change.table, &selection, MOST_ROWS).await;
             probe.lease.release();
             candidates(&rows)
