@@ -21,7 +21,19 @@ Shoot = Callable[[str], None]
 
 # The pictures in docs/images, by theme.
 DOCUMENTED = {
-    "light": {"approval", "editor", "plan", "agents", "changes", "undo", "data", "import", "designer", "diagram", "hidden"},
+    "light": {
+        "approval",
+        "editor",
+        "plan",
+        "agents",
+        "changes",
+        "undo",
+        "data",
+        "import",
+        "designer",
+        "diagram",
+        "hidden",
+    },
     "dark": {"health", "production"},
 }
 
@@ -242,11 +254,12 @@ def hidden(desktop: Desktop, ide: Ide, cluster: Cluster, shoot: Shoot) -> None:
     cluster.sql("\\connect shop\nALTER TABLE customers ADD password_hash text, ADD phone text")
     desktop.key("ctrl+7", "F5")
     shoot("hidden")
+    calls: list[tuple[str, str, dict[str, object]]] = [
+        ("approval-nulled", "db_query_readonly", {"sql": "TABLE customers", "settings": {"app.tenant": "7"}}),
+        ("approval-steps", "db_ddl", {"sql": STEPS}),
+    ]
     with Agent(ide, "sample-agent") as agent:
-        for name, tool, arguments in [
-            ("approval-nulled", "db_query_readonly", {"sql": "TABLE customers", "settings": {"app.tenant": "7"}}),
-            ("approval-steps", "db_ddl", {"sql": STEPS}),
-        ]:
+        for name, tool, arguments in calls:
             call = agent.start(tool, **arguments)
             shoot(name)
             desktop.key("Escape")

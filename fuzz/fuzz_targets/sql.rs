@@ -3,7 +3,7 @@
 
 use ide99_core::Tier;
 use ide99_core::sql::{
-    classify, classify_script, lex, lock_advice, mask_passwords, removals, row_changes, shape, split,
+    KnownReads, classify, classify_script, lex, lock_advice, mask_passwords, removals, row_changes, split,
 };
 
 libfuzzer_sys::fuzz_target!(|sql: &str| {
@@ -12,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|sql: &str| {
     let tier = classify(sql).verdict().tier();
     assert!(split(sql).len() == 1 || tier == Tier::Refuse);
     assert_eq!(classify(&format!("/* a */\r\n{sql}")).verdict().tier(), tier);
-    if let Some(shape) = shape(sql).filter(|shape| classify(&shape.key).verdict().tier() == Tier::Read) {
-        assert_eq!(classify(&shape.key), classify(sql));
+    let mut known = KnownReads::default();
+    for text in [&sql.replace(|c: char| c.is_ascii_digit(), "0"), sql] {
+        assert_eq!(known.classify(text), classify(text));
     }
 });
