@@ -56,7 +56,7 @@ fn arguments(tool: &str) -> Value {
 #[test]
 fn a_link_that_goes_silent_at_any_stage_of_a_read_gives_a_timeout() {
     let db = Db::on(&CLUSTER, SCHEMA);
-    // Each stage by something that is sent in it. Silence at a call's first message is that of an idle connection.
+    // Each stage by something that is sent in it.
     let stages = [
         ("db_query_readonly", "pg_current_snapshot"),
         ("db_query_readonly", "'named relation'"),
@@ -78,7 +78,11 @@ fn a_link_that_goes_silent_at_any_stage_of_a_read_gives_a_timeout() {
         let mut scene = Scene::new(&db);
         scene.relay.silence_at(text, true);
         scene.set_limits(Some(Duration::from_secs(2)));
-        let result = scene.agent.call(tool, arguments(tool));
+        let call = scene.agent.start(tool, arguments(tool));
+        eventually(text, || (!scene.relay.is_waiting_to_silence()).then_some(()));
+        // Silence at a call's first message is that of an idle connection, so its replacement goes silent too.
+        scene.relay.silence_at(text, true);
+        let result = scene.agent.finish(call);
         scene.set_limits(None);
         assert_eq!(result["error"], "timeout", "{tool} at {text}: {result}");
         assert_contains(&result["message"], "in time");
