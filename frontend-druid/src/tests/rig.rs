@@ -1,5 +1,6 @@
 //! A workspace in a window of 1280 by 720, with no shell and no database.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use ide99_core::{Column, ConnectionId, Environment};
@@ -11,6 +12,10 @@ use crate::keys::Chord;
 use crate::pane::Effect;
 use crate::widgets::{Node, Point, Role, Size};
 use crate::workspace::{Press, Workspace};
+
+/// Cairo 1.16 aborts if one thread lets go of a font while another takes it up. The window has one thread; tests
+/// have several, so they paint in turn and keep their fonts.
+static PAINTING: Mutex<()> = Mutex::new(());
 
 pub(crate) struct Rig {
     pub workspace: Workspace,
@@ -32,6 +37,8 @@ impl Rig {
     pub(crate) fn new(locale: &str) -> Self {
         let mut workspace = Workspace::new(Settings::default(), locale.into(), Box::new(None));
         let text = Device::new().unwrap().bitmap_target(1, 1, 1.0).unwrap().render_context().text().clone();
+        // See `PAINTING`.
+        std::mem::forget(text.clone());
         workspace.resize(text, Size::new(1280.0, 720.0));
         Self { workspace }
     }
@@ -200,6 +207,7 @@ impl Rig {
     }
 
     pub(crate) fn paint(&mut self) {
+        let _turn = PAINTING.lock().unwrap_or_else(PoisonError::into_inner);
         let mut device = Device::new().unwrap();
         self.workspace.paint(&mut device.bitmap_target(160, 90, 0.125).unwrap().render_context());
     }
