@@ -66,7 +66,8 @@ fn triggers_policies_and_statistics_do_not_give_it_away() {
              IF NEW.plan = 'bad' THEN RAISE unique_violation USING MESSAGE = OLD.email, HINT = OLD.email; END IF;
              RETURN NEW; END $$;
          CREATE TRIGGER tidy BEFORE UPDATE ON users FOR EACH ROW EXECUTE FUNCTION tidy();
-         CREATE MATERIALIZED VIEW by_function AS SELECT address_of(1);
+         CREATE FUNCTION last_address() RETURNS text STABLE LANGUAGE sql AS 'SELECT max(email) FROM public.users';
+         CREATE MATERIALIZED VIEW by_function AS SELECT last_address();
          CREATE VIEW filtered AS SELECT id, email FROM users WHERE email > 'm';
          CREATE VIEW sorted AS SELECT id, email FROM users ORDER BY email;
          CREATE VIEW joined AS SELECT u.id, u.email, o.total FROM users u JOIN orders o ON o.user_id = u.id WHERE o.total > 1;",
