@@ -913,6 +913,7 @@ run-preview = Preview, then run
 review-title = Run this on { $name }?
 review-one-transaction = The statements run in one transaction: all of them, or none.
 review-own-transaction = This tab has a transaction open. The preview cannot see its changes, and no limit on rows holds: you commit or roll back.
+review-unmeasured = The server keeps its counters from this role, so this runs as written, with no limit on rows and no undo.
 review-one-by-one = This cannot run in one transaction of ide99's, so it runs as written, with no limit on rows.
 review-own-names = This tab has its own search path, role or temporary tables, which a preview cannot see. No rows were counted.
 review-unseen = The database could not be asked, so no rows were counted. { $reason }

@@ -48,6 +48,8 @@ pub enum Caveat {
     OwnTransaction,
     /// The statements cannot share one transaction.
     OneByOne,
+    /// The server keeps from this role what a write is measured by.
+    Unmeasured,
     /// The tab's search path, role or temporary tables may give a name another meaning than the preview would.
     OwnNames,
     /// With why the database could not be asked.
@@ -118,7 +120,8 @@ impl Review {
         {
             caveats.push(Caveat::OneByOne);
         }
-        let is_bound = !caveats.iter().any(|it| matches!(it, Caveat::OwnTransaction | Caveat::OneByOne));
+        let is_bound =
+            !caveats.iter().any(|it| matches!(it, Caveat::OwnTransaction | Caveat::OneByOne | Caveat::Unmeasured));
         let (shown, transaction) = if is_bound {
             (&statements[places.clone()], Transaction::Committed)
         } else {

@@ -64,6 +64,7 @@ impl Asked {
             let text = match caveat {
                 Caveat::OwnTransaction => ui.tr("review-own-transaction"),
                 Caveat::OneByOne => ui.tr("review-one-by-one"),
+                Caveat::Unmeasured => ui.tr("review-unmeasured"),
                 Caveat::OwnNames => ui.tr("review-own-names"),
                 Caveat::Unseen(why) => ui.strings.with("review-unseen", &[("reason", why)]),
             };

@@ -39,8 +39,14 @@ impl Session {
             let Some(approval) = review.approve(rows) else { return Ok(Reviewed::Unbound) };
             let (own, database) = (&statements[approval.places.clone()], self.database.clone());
             let permits = own.iter().map(|(_, permit)| permit).collect();
-            let mut run =
-                BoundRun { permits, approval: &approval, database: &database, done: Vec::new(), breach: None };
+            let mut run = BoundRun {
+                permits,
+                approval: &approval,
+                database: &database,
+                done: Vec::new(),
+                breach: None,
+                is_unmeasured: false,
+            };
             let result = self.execute(Work::Bound(&mut run), Some(own.len() - 1)).await;
             match (result, run.breach) {
                 (Ok((last, _)), _) => {
@@ -50,6 +56,11 @@ impl Session {
                     return Ok(Reviewed::Ran(last.rows));
                 }
                 (Err(_), Some(changes)) => review.rolled_back(changes, approval),
+                (Err(failure), None) if run.is_unmeasured => {
+                    let texts: Vec<_> = statements.iter().map(|(part, _)| &script[part.span.clone()]).collect();
+                    let unbound = Review::of(&texts, &self.target, self.console.caveats(), self.row_limit);
+                    review = unbound.ok_or((0..0, failure))?;
+                }
                 (Err(failure), None) => {
                     let failed = own.get(run.done.len()).or(own.last()).map_or(0..0, |(part, _)| part.span.clone());
                     return Err((pointed_at(script, failed, "", &failure), failure));

@@ -118,3 +118,27 @@ fn what_the_preview_cannot_see_or_bind_is_said() {
     }
     assert_eq!((bench.value(VALUES), bench.value("SELECT count(*) FROM t")), ("ab".into(), "0".into()));
 }
+
+#[test]
+fn a_server_that_withholds_its_counters_is_asked_about_again_without_a_bound() {
+    SERVER.psql("postgres", "CREATE ROLE hosted LOGIN").unwrap();
+    let withheld = [("no_counters", "FUNCTION pg_stat_get_xact_tuples_updated"), ("no_locks", "TABLE pg_locks")];
+    for (name, withheld) in withheld {
+        let bench = Bench::in_environment(name, Environment::Prod, false);
+        SERVER.psql(name, &format!("REVOKE ALL ON {withheld} FROM PUBLIC; GRANT ALL ON t TO hosted")).unwrap();
+        let write = || {
+            let ran = bench.run("UPDATE t SET v = v || '+' WHERE id = 1");
+            assert_eq!(ran.failure, None, "{name}");
+            let promise = |shown: &Arc<Reviewed>| {
+                assert_eq!(shown.caveats.contains(&Caveat::Unmeasured), shown.dialog.row_limit.is_none());
+                shown.dialog.row_limit.is_some()
+            };
+            ran.reviews.iter().map(promise).collect::<Vec<_>>()
+        };
+        bench.run("SET ROLE hosted");
+        assert_eq!([write(), write()], [vec![true, false], vec![false]], "{name}");
+        bench.run("RESET ROLE");
+        assert_eq!(write(), [true], "{name}");
+        assert_eq!(SERVER.psql(name, VALUES).unwrap().trim(), "a+++b");
+    }
+}

@@ -7,6 +7,7 @@ use ide99_core::bound::Changes;
 use ide99_core::person::{Approval, PersonPermit};
 use ide99_core::{ErrorCode, Failure};
 use tokio::sync::mpsc::Sender;
+use tokio_postgres::error::SqlState;
 
 use super::command::Command;
 use super::kept::{commit, interrupt, roll_back, succeeded};
@@ -24,6 +25,8 @@ pub struct BoundRun<'a> {
     pub done: Vec<Done>,
     /// What they did, if that broke the bound.
     pub breach: Option<Changes>,
+    /// Nothing ran, as the server keeps its counters from this role.
+    pub is_unmeasured: bool,
 }
 
 impl Console {
@@ -39,6 +42,7 @@ impl Console {
         for permit in &run.permits {
             self.memory.state().note(permit.sql(), ended.result.is_ok(), None, Transaction::Idle, Transaction::Idle);
         }
+        self.memory.state().is_unmeasured = run.is_unmeasured;
         self.session = (ended.is_reusable && !session.is_closed()).then_some(session);
         match ended.result {
             Ok(_) => run.done.last().cloned().ok_or_else(cancelled),
@@ -57,7 +61,10 @@ impl BoundRun<'_> {
     async fn finish(&mut self, session: &Session, output: &Sender<Output>) -> Result<Ended, Ended> {
         let statements: Vec<_> = self.permits.iter().map(|permit| permit.sql()).collect();
         let beginning = OwnWrite::begin(self.database, session, self.approval.bound(), &statements);
-        let mut write = ours(session, output, beginning).await?;
+        let mut write = ours(session, output, beginning).await.inspect_err(|ended| {
+            let sqlstate = ended.result.as_ref().err().and_then(|failure| failure.sqlstate.as_deref());
+            self.is_unmeasured = sqlstate == Some(SqlState::INSUFFICIENT_PRIVILEGE.code());
+        })?;
         for permit in self.permits.iter().copied() {
             let command = ours(session, output, async { Command::read(permit.sql()) }).await?;
             let (placing, started) = (ours(session, output, write.before()).await?, Instant::now());

@@ -26,6 +26,8 @@ pub(super) struct State {
     /// It has something whose loss changes no statement's meaning, but would be missed.
     holds_more: bool,
     pub was_connected: bool,
+    /// The server has refused to measure a write. Any setting may be another role, which it would not refuse.
+    pub is_unmeasured: bool,
 }
 
 impl Memory {
@@ -45,7 +47,10 @@ impl State {
         after: Transaction,
     ) {
         match residue(sql).filter(|_| succeeded) {
-            Some(Residue::Setting) => self.pending.push(sql.to_owned()),
+            Some(Residue::Setting) => {
+                self.pending.push(sql.to_owned());
+                self.is_unmeasured = false;
+            }
             Some(Residue::Discard) => *self = Self { was_connected: true, ..Self::default() },
             Some(Residue::Held) => self.holds_more = true,
             other => self.lost = self.lost.max(other),

@@ -93,10 +93,15 @@ impl Console {
         Self { connector, memory, session: None, transaction: Transaction::Idle, has_defined: false }
     }
 
-    /// What a preview on another connection cannot know of this session.
+    /// What keeps a preview on another connection, or a bound, from holding in this session.
     pub fn caveats(&self) -> Vec<Caveat> {
-        let open = (self.transaction != Transaction::Idle).then_some(Caveat::OwnTransaction);
-        open.into_iter().chain(self.memory.state().has_own_names().then_some(Caveat::OwnNames)).collect()
+        let state = self.memory.state();
+        let caveats = [
+            (self.transaction != Transaction::Idle).then_some(Caveat::OwnTransaction),
+            state.has_own_names().then_some(Caveat::OwnNames),
+            state.is_unmeasured.then_some(Caveat::Unmeasured),
+        ];
+        caveats.into_iter().flatten().collect()
     }
 
     pub fn transaction(&self) -> Transaction {
