@@ -12,17 +12,19 @@ use super::{Site, overview};
 use crate::connect::Session;
 
 /// Each source gives `namespace`, `name`, `kind`, `estimated_rows`, `detail` and `oid`.
-/// Partitions are folded into their root.
+/// Partitions are folded into their root. Each CASE has plain tables first, as there may be thousands.
 const RELATIONS: &str = "
 SELECT c.relnamespace, c.relname,
-       CASE c.relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized_view' WHEN 'f' THEN 'foreign_table'
-                      WHEN 'S' THEN 'sequence' WHEN 'i' THEN 'index' WHEN 'I' THEN 'index' ELSE 'table' END,
-       CASE WHEN c.relkind = 'p' THEN (
+       CASE c.relkind WHEN 'r' THEN 'table' WHEN 'p' THEN 'table' WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized_view'
+                      WHEN 'f' THEN 'foreign_table' WHEN 'S' THEN 'sequence' ELSE 'index' END,
+       CASE WHEN c.relkind = 'r' THEN nullif(c.reltuples::bigint, -1)
+            WHEN c.relkind = 'p' THEN (
                 WITH RECURSIVE tree AS (SELECT c.oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
                 SELECT sum((SELECT reltuples::bigint FROM pg_class p
                             WHERE p.oid = tree.oid AND relkind <> 'p' AND reltuples >= 0))::bigint FROM tree)
-            WHEN c.relkind IN ('r', 'm', 'f') AND c.reltuples >= 0 THEN c.reltuples::bigint END,
-       CASE WHEN c.relkind = 'p' THEN (SELECT count(*) FROM pg_inherits WHERE inhparent = c.oid) || ' partitions'
+            WHEN c.relkind IN ('m', 'f') THEN nullif(c.reltuples::bigint, -1) END,
+       CASE WHEN c.relkind = 'r' THEN NULL
+            WHEN c.relkind = 'p' THEN (SELECT count(*) FROM pg_inherits WHERE inhparent = c.oid) || ' partitions'
             WHEN c.relkind IN ('i', 'I') THEN (
                 SELECT 'on ' || indrelid::regclass || CASE WHEN indisvalid THEN '' ELSE ', invalid' END
                 FROM pg_index WHERE indexrelid = c.oid) END,
