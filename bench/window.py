@@ -151,6 +151,14 @@ def main() -> None:
             report("wheel to paint, middle of 1,000,000 rows", 12, frames)
             print(f"{'with those rows':<44} {memory(ide)}")
 
+        for batch in range(50):
+            cluster.sql("".join(f"CREATE TABLE order_line_{batch}_{n} (id int);" for n in range(1000)))
+        cluster.sql("ANALYZE pg_class")
+        query = "SELECT * FROM li"
+        with start(query, len(query)):
+            time.sleep(6)
+            report("key to completion, among 50,000 tables", 12, paced(lambda n: typed(n, (400, 116), (200, 90), KEY_N)))
+
 
 if __name__ == "__main__":
     main()

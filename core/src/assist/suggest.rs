@@ -179,12 +179,13 @@ impl Place<'_> {
         }
         let schemas = catalog.in_schema("").iter().filter(|object| object.kind == Kind::Schema);
         schemas.for_each(|schema| list.name(&schema.name, Offer::Schema, ""));
-        let functions = catalog.all().iter().filter(|it| it.kind == Kind::Function && it.detail.contains("→ SETOF"));
-        let tabular = catalog.all().iter().filter(|it| it.kind == Kind::Function && it.detail.contains("→ TABLE"));
-        functions
-            .chain(tabular)
-            .filter(|it| self.is_on_path(it))
-            .for_each(|it| list.name(&it.name, Offer::Function, &it.detail));
+        let is_tabular = |it: &Object| it.detail.contains("→ SETOF") || it.detail.contains("→ TABLE");
+        let functions = self.routines().filter(|it| it.kind == Kind::Function && is_tabular(it));
+        functions.for_each(|it| list.name(&it.name, Offer::Function, &it.detail));
+    }
+
+    fn routines(&self) -> impl Iterator<Item = &Object> {
+        self.survey.names.catalog.routines().iter().map(|it| &**it).filter(|it| self.is_on_path(it))
     }
 
     fn anything(&self, typed: &str, snippets: &[Snippet], list: &mut Shortlist) {
@@ -205,8 +206,7 @@ impl Place<'_> {
                 );
             }
         }
-        let routines = self.survey.names.catalog.all().iter().filter(|it| it.kind.is_routine() && self.is_on_path(it));
-        routines.for_each(|routine| list.name(&routine.name, Offer::Function, &routine.detail));
+        self.routines().for_each(|routine| list.name(&routine.name, Offer::Function, &routine.detail));
     }
 
     /// After JOIN, each table that a key leads to, with its condition. After ON, the condition alone.

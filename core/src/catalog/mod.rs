@@ -103,6 +103,7 @@ pub struct Catalog {
     pub search_path: Vec<String>,
     pub shelves: BTreeMap<u32, Shelf>,
     by_name: Vec<Arc<Object>>,
+    routines: Vec<Arc<Object>>,
     by_schema: BTreeMap<String, Vec<Arc<Object>>>,
     partitions: BTreeMap<u32, Vec<Arc<Object>>>,
 }
@@ -118,12 +119,17 @@ impl Catalog {
                 None => catalog.by_schema.entry(object.schema.clone()).or_default().push(object.clone()),
             }
         }
-        Self { by_name, ..catalog }
+        let routines = by_name.iter().filter(|object| object.kind.is_routine()).cloned().collect();
+        Self { by_name, routines, ..catalog }
     }
 
     /// In the order of their names, as are the lists below.
     pub fn all(&self) -> &[Arc<Object>] {
         &self.by_name
+    }
+
+    pub fn routines(&self) -> &[Arc<Object>] {
+        &self.routines
     }
 
     /// Without partitions. The empty name gives the schemas, extensions and roles.
