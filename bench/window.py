@@ -157,7 +157,9 @@ def main() -> None:
         query = "SELECT * FROM li"
         with start(query, len(query)):
             time.sleep(6)
-            report("key to completion, among 50,000 tables", 12, paced(lambda n: typed(n, (400, 116), (200, 90), KEY_N)))
+            report(
+                "key to completion, among 50,000 tables", 12, paced(lambda n: typed(n, (400, 116), (200, 90), KEY_N))
+            )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ use tokio::sync::mpsc::Sender;
 use tokio_postgres::error::SqlState;
 
 use super::command::Command;
-use super::kept::{commit, interrupt, roll_back, succeeded};
+use super::kept::{commit, ours, roll_back, succeeded};
 use super::statement::{Ended, Run, cancelled};
 use super::{Console, Done, Fate, Output, Transaction};
 use crate::Database;
@@ -83,21 +83,5 @@ impl BoundRun<'_> {
             return Err(roll_back(session, Failure::new(ErrorCode::ImpactChanged, "It did more than was shown.")).await);
         }
         Ok(commit(session, pending, output, 0).await)
-    }
-}
-
-/// One of our own steps, which the person can cancel.
-async fn ours<T>(
-    session: &Session,
-    output: &Sender<Output>,
-    step: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Ended> {
-    tokio::select! {
-        biased;
-        () = output.closed() => Err(interrupt(session).await),
-        done = step => match done {
-            Ok(value) => Ok(value),
-            Err(failure) => Err(roll_back(session, failure).await),
-        },
     }
 }

@@ -16,7 +16,8 @@ use crate::connect::Session;
 
 const ROLLBACK_PATIENCE: Duration = Duration::from_secs(5);
 
-pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
+/// `Err` once it has been given up and rolled back.
+pub(super) async fn finish(run: Run<'_>, database: &Database) -> Result<Ended, Ended> {
     let (session, sql, output) = (run.session, run.permit.sql(), run.output);
     let statements = [sql];
     let opening = async {
@@ -26,36 +27,22 @@ pub(super) async fn finish(run: Run<'_>, database: &Database) -> Ended {
             Err(obstacle) => Ok(Err(obstacle)),
         }
     };
-    let mut capture = tokio::select! {
-        opened = opening => match opened {
-            Ok(Ok(Some(capture))) => capture,
-            Ok(unkept) => {
-                let ended = run.finish().await;
-                if let (Ok(_), Err(obstacle), Some(keeper)) = (&ended.result, unkept, database.keeper()) {
-                    keeper.list(Author::Person, sql, obstacle).await;
-                }
-                return ended;
+    let mut capture = match ours(session, output, opening).await? {
+        Ok(Some(capture)) => capture,
+        unkept => {
+            let ended = run.finish().await;
+            if let (Ok(_), Err(obstacle), Some(keeper)) = (&ended.result, unkept, database.keeper()) {
+                keeper.list(Author::Person, sql, obstacle).await;
             }
-            Err(failure) => return roll_back(session, failure).await,
-        },
-        () = output.closed() => return interrupt(session).await,
+            return Ok(ended);
+        }
     };
     let placing = capture.placing.take();
     let placing = placing.as_ref().map(|placing| (placing, Mutex::new(capture.placed())));
     let ended = Run { before: Transaction::Open, placing, ..run }.finish().await;
-    let rows = match succeeded(session, ended).await {
-        Ok(rows) => rows,
-        Err(ended) => return ended,
-    };
-    let pending = tokio::select! {
-        biased;
-        () = output.closed() => return interrupt(session).await,
-        kept = capture.keep() => match kept {
-            Ok(pending) => pending,
-            Err(failure) => return roll_back(session, failure).await,
-        },
-    };
-    commit(session, pending, output, rows).await
+    let rows = succeeded(session, ended).await?;
+    let pending = ours(session, output, capture.keep()).await?;
+    Ok(commit(session, pending, output, rows).await)
 }
 
 /// The rows of a statement in our transaction, which is rolled back unless the statement has succeeded.
@@ -87,8 +74,24 @@ pub(super) async fn commit(session: &Session, pending: Option<Pending>, output: 
     }
 }
 
+/// One of our own steps, which the person can cancel.
+pub(super) async fn ours<T>(
+    session: &Session,
+    output: &Sender<Output>,
+    step: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Ended> {
+    tokio::select! {
+        biased;
+        () = output.closed() => Err(interrupt(session).await),
+        done = step => match done {
+            Ok(value) => Ok(value),
+            Err(failure) => Err(roll_back(session, failure).await),
+        },
+    }
+}
+
 /// Cancels one of our own statements. The rollback queues behind whatever of them is still to run.
-pub(super) async fn interrupt(session: &Session) -> Ended {
+async fn interrupt(session: &Session) -> Ended {
     let is_reusable = session.canceller().cancel().await;
     let ended = roll_back(session, cancelled()).await;
     Ended { is_reusable: is_reusable && ended.is_reusable, ..ended }

@@ -152,7 +152,7 @@ impl Console {
             placing: None,
         };
         let ended = match keeping.filter(|_| before == Transaction::Idle && !permit.read_only()) {
-            Some(database) => Box::pin(kept::finish(run, database)).await,
+            Some(database) => Box::pin(kept::finish(run, database)).await.unwrap_or_else(|given_up| given_up),
             None => run.finish().await,
         };
         let elapsed = started.elapsed();
