@@ -157,9 +157,9 @@ def main() -> None:
         query = "SELECT * FROM li"
         with start(query, len(query)):
             time.sleep(6)
-            report(
-                "key to completion, among 50,000 tables", 12, paced(lambda n: typed(n, (400, 116), (200, 90), KEY_N))
-            )
+            # The list stays the same, so the text is watched, which is painted with it.
+            times = paced(lambda n: typed(n, (300, 92), (500, 22), KEY_N))
+            report("key to completion, among 50,000 tables", 12, times)
 
 
 if __name__ == "__main__":
