@@ -120,8 +120,7 @@ impl Earlier {
         statement: Phrase<'_>,
         change: &RowChange,
     ) -> (StatementImpact, Task<'a>) {
-        let reads_changed =
-            statement.items.iter().filter_map(|item| item.name()).any(|name| self.changed.contains(name));
+        let reads_changed = statement.names().any(|name| self.changed.contains(name));
         let is_backfill = match (&change.rows, self.added_columns.get(&change.table.name)) {
             (AffectedRows::Selected(picked), Some(added)) if change.verb == Verb::Update => {
                 picked.assignments.iter().all(|(column, _)| added.contains(column))

@@ -175,7 +175,7 @@ fn picks_by_chance(rows: &AffectedRows) -> bool {
         AffectedRows::Listed(_) | AffectedRows::Unknown(_) => return false,
     };
     let lexemes = Lexemes::new(&picking);
-    let names = lexemes.phrase().items.iter().filter_map(|item| item.name());
+    let names = lexemes.phrase().names();
     let has_values = matches!(rows, AffectedRows::Counted(_));
     let mut names =
         names.skip_while(|name| has_values && !matches!(*name, "where" | "tablesample" | "join" | "having"));

@@ -117,6 +117,10 @@ impl<'a> Phrase<'a> {
         self.items.get(at)?.name()
     }
 
+    pub fn names(self) -> impl DoubleEndedIterator<Item = &'a str> {
+        self.items.iter().filter_map(Lexeme::name)
+    }
+
     pub fn string(self, at: usize) -> Option<String> {
         self.items.get(at).filter(|item| item.kind == TokenKind::String).map(|item| string_value(&item.value))
     }

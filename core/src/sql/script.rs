@@ -160,11 +160,7 @@ impl Earlier {
         }
         found.references.extend(self.surroundings.iter().cloned());
         let may_exist_by_now = |name: &str| self.mentioned.contains(name);
-        let names = statement
-            .items
-            .iter()
-            .filter_map(|item| item.name())
-            .filter(|name| self.has_renamed || self.given.contains(*name));
+        let names = statement.names().filter(|name| self.has_renamed || self.given.contains(*name));
         found.references.extend(names.map(|name| Reference::Created(name.to_owned())));
         let is_retyped_again = |hazard: &Hazard| match hazard {
             Hazard::MakesText { table, column, .. } => !self.retyped.insert((table.name.clone(), column.clone())),
@@ -179,21 +175,20 @@ impl Earlier {
 
     fn note(&mut self, statement: Phrase<'_>) {
         let has = |words: &[&str]| statement.word(0) == "alter" && words.iter().any(|words| statement.has(words));
-        let (renames, names) =
-            (has(&["rename to", "set schema"]), || statement.items.iter().filter_map(|item| item.name()));
+        let renames = has(&["rename to", "set schema"]);
         self.has_renamed |= renames;
         if renames || has(&["attach", "inherit"]) {
             self.created.clear();
         }
         if has(&["add", "rename"]) || !matches!(statement.word(0), "drop" | "alter") {
-            self.mentioned.extend(names().map(str::to_owned));
+            self.mentioned.extend(statement.names().map(str::to_owned));
         }
         if let Some((table, _)) = commands::object_kind(statement.after(1)).1.relation().filter(|_| has(&["rename"])) {
-            self.retyped.extend(names().next_back().map(|column| (table.name, column.to_owned())));
+            self.retyped.extend(statement.names().next_back().map(|column| (table.name, column.to_owned())));
         }
         if statement.word(0) == "create" {
             let head = statement.until("(").until("as").until("partition of").until("on");
-            self.given.extend(head.items.iter().filter_map(|item| item.name()).map(str::to_owned));
+            self.given.extend(head.names().map(str::to_owned));
         }
         let table = statement.strip("create").and_then(|rest| rest.skip(&["unlogged"]).strip("table"));
         self.created.extend(

@@ -44,8 +44,8 @@ impl Session {
         if queries.iter().flat_map(|(_, parameters)| parameters.iter().flatten()).any(|text| text.contains('\0')) {
             return Err(Failure::new(ErrorCode::InvalidArguments, "A name cannot contain a NUL character."));
         }
-        let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
-        if names.iter().all(|name| self.prepared().contains(name)) {
+        let names = statement_names(queries);
+        if self.has_prepared(&names) {
             let transaction = Rollback::on_drop(self.client());
             match transaction.finish(begin(), queries, &names).await {
                 Ok(mut results) => return Ok(results.split_off(results.len().saturating_sub(queries.len()))),
@@ -100,28 +100,26 @@ impl Session {
         queries: &[Query<'_>],
     ) -> Result<(String, usize), tokio_postgres::Error> {
         let all = [&[gate], queries].concat();
-        let names: Vec<String> = all.iter().map(|(sql, _)| statement_name(sql)).collect();
-        let apart = |sql: &str| format!("SAVEPOINT ide99; {SETTINGS} {sql} ROLLBACK TO ide99; RELEASE ide99;");
+        let names = statement_names(&all);
+        let ended = |sql: &str| apart(sql) + ";";
         let begin = format!("{begin};");
-        let is_prepared = names.iter().all(|name| self.prepared().contains(name));
+        let is_prepared = self.has_prepared(&names);
         let start = if is_prepared {
             begin
         } else {
             let (script, is_direct) = self.preparations(&begin, &all, &names).await?;
             self.note_prepared(&names, is_direct);
-            script.strip_prefix(&begin).map_or_else(|| apart(&script), |rest| begin.clone() + &apart(rest))
+            script.strip_prefix(&begin).map_or_else(|| ended(&script), |rest| begin.clone() + &ended(rest))
         };
-        let rest = if queries.is_empty() { String::new() } else { apart(&executions(queries, &names[1..])) };
+        let rest = if queries.is_empty() { String::new() } else { ended(&executions(queries, &names[1..])) };
         Ok((format!("{start} {first} {}{rest}", executions(&[gate], &names)), usize::from(!is_prepared)))
     }
 
     /// As [`unprepared`], but quicker for queries that [`Self::catalog`] has run on this very backend.
     pub(crate) fn inline(&self, queries: &[Query<'_>]) -> String {
-        let names: Vec<String> = queries.iter().map(|(sql, _)| statement_name(sql)).collect();
-        match self.keeps_prepared.load(Ordering::Relaxed) && names.iter().all(|name| self.prepared().contains(name)) {
-            true => {
-                format!("SAVEPOINT ide99; {SETTINGS} {} ROLLBACK TO ide99; RELEASE ide99", executions(queries, &names))
-            }
+        let names = statement_names(queries);
+        match self.keeps_prepared.load(Ordering::Relaxed) && self.has_prepared(&names) {
+            true => apart(&executions(queries, &names)),
             false => unprepared(queries),
         }
     }
@@ -130,6 +128,11 @@ impl Session {
     pub(crate) fn forget_prepared(&self) {
         self.keeps_prepared.store(false, Ordering::Relaxed);
         self.prepared().clear();
+    }
+
+    fn has_prepared(&self, names: &[String]) -> bool {
+        let prepared = self.prepared();
+        names.iter().all(|name| prepared.contains(name))
     }
 
     fn note_prepared(&self, names: &[String], is_direct: bool) {
@@ -190,7 +193,7 @@ impl Session {
 
 /// SQL that runs the queries unprepared inside the caller's transaction, and leaves its settings as they were.
 pub(crate) fn unprepared(queries: &[Query<'_>]) -> String {
-    let mut script = format!("SAVEPOINT ide99; {SETTINGS}");
+    let mut script = String::new();
     for (sql, parameters) in queries {
         let mut pieces = sql.split('$');
         script += pieces.next().unwrap_or_default();
@@ -204,7 +207,12 @@ pub(crate) fn unprepared(queries: &[Query<'_>]) -> String {
         }
         script += "\n;";
     }
-    script + "ROLLBACK TO ide99; RELEASE ide99"
+    apart(&script)
+}
+
+/// Runs the statements under our settings, and then puts the transaction's own back.
+fn apart(statements: &str) -> String {
+    format!("SAVEPOINT ide99; {SETTINGS} {statements} ROLLBACK TO ide99; RELEASE ide99")
 }
 
 type Results = Vec<Vec<SimpleQueryRow>>;
@@ -263,6 +271,10 @@ fn results(messages: Vec<SimpleQueryMessage>) -> Results {
 /// An `E` string reads the same under either value of `standard_conforming_strings`.
 fn literal(text: &str) -> String {
     format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+}
+
+fn statement_names(queries: &[Query<'_>]) -> Vec<String> {
+    queries.iter().map(|(sql, _)| statement_name(sql)).collect()
 }
 
 fn statement_name(sql: &str) -> String {
