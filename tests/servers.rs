@@ -177,7 +177,10 @@ fn behind_pgbouncer_other_programs_keep_their_prepared_statements() {
         |script: &str| db.cluster.psql(&db.name, &format!("\\connect {}\n{script}", pooler.url(&db.name))).unwrap();
     // On the pooler's only backend, and with the names that the driver starts with.
     psql(&(0..200).map(|number| format!("PREPARE s{number} AS SELECT {number};")).collect::<String>());
-    assert_eq!(Agent::serve(&pooler.url(&db.name)).value("SELECT 'calm'::mood"), "calm");
+    // It stays, as the pooler closes the backend of a client that is killed before its read has rolled back.
+    let mut reader = Agent::serve(&pooler.url(&db.name));
+    assert_eq!(reader.value("SELECT 'calm'::mood"), "calm");
+    eventually("the backend to be free", || (db.backends("state <> 'idle'") == 0).then_some(()));
     let ide = Ide::open(&pooler.url(&db.name));
     let mut agent = ide.agent();
     let write = json!({"sql": "INSERT INTO t VALUES ('calm') RETURNING mood"});
@@ -185,7 +188,7 @@ fn behind_pgbouncer_other_programs_keep_their_prepared_statements() {
     assert_eq!(ide.approve(&mut agent, "vacuum_analyze", json!({"table": "t"}))["committed"], true);
     // The pooler hands out its backends in turn.
     let kept = psql(&"SELECT count(*) FROM pg_prepared_statements WHERE from_sql AND name ~ '^s';".repeat(4));
-    assert!(kept.lines().any(|count| count == "200"), "{kept}");
+    assert!(kept.lines().any(|count| count == "200"), "{kept}\n{}", pooler.log().unwrap());
 }
 
 #[test]

@@ -42,6 +42,11 @@ impl PgBouncer<'_> {
     pub fn url(&self, database: &str) -> String {
         self.cluster.url_at(self.port, "postgres", database)
     }
+
+    /// Says, among other things, why each server connection was closed.
+    pub fn log(&self) -> Result<String> {
+        Ok(std::fs::read_to_string(self.cluster.dir().join(format!("pgbouncer-{}.log", self.port)))?)
+    }
 }
 
 impl Cluster {
