@@ -14,6 +14,7 @@ mod doctor;
 mod guard;
 mod hidden;
 mod jobs;
+mod later_calls;
 mod layering;
 mod learning;
 mod legacy;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::bound::Bound;
-use crate::guard::{Escape, Findings, Situation, Terms, Trusted, walk};
+use crate::guard::{Escape, Findings, Memory, Situation, Terms, Trusted};
 use crate::hidden::{Catalog, Pins, Rules};
 use crate::reason::Reason;
+use crate::sql::Classification;
 use crate::sql::usage::with_stand_ins;
-use crate::sql::{Classification, KnownReads};
 use crate::tool::{Named, Output, Plan, Setting, Transaction, Work};
 use crate::undo::ChangeId;
 use crate::{CallId, ClientId, ConnectionId, OpenConnection, Target, Tier};
@@ -255,20 +255,19 @@ impl InspectPermit {
     }
 
     /// The guard's findings, as [`walk`] gives them. Where stand-ins are needed, they are of the text that has those.
-    /// `edited` remembers such texts.
     pub fn judge(
         &self,
         situation: &Arc<Situation>,
         seen: &Pins,
-        edited: &mut KnownReads,
+        memory: &mut Memory,
         catalog: &mut Catalog<'_>,
     ) -> Findings {
-        let first = walk(&self.plan.classification, situation, (&self.terms, seen), catalog);
+        let first = memory.walk(&self.plan.classification, situation, (&self.terms, seen), catalog);
         if first.hiding.withheld.is_some() || first.hiding.stand_ins.is_empty() {
             return first;
         }
-        let plan = self.plan.with_sql(with_stand_ins(&self.plan.sql, &first.hiding.stand_ins), edited);
-        let mut second = walk(&plan.classification, situation, (&self.terms, seen), catalog);
+        let plan = self.plan.with_sql(with_stand_ins(&self.plan.sql, &first.hiding.stand_ins), &mut memory.edited);
+        let mut second = memory.walk(&plan.classification, situation, (&self.terms, seen), catalog);
         let is_whole = plan.classification.verdict.tier() <= self.plan.classification.verdict.tier();
         if let Some(column) = first.hiding.nulled.first().filter(|_| !(is_whole && second.hiding.is_clear())) {
             second.hiding.withheld.get_or_insert(Reason::UsesHiddenRow { column: column.to_string() });

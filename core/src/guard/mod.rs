@@ -5,6 +5,7 @@
 mod facts;
 mod findings;
 mod lookup;
+mod memory;
 mod node_tree;
 mod routine;
 mod scope;
@@ -14,6 +15,7 @@ mod walk;
 pub use facts::{Candidate, Fact, Facts, Occasion, Stored};
 pub use findings::{Basis, Escape, Findings, Hiding, Lock, Subject, Terms, Trustable, Trusted};
 pub use lookup::{Kind, Lookup, Place, Role};
+pub use memory::Memory;
 pub(crate) use node_tree::FIRST_USER_OID;
 pub use routine::Routine;
 pub use scope::Situation;

@@ -1,98 +1,40 @@
-//! rmcp's view of ide99: lists the tools and hands each call to the core.
+//! rmcp's view of ide99: lists the tools and passes calls on.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
-use ide99_core::sql::KnownReads;
-use ide99_core::tool::{Request, ToolSpec};
-use ide99_core::{AgentEvent, ClientId, ErrorCode, Failure};
+use ide99_core::AgentEvent;
+use ide99_core::tool::ToolSpec;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
-use crate::outbox::Outbox;
+use crate::calls::{Call, Calls};
+use crate::listing;
 use crate::unseen::UnseenCalls;
-use crate::{Gateway, Update, listing};
-
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
-/// Longer SQL is judged on another thread, so that other clients are not kept waiting.
-const INLINE_SQL_BYTES: usize = 8 << 10;
 
 pub(crate) struct Handler {
-    gateway: Gateway,
-    client: ClientId,
+    calls: Arc<Calls>,
     name: Mutex<String>,
-    known_reads: Mutex<KnownReads>,
     unseen: UnseenCalls,
-    outbox: Arc<Outbox>,
+    /// The session has a revision of its own, from before each request named one.
+    pub takes_plain_calls: Arc<AtomicBool>,
 }
 
 impl Handler {
-    pub(crate) fn new(gateway: Gateway, client: ClientId, unseen: UnseenCalls, outbox: Arc<Outbox>) -> Self {
-        Self { gateway, client, name: Mutex::default(), known_reads: Mutex::default(), unseen, outbox }
+    pub(crate) fn new(calls: Arc<Calls>, unseen: UnseenCalls) -> Self {
+        Self { calls, name: Mutex::default(), unseen, takes_plain_calls: Arc::default() }
     }
 
     fn introduce(&self, info: Option<Implementation>) {
         let mut known = self.name.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(Implementation { name, .. }) = info.filter(|info| info.name != *known) {
-            self.gateway.tell(AgentEvent::Named { client: self.client, name: name.as_str().into() });
+            self.calls.gateway.tell(AgentEvent::Named { client: self.calls.client, name: name.as_str().into() });
             *known = name;
-        }
-    }
-
-    async fn call(
-        &self,
-        tool: String,
-        arguments: Value,
-        context: &RequestContext<RoleServer>,
-    ) -> Result<String, Failure> {
-        let lost = || {
-            Failure::new(
-                ErrorCode::OutcomeUnknown,
-                "ide99 stopped before it answered. Check before you repeat the call.",
-            )
-        };
-        self.introduce(context.client_info());
-        let request = if arguments["sql"].as_str().is_some_and(|sql| sql.len() > INLINE_SQL_BYTES) {
-            tokio::task::spawn_blocking(move || Request::parse(&tool, arguments)).await.map_err(|_| lost())?
-        } else {
-            Request::parse_with(&mut self.known_reads.lock().unwrap_or_else(PoisonError::into_inner), &tool, arguments)
-        };
-        let (call, mut updates) = self.gateway.call(self.client, request);
-        let token = context.meta.get_progress_token();
-        let (mut status, mut notices) = ("Working".to_owned(), 0.0);
-        loop {
-            tokio::select! {
-                biased;
-                update = updates.recv() => match update {
-                    Some(Update::Progress(text)) => status = text,
-                    Some(Update::Running(heard)) => {
-                        let id = context.id.clone().into_json_value();
-                        if context.ct.run_until_cancelled(self.outbox.announce(&id)).await.is_none() {
-                            self.gateway.tell(AgentEvent::Cancelled { client: self.client, call });
-                        }
-                        drop(heard);
-                        continue;
-                    }
-                    Some(Update::Done(result)) => return result,
-                    None => return Err(lost()),
-                },
-                () = context.ct.cancelled() => {
-                    self.gateway.tell(AgentEvent::Cancelled { client: self.client, call });
-                    return Err(Failure::new(ErrorCode::Cancelled, "The call was cancelled."));
-                }
-                () = tokio::time::sleep(PROGRESS_INTERVAL), if token.is_some() => {}
-            }
-            if let Some(token) = token.clone() {
-                notices += 1.0;
-                let notice = ProgressNotificationParam::new(token, notices).with_message(status.clone());
-                // A client that does not read must still be heard when it cancels.
-                let _ = context.ct.run_until_cancelled(context.peer.notify_progress(notice)).await;
-            }
         }
     }
 }
@@ -123,12 +65,25 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         self.unseen.handled(&context.id);
+        self.introduce(context.client_info());
+        let is_older = |revision: ProtocolVersion| revision.as_str() < ProtocolVersion::V_2026_07_28.as_str();
+        let is_plain = context.meta.protocol_version().is_none() && context.meta.client_info().is_none();
+        self.takes_plain_calls.store(is_plain && context.protocol_version().is_some_and(is_older), Ordering::Relaxed);
         let exists = ToolSpec::named(&params.name).is_some();
-        let arguments = params.arguments.map_or(Value::Null, Value::Object);
-        match self.call(params.name.into_owned(), arguments, &context).await {
-            Ok(text) => Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into()),
-            Err(failure) if exists => Ok(CallToolResult::error(vec![ContentBlock::text(failure.to_json())]).into()),
-            Err(failure) => Err(ErrorData::invalid_params(failure.message, None)),
+        let call = Call {
+            id: context.id.into_json_value(),
+            tool: params.name.into_owned(),
+            arguments: params.arguments.map_or(Value::Null, Value::Object),
+            progress_token: context.meta.get_progress_token(),
+        };
+        match self.calls.make(call, context.ct.cancelled()).await {
+            Some(Ok(text)) => Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into()),
+            Some(Err(failure)) if exists => {
+                Ok(CallToolResult::error(vec![ContentBlock::text(failure.to_json())]).into())
+            }
+            Some(Err(failure)) => Err(ErrorData::invalid_params(failure.message, None)),
+            // rmcp sends no reply to a cancelled call.
+            None => Err(ErrorData::internal_error("The call was cancelled.", None)),
         }
     }
 }

@@ -55,8 +55,8 @@ impl Ledger {
         for element in elements {
             let message = [element.get().as_bytes(), b"\n"].concat();
             let head = Head::parse(&message).unwrap_or_default();
-            let is_usable = |id: &Value| id.is_null() || (is_valid_id(id) && !state.open.contains_key(id));
-            if head.method.as_deref().is_none_or(|method| method == "initialize") || !is_usable(&head.id) {
+            let is_usable = head.id.is_null() || (head.has_valid_id() && !state.open.contains_key(&head.id));
+            if head.method.as_deref().is_none_or(|method| method == "initialize") || !is_usable {
                 let problem = "Invalid request: a batch holds notifications, and requests with ids of their own";
                 batch.replies.push(error_line(&head.id, INVALID_REQUEST, problem));
                 continue;
@@ -79,7 +79,7 @@ impl Ledger {
         match head.method.as_deref()? {
             "initialize" => self.state().takes_batches = head.param("protocolVersion") == BATCHING_REVISION,
             "notifications/cancelled" => return self.settle(&head.param("requestId"), None),
-            "tools/call" if is_valid_id(&head.id) => _ = self.state().open.entry(head.id.clone()).or_default(),
+            "tools/call" if head.has_valid_id() => _ = self.state().open.entry(head.id.clone()).or_default(),
             _ => {}
         }
         None
@@ -117,8 +117,4 @@ impl Batch {
         let replies: Vec<_> = self.replies.iter().map(|reply| reply.trim_ascii_end()).collect();
         (!replies.is_empty()).then(|| [b"[", &*replies.join(&b','), b"]\n"].concat())
     }
-}
-
-fn is_valid_id(id: &Value) -> bool {
-    id.is_string() || id.is_i64()
 }

@@ -3,6 +3,7 @@
 //! This crate can only tell the core what an agent did. It must never know about prompts, permits or the database.
 
 mod bridge;
+mod calls;
 mod endpoint;
 mod gateway;
 mod handler;
@@ -12,6 +13,7 @@ mod listing;
 mod outbox;
 mod pact;
 mod sample;
+mod shortcut;
 mod stdio;
 mod unseen;
 mod wire;

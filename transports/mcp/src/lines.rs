@@ -100,6 +100,10 @@ impl<'a> Head<'a> {
         self.method.is_some() && !self.id.is_null()
     }
 
+    pub(crate) fn has_valid_id(&self) -> bool {
+        self.id.is_string() || self.id.is_i64()
+    }
+
     pub(crate) fn is_call(&self) -> bool {
         self.is_request() && self.method.as_deref() == Some("tools/call")
     }

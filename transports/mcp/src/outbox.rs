@@ -58,8 +58,13 @@ impl Outbox {
     /// Tells a bridge that the call is about to run.
     pub(crate) async fn announce(self: &Arc<Self>, id: &Value) {
         if self.is_bridge.load(Ordering::Relaxed) {
-            let _ = self.send(pact::running(id)).await;
+            self.notify(pact::running(id)).await;
         }
+    }
+
+    /// Goes on if the caller gives up, as half a line would spoil the next.
+    pub(crate) async fn notify(self: &Arc<Self>, line: Vec<u8>) {
+        let _ = tokio::spawn(self.send(line)).await;
     }
 
     pub(crate) async fn room(&self) {

@@ -27,6 +27,10 @@ impl UnseenCalls {
         self.lines().insert(id, line);
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.lines().is_empty()
+    }
+
     pub(crate) fn handled(&self, id: &RequestId) {
         self.lines().remove(id);
     }

@@ -17,9 +17,11 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 
+use crate::calls::Calls;
 use crate::handler::Handler;
 use crate::lines::{Head, INVALID_REQUEST, Line, Lines, error_line, failure_line};
 use crate::outbox::Outbox;
+use crate::shortcut::Shortcut;
 use crate::unseen::UnseenCalls;
 use crate::{Gateway, Update, pact};
 
@@ -55,14 +57,16 @@ pub async fn serve(
     }
     let (messages, inbox) = mpsc::channel(1);
     let unseen = UnseenCalls::new(gateway.clone(), client);
-    let handler = Handler::new(gateway.clone(), client, unseen.clone(), outbox.clone());
+    let calls = Calls::new(gateway.clone(), client, outbox.clone());
+    let handler = Handler::new(calls.clone(), unseen.clone());
+    let mut shortcut = Shortcut::new(calls, handler.takes_plain_calls.clone());
     let wire = Wire { inbox, outbox: outbox.clone(), unseen: unseen.clone() };
     let mut service = tokio::spawn(async move {
         if let Ok(running) = handler.serve(wire).await {
             let _ = running.waiting().await;
         }
     });
-    let reader = Reader { gateway: &gateway, client, messages, outbox: &outbox, unseen };
+    let reader = Reader { gateway: &gateway, client, messages, outbox: &outbox, unseen, shortcut: &mut shortcut };
     let input_ended = tokio::select! {
         () = reader.read(&mut lines, at_end) => true,
         () = outbox.broken.notified() => false,
@@ -72,7 +76,7 @@ pub async fn serve(
         gateway.tell(AgentEvent::Closed { client });
     }
     let patience = if at_end == AtEnd::Answer { PARTING * 3 } else { PARTING };
-    if tokio::time::timeout(patience, &mut service).await.is_err() {
+    if tokio::time::timeout(patience, async { tokio::join!(&mut service, shortcut.all_answered()) }).await.is_err() {
         service.abort();
     }
     gateway.tell(AgentEvent::Closed { client });
@@ -94,10 +98,11 @@ struct Reader<'a> {
     messages: mpsc::Sender<ClientJsonRpcMessage>,
     outbox: &'a Arc<Outbox>,
     unseen: UnseenCalls,
+    shortcut: &'a mut Shortcut,
 }
 
 impl Reader<'_> {
-    async fn read(self, lines: &mut Lines<impl AsyncRead + Unpin>, at_end: AtEnd) {
+    async fn read(mut self, lines: &mut Lines<impl AsyncRead + Unpin>, at_end: AtEnd) {
         while let Some(line) = lines.next().await {
             let (messages, reply) = match line {
                 Line::Message(line) => self.outbox.ledger.unpack(line),
@@ -125,7 +130,7 @@ impl Reader<'_> {
     }
 
     /// False once the client or rmcp is gone.
-    async fn pass(&self, line: Vec<u8>) -> bool {
+    async fn pass(&mut self, line: Vec<u8>) -> bool {
         let head = match Head::parse(&line) {
             Ok(head) => head,
             Err(reply) => return self.reply(Some(reply)).await,
@@ -142,6 +147,11 @@ impl Reader<'_> {
             return self.gateway.call(self.client, request).1.recv().await.is_some();
         }
         let due = self.outbox.ledger.read(&head);
+        // It must not overtake a call that rmcp has yet to pass on.
+        if self.unseen.is_empty() && self.shortcut.take(&head) {
+            return true;
+        }
+        self.shortcut.overhear(&head);
         let is_open = match decode(&head, &line, &self.unseen) {
             Ok(Some(message)) => self.messages.send(message).await.is_ok(),
             Ok(None) => true,

@@ -211,9 +211,9 @@ fn internal_error(code: ErrorCode) -> Failure {
 }
 
 /// A bug in an adapter must still settle the call.
-pub(super) async fn unless_it_panics<T>(
+pub(super) fn unless_it_panics<T>(
     code: ErrorCode,
     work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(internal_error(code)))
+) -> impl Future<Output = Result<T, Failure>> {
+    AssertUnwindSafe(work).catch_unwind().map(move |caught| caught.unwrap_or_else(|_| Err(internal_error(code))))
 }

@@ -4,10 +4,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ide99_core::Failure;
-use ide99_core::guard::{Facts, Findings, Lookup, Situation, Terms, walk};
+use ide99_core::guard::{Facts, Findings, Lookup, Memory, Situation, Terms, walk};
 use ide99_core::hidden::{Catalog, Pins};
-use ide99_core::sql::{Classification, KnownReads};
+use ide99_core::sql::Classification;
+use ide99_core::{Failure, InspectPermit};
 
 use super::catalog;
 use super::situation::Watch;
@@ -29,7 +29,7 @@ pub(super) struct Guard {
     pub watch: Watch,
     /// The columns that have been found hidden, so that they stay so when they are renamed.
     pins: Mutex<Pins>,
-    edited: Mutex<KnownReads>,
+    memory: Mutex<Memory>,
 }
 
 impl Guard {
@@ -163,8 +163,11 @@ impl Guard {
         self.pins().extend(pins.iter().cloned());
     }
 
-    pub(super) fn edited(&self) -> MutexGuard<'_, KnownReads> {
-        self.edited.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The question of how a call is judged in that situation.
+    pub(super) fn about(&self, permit: &InspectPermit, situation: &Arc<Situation>) -> impl Ask<Findings> {
+        move |seen: &Pins, catalog: &mut Catalog<'_>| {
+            permit.judge(situation, seen, &mut self.memory.lock().unwrap_or_else(PoisonError::into_inner), catalog)
+        }
     }
 
     fn pins(&self) -> MutexGuard<'_, Pins> {

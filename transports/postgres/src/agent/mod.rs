@@ -118,9 +118,7 @@ impl Database {
         self.admit(permit.connection())?;
         let is_verified_by_run = permit.is_recheck() && permit.is_plain_write();
         let known = self.guard.watch.remembered().filter(|_| permit.may_presume() || is_verified_by_run);
-        let recalled = known.as_ref().and_then(|then| {
-            self.guard.recall(|seen, catalog| permit.judge(then, seen, &mut self.guard.edited(), catalog))
-        });
+        let recalled = known.as_ref().and_then(|then| self.guard.recall(self.guard.about(&permit, then)));
         let findings = match recalled {
             Some(findings) if permit.may_presume() => Findings { is_presumed: true, ..findings },
             Some(findings) if findings == *permit.findings() => findings,
@@ -168,15 +166,13 @@ impl Database {
             (_, Some(then)) => tokio::select! {
                 biased;
                 silent = lease.silence() => Err(silent),
-                findings = self.guard.presume(lease, |seen, catalog| permit.judge(then, seen, &mut self.guard.edited(), catalog)) => {
+                findings = self.guard.presume(lease, self.guard.about(permit, then)) => {
                     Ok(Findings { is_presumed: true, ..findings? })
                 }
             },
             (_, None) => {
                 let now = lease.expect_soon(self.guard.watch.look(lease)).await?;
-                self.guard
-                    .consult(&now, lease, |seen, catalog| permit.judge(&now, seen, &mut self.guard.edited(), catalog))
-                    .await
+                self.guard.consult(&now, lease, self.guard.about(permit, &now)).await
             }
         }
     }

@@ -185,7 +185,7 @@ impl Pool {
         let generation = self.generation.load(Ordering::Relaxed);
         Ok(match idle {
             Some((session, since)) => Opened { session, idle_since: Some(since), generation },
-            None => Opened { session: self.connect().await?, idle_since: None, generation },
+            None => Opened { session: Box::pin(self.connect()).await?, idle_since: None, generation },
         })
     }
 

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ide99_core::guard::Basis;
@@ -23,6 +23,11 @@ const MAX_PROOFS: usize = 1_000;
 const NEAR: Duration = Duration::from_millis(3);
 /// After the check a read must not wait, or it could run what changed meanwhile. It starts over instead.
 const NO_WAIT: &str = "1ms";
+
+/// A [`Gate`] for the snapshot that gives nothing back, and so takes the server half the time.
+static QUIET_GATE: LazyLock<String> = LazyLock::new(|| {
+    format!("SELECT {}", passage(&format!("pg_catalog.concat({SNAPSHOT}) OPERATOR(pg_catalog.=) $3")))
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Depth {
@@ -77,7 +82,9 @@ impl Proofs {
         let key = hasher.finish();
         let proof = self.known().get(&key).cloned();
         let depth = match &proof {
-            Some(Proof { is_quiet: true, .. }) if self.is_near() => Depth::Snapshot,
+            Some(Proof { is_quiet: true, .. }) if self.is_near() && basis.situation.version.is_some() => {
+                Depth::Snapshot
+            }
             Some(Proof { stamp: Some(_), .. }) => Depth::Stamp,
             _ => Depth::Lookups,
         };
@@ -129,15 +136,21 @@ impl Gate {
             }
             None => (snapshot.clone(), Vec::new()),
         };
-        let sql = format!(
-            "SELECT {snapshot}, mark, pg_catalog.set_config('lock_timeout', CASE
-                 WHEN {RESOLUTION} OPERATOR(pg_catalog.=) $1 AND mark OPERATOR(pg_catalog.=) coalesce($3, mark)
-                 THEN coalesce($2, pg_catalog.current_setting('lock_timeout')) ELSE '{STALE}' END, true),
-                 pg_catalog.set_config('standard_conforming_strings', 'on', true)
-             FROM (SELECT {mark} OFFSET 0) found(mark)"
-        );
-        Self { sql, parameters }
+        let passage = passage("mark OPERATOR(pg_catalog.=) coalesce($3, mark)");
+        Self {
+            sql: format!("SELECT {snapshot}, mark, {passage} FROM (SELECT {mark} OFFSET 0) found(mark)"),
+            parameters,
+        }
     }
+}
+
+/// Two columns that fail unless the condition holds and names resolve as `$1` says. `$2` is the read's lock timeout.
+fn passage(condition: &str) -> String {
+    format!(
+        "pg_catalog.set_config('lock_timeout', CASE WHEN {RESOLUTION} OPERATOR(pg_catalog.=) $1 AND {condition}
+             THEN coalesce($2, pg_catalog.current_setting('lock_timeout')) ELSE '{STALE}' END, true),
+         pg_catalog.set_config('standard_conforming_strings', 'on', true)"
+    )
 }
 
 impl Proving {
@@ -175,8 +188,12 @@ impl Proving {
         let locks = lock_clause(&self.basis, self.locks);
         first.extend(locks.iter().map(|locks| format!("{locks};")));
 
-        let (own, proof) = (Gate::new(&self.basis, None), self.proof.as_ref());
-        let gate = self.stamp.as_deref().filter(|_| self.depth != Depth::Snapshot).unwrap_or(&own);
+        let (proof, unstamped) = (self.proof.as_ref(), LazyLock::new(|| Gate::new(&self.basis, None).sql));
+        let (gate, lists) = match (self.depth, &self.stamp) {
+            (Depth::Snapshot, _) => (&*QUIET_GATE, &[][..]),
+            (_, Some(gate)) => (&gate.sql, &gate.parameters[..]),
+            (_, None) => (&*unstamped, &[][..]),
+        };
         let expected = match self.depth {
             Depth::Snapshot => proof.and_then(|proof| proof.snapshot.as_deref()),
             Depth::Stamp => proof.and_then(|proof| Some(&*proof.stamp.as_ref()?.1)),
@@ -184,11 +201,11 @@ impl Proving {
         };
         let given =
             [Some(&*self.basis.situation.resolution), (!self.basis.hides_lock_waits).then_some(NO_WAIT), expected];
-        let given: Vec<_> = given.into_iter().chain(gate.parameters.iter().map(|list| Some(&**list))).collect();
+        let given: Vec<_> = given.into_iter().chain(lists.iter().map(|list| Some(&**list))).collect();
         let batches = if expected.is_none() { Batch::checks(&self.basis.answers) } else { Vec::new() };
         let parameters = Batch::borrow_parameters(&batches);
         let (sql, before) =
-            session.embed((&begin, &first), (&gate.sql, &given), &Batch::queries(&batches, &parameters)).await?;
+            session.embed((&begin, &first), (gate, &given), &Batch::queries(&batches, &parameters)).await?;
         let before = before + usize::from(checks_limits) + usize::from(locks.is_some());
         Ok(Prelude { sql: sql + settings, results: (before, batches.len() + usize::from(!batches.is_empty())) })
     }

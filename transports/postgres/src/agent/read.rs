@@ -45,7 +45,7 @@ async fn collect(
         };
         match is_cut {
             Ok(is_cut) => return Ok((collector, is_cut.then_some(rows))),
-            Err(failure) => reading.wait(lease, failure).await?,
+            Err(failure) => Box::pin(reading.wait(lease, failure)).await?,
         }
     }
 }

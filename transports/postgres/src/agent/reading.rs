@@ -98,8 +98,8 @@ impl<'a> Reading<'a> {
             };
             match attempt {
                 Some(Ok(started)) => return Ok(started),
-                Some(Err(unaccepted)) => self.recover(lease, unaccepted).await?,
-                None => lease.replace().await?,
+                Some(Err(unaccepted)) => Box::pin(self.recover(lease, unaccepted)).await?,
+                None => Box::pin(lease.replace()).await?,
             }
         }
     }
@@ -157,7 +157,7 @@ impl<'a> Reading<'a> {
                 None => (self.sole, self.offset) = (None, 0),
             }
         }
-        let (accepted, _ending) = self.accept(lease, self.sql).await?;
+        let (accepted, _ending) = Box::pin(self.accept(lease, self.sql)).await?;
         Ok((Rows::of(lease, self.sql).await.map_err(Unaccepted::Statement)?, accepted.columns.into()))
     }
 

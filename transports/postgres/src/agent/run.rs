@@ -19,6 +19,7 @@ use crate::reports;
 /// How long after its own timeout a silent server is given up.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// Each kind of work is boxed, as a task is copied whole several times when it starts.
 pub(super) async fn run(database: &Database, permit: &Permit, mut control: Control) -> Result<Answer, Failure> {
     let pool = &database.pool;
     let answer = match permit.work() {
@@ -29,7 +30,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
         }
         Work::Sql(work) => match work.transaction {
             Transaction::ReadOnly if !permit.taints_session() => {
-                watch(permit, &mut control, read::run(database, permit, work)).await
+                watch(permit, &mut control, Box::pin(read::run(database, permit, work))).await
             }
             Transaction::ReadOnly | Transaction::RolledBack | Transaction::Committed => {
                 Box::pin(write::run(database, Part::whole(permit, work), &mut control)).await.map(|(answer, _)| answer)
@@ -39,7 +40,7 @@ pub(super) async fn run(database: &Database, permit: &Permit, mut control: Contr
         },
         Work::Report(report) => watch(permit, &mut control, Box::pin(report::run(database, permit, report))).await,
         Work::Terminate { pid } => {
-            let ended = tokio::time::timeout(permit.silence_limit(), terminate(pool, permit, *pid)).await;
+            let ended = tokio::time::timeout(permit.silence_limit(), Box::pin(terminate(pool, permit, *pid))).await;
             ended.unwrap_or_else(|_| Err(write::unknown_if_lost(silent(permit.silence_limit()))))
         }
         Work::Editor(_) => Err(Failure::new(ErrorCode::IdeNotRunning, "The editor is not part of the database.")),

@@ -107,12 +107,12 @@ impl Session {
         let start = if is_prepared {
             begin
         } else {
-            let (script, is_direct) = self.preparations(&begin, &all, &names).await?;
+            let (script, is_direct) = Box::pin(self.preparations(&begin, &all, &names)).await?;
             self.note_prepared(&names, is_direct);
             script.strip_prefix(&begin).map_or_else(|| ended(&script), |rest| begin.clone() + &ended(rest))
         };
         let rest = if queries.is_empty() { String::new() } else { ended(&executions(queries, &names[1..])) };
-        Ok((format!("{start} {first} {}{rest}", executions(&[gate], &names)), usize::from(!is_prepared)))
+        Ok(([&start, " ", first, " ", &executions(&[gate], &names), &rest].concat(), usize::from(!is_prepared)))
     }
 
     /// As [`unprepared`], but quicker for queries that [`Self::catalog`] has run on this very backend.
@@ -200,10 +200,13 @@ pub(crate) fn unprepared(queries: &[Query<'_>]) -> String {
         for piece in pieces {
             let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
             let number = piece[..piece.len() - rest.len()].parse::<usize>().ok();
-            let _ = match number.and_then(|number| parameters.get(number.checked_sub(1)?)) {
-                Some(text) => write!(script, "{}{rest}", text.map_or_else(|| "NULL".to_owned(), literal)),
-                None => write!(script, "${piece}"),
-            };
+            match number.and_then(|number| parameters.get(number.checked_sub(1)?)) {
+                Some(text) => {
+                    push_literal(&mut script, *text);
+                    script += rest;
+                }
+                None => script.extend(["$", piece]),
+            }
         }
         script += "\n;";
     }
@@ -247,11 +250,14 @@ impl Drop for Rollback<'_> {
 }
 
 fn executions(queries: &[Query<'_>], names: &[String]) -> String {
-    let mut script = String::new();
+    let mut script = String::with_capacity(256);
     for ((_, parameters), name) in queries.iter().zip(names) {
-        let literals: Vec<_> = parameters.iter().map(|text| text.map_or_else(|| "NULL".to_owned(), literal)).collect();
-        let arguments = if literals.is_empty() { String::new() } else { format!("({})", literals.join(",")) };
-        let _ = write!(script, "EXECUTE {name}{arguments};");
+        script.extend(["EXECUTE ", name]);
+        for (at, text) in parameters.iter().enumerate() {
+            script.push(if at == 0 { '(' } else { ',' });
+            push_literal(&mut script, *text);
+        }
+        script += if parameters.is_empty() { ";" } else { ");" };
     }
     script
 }
@@ -269,8 +275,14 @@ fn results(messages: Vec<SimpleQueryMessage>) -> Results {
 }
 
 /// An `E` string reads the same under either value of `standard_conforming_strings`.
-fn literal(text: &str) -> String {
-    format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+fn push_literal(script: &mut String, text: Option<&str>) {
+    let Some(text) = text else { return script.push_str("NULL") };
+    script.push_str("E'");
+    for piece in text.split_inclusive(['\\', '\'']) {
+        script.push_str(piece);
+        script.extend(piece.chars().next_back().filter(|last| matches!(last, '\\' | '\'')));
+    }
+    script.push('\'');
 }
 
 fn statement_names(queries: &[Query<'_>]) -> Vec<String> {
