@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::files::{self, Lock};
+use crate::files::{self, KeptOpen, Lock};
 use crate::read::LinesBackward;
 use crate::{Event, Record};
 
@@ -23,8 +23,25 @@ pub(crate) fn hash(line: &[u8]) -> String {
     digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }
 
+/// What one process keeps between its lines.
+pub(crate) struct Tail {
+    log: KeptOpen,
+    lock: KeptOpen,
+    mark: Option<Mark>,
+}
+
+impl Tail {
+    pub(crate) fn of(log: PathBuf) -> Self {
+        Self { lock: KeptOpen::new(files::beside(&log, "lock")), log: KeptOpen::new(log), mark: None }
+    }
+
+    pub(crate) fn lock(&mut self) -> io::Result<Lock> {
+        Lock::take(&mut self.lock)
+    }
+}
+
 /// The last line that this process wrote.
-pub(crate) struct Mark {
+struct Mark {
     start: u64,
     end: u64,
     opening: Vec<u8>,
@@ -43,7 +60,7 @@ impl Mark {
 
 /// The end of the chain, held under the lock.
 ///
-/// The file is opened by name each time, so a log that was deleted, replaced or made read-only is noticed at once.
+/// The file is looked up by name each time, so a log that was deleted, replaced or made read-only is noticed at once.
 pub(crate) struct Chain<'a> {
     path: &'a Path,
     pub(crate) file: Arc<File>,
@@ -55,11 +72,11 @@ pub(crate) struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    pub(crate) fn open(path: &'a Path, mark: &'a mut Option<Mark>, rotate_at: u64) -> io::Result<Self> {
-        let lock = Lock::take(path)?;
-        let file = files::open_private(path, File::options().append(true))?;
-        let length = file.metadata()?.len();
-        let mut chain = Self { path, file: Arc::new(file), length, head: GENESIS.to_owned(), mark, _lock: lock };
+    pub(crate) fn open(tail: &'a mut Tail, rotate_at: u64) -> io::Result<Self> {
+        let lock = tail.lock()?;
+        let (file, length) = tail.log.get(File::options().append(true))?;
+        let (path, mark) = (&*tail.log.path, &mut tail.mark);
+        let mut chain = Self { path, file, length, head: GENESIS.to_owned(), mark, _lock: lock };
         let still_here = chain.mark.as_ref().filter(|mark| mark.end <= length && mark.is_in(&chain.file));
         if let Some(mark) = still_here.filter(|mark| mark.end == length) {
             chain.head.clone_from(&mark.hash);

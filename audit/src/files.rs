@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Appends take microseconds, so a holder that keeps the lock this long has been suspended.
@@ -75,12 +76,52 @@ pub(crate) fn read_at(mut file: &File, offset: u64, length: usize) -> io::Result
     Ok(bytes)
 }
 
+/// A file that stays open for as long as its name leads to it and its owner and permissions are the same.
+pub(crate) struct KeptOpen {
+    pub(crate) path: PathBuf,
+    open: Option<(Arc<File>, Identity)>,
+}
+
+type Identity = [u64; 5];
+
+#[cfg(unix)]
+fn identity(file: &fs::Metadata) -> Option<Identity> {
+    use std::os::unix::fs::MetadataExt;
+    Some([file.dev(), file.ino(), file.mode().into(), file.uid().into(), file.gid().into()])
+}
+
+/// So the file is opened each time.
+#[cfg(not(unix))]
+fn identity(_: &fs::Metadata) -> Option<Identity> {
+    None
+}
+
+impl KeptOpen {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self { path, open: None }
+    }
+
+    /// With its length.
+    pub(crate) fn get(&mut self, options: &mut OpenOptions) -> io::Result<(Arc<File>, u64)> {
+        if let Some((file, then)) = &self.open
+            && let Ok(now) = self.path.metadata()
+            && identity(&now) == Some(*then)
+        {
+            return Ok((file.clone(), now.len()));
+        }
+        let file = Arc::new(open_private(&self.path, options)?);
+        let now = file.metadata()?;
+        self.open = identity(&now).map(|identity| (file.clone(), identity));
+        Ok((file, now.len()))
+    }
+}
+
 /// The right to append. It is a lock on a file of its own, because on Windows a lock also blocks readers.
-pub(crate) struct Lock(File);
+pub(crate) struct Lock(Arc<File>);
 
 impl Lock {
-    pub(crate) fn take(log: &Path) -> io::Result<Self> {
-        let file = open_private(&beside(log, "lock"), File::options().write(true))?;
+    pub(crate) fn take(file: &mut KeptOpen) -> io::Result<Self> {
+        let (file, _) = file.get(File::options().write(true))?;
         let started = Instant::now();
         while !try_lock(&file)? {
             if started.elapsed() > LOCK_PATIENCE {
@@ -94,8 +135,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Closing is not enough: a child between fork and exec shares the descriptor.
-        let _ = fs2::FileExt::unlock(&self.0);
+        let _ = fs2::FileExt::unlock(&*self.0);
     }
 }
 

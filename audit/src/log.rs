@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
-use crate::chain::{Chain, Mark};
-use crate::files::Lock;
+use crate::chain::{Chain, Tail};
 use crate::run::Run;
 use crate::{Entry, Error, Event, Record, Syncer};
 
@@ -23,7 +22,7 @@ pub struct Log {
     /// Makes this process's call and client numbers unique in the log.
     run_id: String,
     started: Option<(Run, SyncSender<()>)>,
-    mark: Option<Mark>,
+    tail: Tail,
     /// Allowed calls without an outcome line, oldest first, each with the `prev` of its decision.
     open_calls: VecDeque<(Option<String>, String)>,
     /// Outcomes that could not be written yet. No call opens meanwhile, which bounds them.
@@ -45,11 +44,11 @@ impl Log {
         let random = fastrand::u64(..) ^ u64::from(std::process::id());
         Self {
             syncer: Syncer::new(path.clone()),
+            tail: Tail::of(path.clone()),
             path,
             rotate_at: ROTATE_AT,
             run_id: format!("{:012x}", random & 0xffff_ffff_ffff),
             started: None,
-            mark: None,
             open_calls: VecDeque::new(),
             unwritten: VecDeque::new(),
             outage: None,
@@ -116,7 +115,7 @@ impl Log {
                 &*self.started.insert(started)
             }
         };
-        let mut chain = Chain::open(&self.path, &mut self.mark, self.rotate_at)?;
+        let mut chain = Chain::open(&mut self.tail, self.rotate_at)?;
         self.syncer.track([Arc::clone(&chain.file), Arc::clone(&run.file)]);
         let _ = sync_due.try_send(());
 
@@ -148,12 +147,12 @@ impl Log {
 
     /// Settles what dead processes left, then announces this one.
     fn start(&mut self) -> io::Result<(Run, SyncSender<()>)> {
-        let dead = Lock::take(&self.path).and_then(|_lock| Run::dead(&self.path))?;
+        let dead = self.tail.lock().and_then(|_lock| Run::dead(&self.path))?;
         for run in dead {
             // The search can be long, so it does not hold the log's lock.
             let missing = run.missing_outcomes(&self.path)?;
             if !missing.is_empty() {
-                let mut chain = Chain::open(&self.path, &mut self.mark, self.rotate_at)?;
+                let mut chain = Chain::open(&mut self.tail, self.rotate_at)?;
                 missing.into_iter().try_for_each(|mut outcome| chain.push(&mut outcome))?;
                 let file = Arc::clone(&chain.file);
                 drop(chain);
@@ -161,7 +160,7 @@ impl Log {
             }
             run.remove();
         }
-        let run = Lock::take(&self.path).and_then(|_lock| Run::begin(&self.path, &self.run_id))?;
+        let run = self.tail.lock().and_then(|_lock| Run::begin(&self.path, &self.run_id))?;
         Ok((run, self.syncer.in_background()?))
     }
 }

@@ -82,9 +82,13 @@ fn a_stuck_lock_fails_the_append_instead_of_hanging() {
     let (_dir, path) = scratch();
     let mut log = Log::new(&path);
     log.probe().unwrap();
-    let holder = std::fs::File::open(path.with_added_extension("lock")).unwrap();
-    fs2::FileExt::lock_exclusive(&holder).unwrap();
-    assert!(log.append(&approval(1)).unwrap_err().to_string().contains("holding its lock"));
-    fs2::FileExt::unlock(&holder).unwrap();
-    log.probe().unwrap();
+    let lock = path.with_added_extension("lock");
+    for is_replaced in [false, true] {
+        is_replaced.then(|| std::fs::remove_file(&lock).unwrap());
+        let holder = std::fs::File::create(&lock).unwrap();
+        fs2::FileExt::lock_exclusive(&holder).unwrap();
+        assert!(log.append(&approval(1)).unwrap_err().to_string().contains("holding its lock"));
+        fs2::FileExt::unlock(&holder).unwrap();
+        log.probe().unwrap();
+    }
 }
