@@ -1,5 +1,6 @@
 //! A definition that changes while a call waits for a lock.
 
+use ide99_cluster::Cluster;
 use serde_json::{Value, json};
 
 use super::effect::{last_effect, settled_effect};
@@ -147,6 +148,33 @@ fn the_locks_need_no_privilege_that_the_read_does_not() {
     let mut agent = Agent::serve(&db.cluster.url_as("narrow", &db.name));
     assert_eq!(agent.value("SELECT shown FROM columns"), "1");
     assert_eq!(agent.value("SELECT total()"), "2");
+}
+
+#[test]
+fn the_short_check_of_a_quiet_server_waits_for_locks_and_needs_no_privilege_either() {
+    let cluster = Cluster::builder().setting("autovacuum", "off").setting("log_statement", "all").start().unwrap();
+    let db = Db::on(&cluster, &format!("{SCHEMA} CREATE ROLE narrow LOGIN; GRANT SELECT (id) ON t TO narrow"));
+    let logged = |text: &str| std::fs::read_to_string(cluster.dir().join("server.log")).unwrap().matches(text).count();
+    let sql = "SELECT f() FROM t";
+    let read_until = |agent: &mut Agent, text: &str| {
+        eventually(text, || {
+            assert_eq!(agent.value(sql), "1");
+            (logged(text) > 0).then_some(())
+        });
+    };
+    let (mut agent, before) = (Agent::serve(&db.url()), settled_effect(&db));
+    read_until(&mut agent, "IN ACCESS SHARE MODE");
+    assert!(!agent.call("slow_queries", json!({"max_chars": 100_000})).to_string().contains("ACCESS SHARE"));
+
+    let mut narrow = Agent::serve(&cluster.url_as("narrow", &db.name));
+    read_until(&mut narrow, "permission denied for table t");
+    (0..10).for_each(|_| assert_eq!(narrow.value(sql), "1"));
+    assert_eq!(logged("permission denied for table t"), 1);
+
+    let locks = logged("IN ACCESS SHARE MODE");
+    assert_eq!(behind(&db, &mut agent, &format!("LOCK t; {HARMFUL_F}"), sql)["error"], "needs_approval");
+    assert!(logged("IN ACCESS SHARE MODE") > locks);
+    assert_eq!(last_effect(&db), before);
 }
 
 #[test]

@@ -109,6 +109,7 @@ pub struct Basis {
 pub struct Lock {
     /// As SQL.
     pub relation: String,
+    pub is_table: bool,
     /// What may be done to its rows, if it is a table.
     pub changes: Events,
     /// It is reached only as a child table, which the planner may leave alone.

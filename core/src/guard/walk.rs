@@ -311,7 +311,7 @@ impl Walk<'_> {
             self.raise(Tier::Dangerous, Reason::WhichIsCatalog, path);
         }
         if let Some((name, is_table)) = &facts.lockable {
-            let blank = || Lock { relation: name.clone(), changes: Events::NONE, is_child: true };
+            let blank = || Lock { relation: name.clone(), is_table: *is_table, changes: Events::NONE, is_child: true };
             let lock = self.state.locks.entry(name.clone()).or_insert_with(blank);
             lock.changes = lock.changes.with(if changes && *is_table { access.events } else { Events::NONE });
             lock.is_child &= access.is_child;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ide99_core::guard::Basis;
+use ide99_core::guard::{Basis, Lock};
 use ide99_core::sql::quote_literal;
 use ide99_core::{ErrorCode, Failure};
 
@@ -34,6 +34,21 @@ pub(super) enum Locks {
     WithoutChildren,
     All,
     None,
+}
+
+impl Locks {
+    fn among(self, basis: &Basis) -> impl Iterator<Item = &Lock> {
+        basis.locks.iter().filter(move |lock| match self {
+            Self::WithoutChildren => !lock.is_child,
+            Self::All => true,
+            Self::None => false,
+        })
+    }
+
+    fn list(self, basis: &Basis) -> Option<String> {
+        let relations: Vec<_> = self.among(basis).map(|lock| ["ONLY ", &lock.relation].concat()).collect();
+        (!relations.is_empty()).then(|| relations.join(", "))
+    }
 }
 
 pub(super) struct Check {
@@ -94,11 +109,11 @@ pub(super) async fn rehearse(session: &Session, basis: &Basis) -> Result<(), Fai
 /// A common table that nothing reads is parsed and never planned. So it runs no code and needs no privilege on the
 /// tables, as LOCK would.
 pub(super) fn lock_clause(basis: &Basis, locks: Locks) -> Option<String> {
-    let wanted = basis.locks.iter().filter(|lock| match locks {
-        Locks::WithoutChildren => !lock.is_child,
-        Locks::All => true,
-        Locks::None => false,
-    });
-    let relations: Vec<_> = wanted.map(|lock| format!("ONLY {}", lock.relation)).collect();
-    (!relations.is_empty()).then(|| format!("WITH ide99_locked AS (SELECT FROM {}) SELECT", relations.join(", ")))
+    locks.list(basis).map(|relations| format!("WITH ide99_locked AS (SELECT FROM {relations}) SELECT"))
+}
+
+/// The same in a third of the time, but only for tables, and only if the role may read all their columns.
+pub(super) fn lock_statement(basis: &Basis, locks: Locks) -> Option<String> {
+    let tables = locks.list(basis).filter(|_| locks.among(basis).all(|lock| lock.is_table))?;
+    Some(format!("LOCK /* ide99 */ {tables} IN ACCESS SHARE MODE"))
 }

@@ -13,7 +13,7 @@ use ide99_core::guard::Basis;
 use ide99_core::sql::quote_literal;
 
 use super::catalog::Batch;
-use super::fresh::{Locks, STALE, lock_clause};
+use super::fresh::{Locks, STALE, lock_clause, lock_statement};
 use super::situation::{LIMITS, RESOLUTION, SNAPSHOT};
 use super::stamp::Stamp;
 use crate::connect::Session;
@@ -56,6 +56,8 @@ struct Proof {
 pub(super) struct Proofs {
     known: Mutex<HashMap<u64, Proof>>,
     is_near: AtomicBool,
+    /// The role has been refused a LOCK.
+    may_not_lock: AtomicBool,
 }
 
 /// One read's check.
@@ -63,6 +65,7 @@ pub(super) struct Proving {
     pub basis: Arc<Basis>,
     pub locks: Locks,
     pub depth: Depth,
+    may_lock: bool,
     key: u64,
     proof: Option<Proof>,
     stamp: Option<Arc<Gate>>,
@@ -93,7 +96,7 @@ impl Proofs {
             None => Stamp::of(&basis, 4).map(|stamp| Arc::new(Gate::new(&basis, Some(stamp)))),
         };
         let locks = if basis.hides_lock_waits { Locks::All } else { Locks::WithoutChildren };
-        Proving { basis, locks, depth, key, proof, stamp }
+        Proving { basis, locks, depth, may_lock: !self.may_not_lock.load(Ordering::Relaxed), key, proof, stamp }
     }
 
     /// Takes what the gate gave, once the whole check has passed.
@@ -108,6 +111,10 @@ impl Proofs {
             known.clear();
         }
         known.insert(passed.key, Proof { snapshot, stamp: passed.stamp.clone().zip(mark), is_quiet });
+    }
+
+    pub(super) fn note_missing_privilege(&self) {
+        self.may_not_lock.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn is_near(&self) -> bool {
@@ -149,7 +156,8 @@ fn passage(condition: &str) -> String {
     format!(
         "pg_catalog.set_config('lock_timeout', CASE WHEN {RESOLUTION} OPERATOR(pg_catalog.=) $1 AND {condition}
              THEN coalesce($2, pg_catalog.current_setting('lock_timeout')) ELSE '{STALE}' END, true),
-         pg_catalog.set_config('standard_conforming_strings', 'on', true)"
+         CASE WHEN pg_catalog.current_setting('standard_conforming_strings') OPERATOR(pg_catalog.<>) 'on'
+             THEN pg_catalog.set_config('standard_conforming_strings', 'on', true) END"
     )
 }
 
@@ -185,8 +193,11 @@ impl Proving {
             Some(limit) => begin = format!("{begin}; {limit}"),
             None => {}
         }
-        let locks = lock_clause(&self.basis, self.locks);
-        first.extend(locks.iter().map(|locks| format!("{locks};")));
+        // A LOCK that is refused costs a round trip, so it is only for the check that may cost one anyway.
+        let quick = (self.depth == Depth::Snapshot && self.may_lock).then(|| lock_statement(&self.basis, self.locks));
+        let quick = quick.flatten();
+        let locks = quick.is_none().then(|| lock_clause(&self.basis, self.locks)).flatten();
+        first.extend(quick.iter().chain(&locks).flat_map(|locks| [locks, ";"]));
 
         let (proof, unstamped) = (self.proof.as_ref(), LazyLock::new(|| Gate::new(&self.basis, None).sql));
         let (gate, lists) = match (self.depth, &self.stamp) {

@@ -201,8 +201,15 @@ impl<'a> Reading<'a> {
         if failure.code == ErrorCode::Timeout {
             return self.wait(lease, failure).await;
         }
-        self.setbacks += 1;
         let is_stale = fresh::is_stale(&failure);
+        if is_prelude && !is_stale && self.check.depth == Depth::Snapshot {
+            if failure.sqlstate.as_deref() == Some(SqlState::INSUFFICIENT_PRIVILEGE.code()) {
+                self.database.proofs.note_missing_privilege();
+            }
+            self.check.deepen();
+            return Ok(());
+        }
+        self.setbacks += 1;
         if self.setbacks > MAX_SETBACKS {
             return Err(if is_stale { fresh::changed() } else { failure });
         }

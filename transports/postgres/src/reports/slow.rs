@@ -25,7 +25,7 @@ const BOOKKEEPING: &[&str] = &[
     r".*(pg_catalog\.concat\(t\.ctid, t\.xmin\)|CASE num_nulls\(t\.|\) ide99_(row|kept)\M)",
     r"WITH (RECURSIVE )?ide99_|SELECT WHERE \$1$|SELECT FROM set_config\(\$\d, \$\d, \$\d\)$|SELECT pg_current_xact_id\(\), current_setting",
     r"SELECT pg_catalog\.pg_export_snapshot|SELECT FROM pg_catalog\.pg_class WHERE oid OPERATOR|SELECT pg_relation_size\(\$1\)$",
-    "BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
+    r"LOCK /\* ide99 \*/|BEGIN|ROLLBACK|SAVEPOINT|RELEASE|RESET (ALL|ROLE)|DISCARD TEMP|SET (LOCAL|TRANSACTION|CONSTRAINTS) ",
     r"SELECT pg_catalog\.(set_config\(|pg_advisory_unlock_all\(|current_database\(\), pg_catalog\.concat)",
     r"SELECT FROM pg_catalog\.pg_advisory_unlock_all|WITH RECURSIVE schemas AS",
     r"EXPLAIN \(VERBOSE, (GENERIC_PLAN, )?FORMAT JSON\)|SELECT (FROM )?\S+\.hypopg_|SELECT ARRAY\(SELECT \(setdatabase",
