@@ -139,6 +139,12 @@ class Server:
                     kib += sum(int(line.split()[1]) for line in lines if line.startswith(field))
         return round(kib / 1024, 1)
 
+    def finish(self) -> None:
+        """Let it end by itself."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._process.wait(30)
+
     def close(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
