@@ -1,4 +1,4 @@
-"""rehearse.py BINARY FOLDER: uses an instrumented ide99, and leaves its counts in FOLDER/start and FOLDER/work.
+"""rehearse.py BINARY FOLDER: uses an instrumented ide99, and leaves its counts in FOLDER.
 
 What does not run here is compiled for size, so every loop over rows or keys belongs here.
 """
@@ -8,7 +8,6 @@ from __future__ import annotations
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import mcpbench
@@ -34,10 +33,6 @@ READS = [
     "SELECT now() > '2020-01-01' AS is_late",
 ]
 PAGE = {"max_rows": 5000, "max_chars": 1_000_000}
-
-
-def counts_in(folder: Path) -> dict[str, str]:
-    return {"LLVM_PROFILE_FILE": str(folder / "%p.profraw")}
 
 
 def read_as_an_agent(program: list[str], env: dict[str, str], cluster: Cluster) -> None:
@@ -106,12 +101,9 @@ def main(binary: Path, counts: Path) -> None:
     with Cluster() as cluster, Desktop() as desktop, tempfile.TemporaryDirectory() as folder:
         profile = Path(folder)
         cluster.sql(SHOP)
-        desktop.env |= counts_in(counts / "start")
-        with Ide(desktop, profile, cluster.url, binary=binary):
-            time.sleep(5)
         cluster.sql(SCHEMA)
-        read_as_an_agent([str(binary), "--profile", folder], counts_in(counts / "work"), cluster)
-        desktop.env |= counts_in(counts / "work")
+        desktop.env["LLVM_PROFILE_FILE"] = str(counts / "%p.profraw")
+        read_as_an_agent([str(binary), "--profile", folder], desktop.env, cluster)
         with Ide(desktop, profile, cluster.url, binary=binary) as ide, Agent(ide) as agent:
             write_and_undo(agent)
             work_in_the_editor(agent, profile)
