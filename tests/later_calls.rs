@@ -79,7 +79,7 @@ fn calls_that_are_sent_at_once_all_arrive_and_in_their_order() {
     let line = |id: usize| {
         // Each is turned down as it arrives. Every seventh is one for rmcp.
         let params = read(&format!("COMMIT -- {id}"));
-        let params = if id % 7 == 0 { with(params, "other", json!(1)) } else { params };
+        let params = if id.is_multiple_of(7) { with(params, "other", json!(1)) } else { params };
         format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}))
     };
     agent.write((100..300).map(line).collect::<String>());

@@ -117,7 +117,7 @@ impl Proofs {
         self.may_not_lock.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn is_near(&self) -> bool {
+    fn is_near(&self) -> bool {
         self.is_near.load(Ordering::Relaxed)
     }
 

@@ -148,7 +148,7 @@ impl<'a> Reading<'a> {
             let (rows, proof, columns) = tokio::select! {
                 biased;
                 started = starting => started?,
-                never = stay_awake(), if self.database.proofs.is_near() => match never {},
+                never = stay_awake(), if self.check.depth == Depth::Snapshot => match never {},
             };
             self.database.proofs.note(&self.check, proof);
             self.database.proofs.note_round_trip(sent.elapsed());
@@ -244,7 +244,8 @@ impl Drop for Ending<'_> {
     }
 }
 
-/// Keeps the runtime polling for a moment. A server nearby answers a lookup in about the time that waking a thread takes.
+/// Keeps the runtime polling for a moment. A quiet server nearby answers a lookup in about the time that waking a thread
+/// takes. A busy one may need this core.
 async fn stay_awake() -> Infallible {
     let until = Instant::now() + Duration::from_micros(300);
     while Instant::now() < until {
