@@ -24,7 +24,9 @@ SCHEMA = f"""
     CREATE TABLE events AS SELECT n AS id, n / 4.0 AS amount, md5(n::text) AS label, now() AS at
     FROM generate_series(1, {ROWS}) n;
     ALTER TABLE events ADD PRIMARY KEY (id); CREATE TABLE loaded (LIKE events); CREATE SCHEMA many;
-    SELECT format('CREATE TABLE many.t%s (c%s int)', n, n) FROM generate_series(0, 2000) n \\gexec"""
+    SELECT format('CREATE TABLE many.t%s (c%s int)', n, n) FROM generate_series(0, 2000) n \\gexec
+    SELECT format('CREATE TABLE linked_%s (id int PRIMARY KEY, a int REFERENCES linked_%s, b int REFERENCES linked_%s)',
+                  n, n / 2, n / 5) FROM generate_series(0, 400) n \\gexec"""
 READS = [
     "SELECT * FROM orders WHERE id = {}",
     "SELECT name, email FROM customers WHERE id = {}",
@@ -71,6 +73,9 @@ def work_in_the_editor(agent: Agent, folder: Path) -> None:
     desktop.key("ctrl+t")
     desktop.paste("".join(READS[3].format(n) + ";\n" for n in range(3000)))
     desktop.type("SELECT o.total, c.name FROM orders o JOIN customers c ON c.id = o.customer_id JOIN many.t1 ")
+    for start in ("JOIN many.", " JOIN li"):
+        desktop.type(start)
+        desktop.key(*["t", "BackSpace", "n", "BackSpace"] * 100)
     desktop.key("Escape", "ctrl+t")
     desktop.type("TABLE events;")
     until_seen(agent, lambda: desktop.key("ctrl+Return"), has_rows(ROWS))
@@ -93,7 +98,7 @@ def import_rows(ide: Ide, cluster: Cluster, path: Path) -> None:
 def pan_a_diagram(desktop: Desktop) -> None:
     desktop.wait_until_still((200, 90), (900, 600), 1.5)
     desktop.key("ctrl+6")
-    desktop.wait_until_still((250, 110), (1000, 600), 1.5)
+    desktop.wait_until_still((250, 110), (1000, 600), 5)
     desktop.key(*["Left", "Right"] * 30)
 
 
