@@ -158,6 +158,8 @@ fn the_short_check_of_a_quiet_server_waits_for_locks_and_needs_no_privilege_eith
     let sql = "SELECT f() FROM t";
     let read_until = |agent: &mut Agent, text: &str| {
         eventually(text, || {
+            // It takes one quick answer to show that the server is near.
+            assert_eq!(agent.value("SELECT 1"), "1");
             assert_eq!(agent.value(sql), "1");
             (logged(text) > 0).then_some(())
         });
