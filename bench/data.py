@@ -73,6 +73,12 @@ def pages(agent: Agent, keys: Input) -> None:
         print(f"{name}: median {statistics.median(times):.0f} ms, at most {max(times):.0f} ms", flush=True)
 
 
+def open_import(ide: Ide, path: Path) -> None:
+    ide.command("Import into this table")
+    ide.choose_file(path)
+    ide.desktop.wait_until_still((200, 90), (900, 600), 1.5)
+
+
 def imports(agent: Agent, cluster: Cluster, folder: Path) -> None:
     ide, empty = agent.ide, "TRUNCATE loaded; CHECKPOINT"
     find_table(ide.desktop, "loaded")
@@ -86,9 +92,7 @@ def imports(agent: Agent, cluster: Cluster, folder: Path) -> None:
             cluster.sql(f"\\copy loaded FROM '{path}' CSV HEADER")
             theirs.append(time.perf_counter() - started)
             cluster.sql(empty)
-            ide.command("Import into this table")
-            ide.choose_file(path)
-            ide.desktop.wait_until_still((200, 90), (900, 600), 1.5)
+            open_import(ide, path)
             started = time.perf_counter()
             ide.desktop.key("ctrl+Return")
             while ide.desktop.pixel((5, 700)).startswith("9"):

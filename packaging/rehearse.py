@@ -12,7 +12,7 @@ from pathlib import Path
 
 import mcpbench
 from cluster import Cluster
-from data import find_table, has_rows, until_seen
+from data import find_table, has_rows, open_import, until_seen
 from desktop import Desktop, until
 from ide import SHOP, Agent, Ide
 from write import approve
@@ -88,9 +88,7 @@ def work_in_the_editor(agent: Agent, folder: Path) -> None:
 def import_rows(ide: Ide, cluster: Cluster, path: Path) -> None:
     find_table(ide.desktop, "loaded")
     ide.desktop.key("Return")
-    ide.command("Import into this table")
-    ide.choose_file(path)
-    ide.desktop.wait_until_still((200, 90), (900, 600), 1.5)
+    open_import(ide, path)
     ide.desktop.key("ctrl+Return")
     until("the import", lambda: cluster.sql("SELECT count(*) FROM loaded") == str(ROWS))
 

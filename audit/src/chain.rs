@@ -35,6 +35,10 @@ impl Tail {
         Self { lock: KeptOpen::new(files::beside(&log, "lock")), log: KeptOpen::new(log), mark: None }
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.log.path
+    }
+
     pub(crate) fn lock(&mut self) -> io::Result<Lock> {
         Lock::take(&mut self.lock)
     }

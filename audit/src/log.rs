@@ -17,7 +17,6 @@ const ROTATE_AT: u64 = 64 << 20;
 /// Append a call's decision before it runs, and for a write also wait for [`Syncer::sync`]. After an error, refuse
 /// calls until `probe` succeeds.
 pub struct Log {
-    path: PathBuf,
     rotate_at: u64,
     /// Makes this process's call and client numbers unique in the log.
     run_id: String,
@@ -44,8 +43,7 @@ impl Log {
         let random = fastrand::u64(..) ^ u64::from(std::process::id());
         Self {
             syncer: Syncer::new(path.clone()),
-            tail: Tail::of(path.clone()),
-            path,
+            tail: Tail::of(path),
             rotate_at: ROTATE_AT,
             run_id: format!("{:012x}", random & 0xffff_ffff_ffff),
             started: None,
@@ -63,7 +61,7 @@ impl Log {
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.tail.path()
     }
 
     pub fn syncer(&self) -> Syncer {
@@ -102,7 +100,7 @@ impl Log {
         self.write(decision).map_err(|error| {
             let since = jiff::Timestamp::now();
             self.outage.get_or_insert_with(|| Outage { since, cause: error.to_string(), unrecorded_calls: 0 });
-            Error::writing(&self.path)(error)
+            Error::writing(self.path())(error)
         })
     }
 
@@ -147,10 +145,10 @@ impl Log {
 
     /// Settles what dead processes left, then announces this one.
     fn start(&mut self) -> io::Result<(Run, SyncSender<()>)> {
-        let dead = self.tail.lock().and_then(|_lock| Run::dead(&self.path))?;
+        let dead = self.tail.lock().and_then(|_lock| Run::dead(self.path()))?;
         for run in dead {
             // The search can be long, so it does not hold the log's lock.
-            let missing = run.missing_outcomes(&self.path)?;
+            let missing = run.missing_outcomes(self.path())?;
             if !missing.is_empty() {
                 let mut chain = Chain::open(&mut self.tail, self.rotate_at)?;
                 missing.into_iter().try_for_each(|mut outcome| chain.push(&mut outcome))?;
@@ -160,7 +158,7 @@ impl Log {
             }
             run.remove();
         }
-        let run = self.tail.lock().and_then(|_lock| Run::begin(&self.path, &self.run_id))?;
+        let run = self.tail.lock().and_then(|_lock| Run::begin(self.path(), &self.run_id))?;
         Ok((run, self.syncer.in_background()?))
     }
 }

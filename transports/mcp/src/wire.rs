@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use ide99_core::tool::Request;
-use ide99_core::{AgentEvent, ClientId, Failure};
+use ide99_core::{AgentEvent, Failure};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, CustomRequest, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
@@ -59,14 +59,14 @@ pub async fn serve(
     let unseen = UnseenCalls::new(gateway.clone(), client);
     let calls = Calls::new(gateway.clone(), client, outbox.clone());
     let handler = Handler::new(calls.clone(), unseen.clone());
-    let mut shortcut = Shortcut::new(calls, handler.takes_plain_calls.clone());
+    let mut shortcut = Shortcut::new(calls.clone(), handler.takes_plain_calls.clone());
     let wire = Wire { inbox, outbox: outbox.clone(), unseen: unseen.clone() };
     let mut service = tokio::spawn(async move {
         if let Ok(running) = handler.serve(wire).await {
             let _ = running.waiting().await;
         }
     });
-    let reader = Reader { gateway: &gateway, client, messages, outbox: &outbox, unseen, shortcut: &mut shortcut };
+    let reader = Reader { calls: &calls, messages, unseen, shortcut: &mut shortcut };
     let input_ended = tokio::select! {
         () = reader.read(&mut lines, at_end) => true,
         () = outbox.broken.notified() => false,
@@ -93,10 +93,8 @@ async fn turn_away(mut lines: Lines<impl AsyncRead + Unpin>, outbox: Arc<Outbox>
 }
 
 struct Reader<'a> {
-    gateway: &'a Gateway,
-    client: ClientId,
+    calls: &'a Calls,
     messages: mpsc::Sender<ClientJsonRpcMessage>,
-    outbox: &'a Arc<Outbox>,
     unseen: UnseenCalls,
     shortcut: &'a mut Shortcut,
 }
@@ -105,7 +103,7 @@ impl Reader<'_> {
     async fn read(mut self, lines: &mut Lines<impl AsyncRead + Unpin>, at_end: AtEnd) {
         while let Some(line) = lines.next().await {
             let (messages, reply) = match line {
-                Line::Message(line) => self.outbox.ledger.unpack(line),
+                Line::Message(line) => self.calls.outbox.ledger.unpack(line),
                 Line::TooLong { note, reply } => {
                     self.pass(note).await;
                     (Vec::new(), Some(reply))
@@ -118,12 +116,12 @@ impl Reader<'_> {
             if !is_open {
                 return;
             }
-            self.outbox.room().await;
+            self.calls.outbox.room().await;
         }
         // Once rmcp hears of the end it gives open calls five seconds. Each has a deadline of its own.
         if at_end == AtEnd::Answer {
             tokio::select! {
-                () = self.outbox.ledger.all_answered() => {}
+                () = self.calls.outbox.ledger.all_answered() => {}
                 () = self.messages.closed() => {}
             }
         }
@@ -131,22 +129,23 @@ impl Reader<'_> {
 
     /// False once the client or rmcp is gone.
     async fn pass(&mut self, line: Vec<u8>) -> bool {
+        let Calls { gateway, client, outbox, .. } = self.calls;
         let head = match Head::parse(&line) {
             Ok(head) => head,
             Err(reply) => return self.reply(Some(reply)).await,
         };
         if head.id == pact::GREETING_ID {
             if let Some(timeout) = pact::call_timeout(&head) {
-                self.gateway.tell(AgentEvent::Waits { client: self.client, timeout });
+                gateway.tell(AgentEvent::Waits { client: *client, timeout });
             }
-            self.outbox.is_bridge.store(true, Ordering::Relaxed);
-            return self.reply(self.outbox.ledger.answer(&head.id, pact::promise())).await;
+            outbox.is_bridge.store(true, Ordering::Relaxed);
+            return self.reply(outbox.ledger.answer(&head.id, pact::promise())).await;
         }
         if pact::is_unread(&head) {
             let request = Request::unread(head.param("name").as_str().unwrap_or_default());
-            return self.gateway.call(self.client, request).1.recv().await.is_some();
+            return gateway.call(*client, request).1.recv().await.is_some();
         }
-        let due = self.outbox.ledger.read(&head);
+        let due = outbox.ledger.read(&head);
         // It must not overtake a call that rmcp has yet to pass on.
         if self.unseen.is_empty() && self.shortcut.take(&head) {
             return true;
@@ -155,14 +154,14 @@ impl Reader<'_> {
         let is_open = match decode(&head, &line, &self.unseen) {
             Ok(Some(message)) => self.messages.send(message).await.is_ok(),
             Ok(None) => true,
-            Err(reply) => self.reply(self.outbox.ledger.answer(&head.id, reply)).await,
+            Err(reply) => self.reply(outbox.ledger.answer(&head.id, reply)).await,
         };
         is_open && self.reply(due).await
     }
 
     async fn reply(&self, line: Option<Vec<u8>>) -> bool {
         match line {
-            Some(line) => self.outbox.send(line).await.is_ok(),
+            Some(line) => self.calls.outbox.send(line).await.is_ok(),
             None => true,
         }
     }
