@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use crate::chain::{Chain, Tail};
-use crate::run::Run;
+use crate::run::{Note, Run};
 use crate::{Entry, Error, Event, Record, Syncer};
 
 const ROTATE_AT: u64 = 64 << 20;
@@ -20,7 +20,7 @@ pub struct Log {
     rotate_at: u64,
     /// Makes this process's call and client numbers unique in the log.
     run_id: String,
-    started: Option<(Run, SyncSender<()>)>,
+    started: Option<Started>,
     tail: Tail,
     /// Allowed calls without an outcome line, oldest first, each with the `prev` of its decision.
     open_calls: VecDeque<(Option<String>, String)>,
@@ -28,6 +28,12 @@ pub struct Log {
     unwritten: VecDeque<Record>,
     outage: Option<Outage>,
     syncer: Syncer,
+}
+
+struct Started {
+    run: Run,
+    note: Arc<Note>,
+    sync_due: SyncSender<()>,
 }
 
 struct Outage {
@@ -106,7 +112,7 @@ impl Log {
 
     fn write(&mut self, decision: Option<Record>) -> io::Result<()> {
         self.syncer.take_failure()?;
-        let (run, sync_due) = match self.started {
+        let Started { run, note, sync_due } = match self.started {
             Some(ref started) => started,
             None => {
                 let started = self.start()?;
@@ -121,8 +127,7 @@ impl Log {
             chain.push(outcome)?;
             self.open_calls.retain(|(id, _)| *id != outcome.call_id);
             self.unwritten.pop_front();
-            // An older note only makes a search after a crash longer.
-            let _ = run.note_oldest_open_call(self.open_calls.front().map(|(_, prev)| prev.as_str()));
+            note.call_ended(self.open_calls.front().map(|(_, prev)| prev.clone()));
         }
         if let Some(Outage { since, cause, unrecorded_calls }) = &self.outage {
             let message = format!(
@@ -133,7 +138,7 @@ impl Log {
         }
         if let Some(mut decision) = decision {
             if decision.opens_a_call() && self.open_calls.is_empty() {
-                run.note_oldest_open_call(Some(&chain.head))?;
+                note.first_call_opens(&chain.head)?;
             }
             chain.push(&mut decision)?;
             if decision.opens_a_call() {
@@ -144,7 +149,7 @@ impl Log {
     }
 
     /// Settles what dead processes left, then announces this one.
-    fn start(&mut self) -> io::Result<(Run, SyncSender<()>)> {
+    fn start(&mut self) -> io::Result<Started> {
         let dead = self.tail.lock().and_then(|_lock| Run::dead(self.path()))?;
         for run in dead {
             // The search can be long, so it does not hold the log's lock.
@@ -158,8 +163,9 @@ impl Log {
             }
             run.remove();
         }
-        let run = self.tail.lock().and_then(|_lock| Run::begin(self.path(), &self.run_id))?;
-        Ok((run, self.syncer.in_background()?))
+        let (run, note) = self.tail.lock().and_then(|_lock| Run::begin(self.path(), &self.run_id))?;
+        let note = Arc::new(note);
+        Ok(Started { run, sync_due: self.syncer.in_background(note.clone())?, note })
     }
 }
 
@@ -171,9 +177,9 @@ impl Drop for Log {
             tracing::error!(%error, "the last lines of the audit log may be missing");
         }
         match self.started.take() {
-            Some((run, _)) if self.open_calls.is_empty() => run.remove(),
+            Some(Started { run, .. }) if self.open_calls.is_empty() => run.remove(),
             // The syncer may keep the file open, and with it the lock, for a while yet.
-            Some((run, _)) => drop(fs2::FileExt::unlock(&*run.file)),
+            Some(Started { run, .. }) => drop(fs2::FileExt::unlock(&*run.file)),
             None => {}
         }
     }

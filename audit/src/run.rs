@@ -1,13 +1,14 @@
 //! Tells calls that a dead process left open from calls that a live one is still running.
 //!
 //! Each writing process keeps a locked file in `mcp-audit.log.runs/`. The system drops the lock however the process
-//! ends. The file holds the `prev` of the process's oldest open call, so the search for its calls stops there.
+//! ends. The file holds the `prev` of the process's oldest open call, or of a call just before it, so the search for its
+//! calls stops there.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::{Event, Outcome, Record, files, read};
 
@@ -19,22 +20,59 @@ pub(crate) struct Run {
     pub(crate) file: Arc<File>,
 }
 
+/// What a live run's file says. One that lags only makes a search longer, so a burst of calls writes it once.
+pub(crate) struct Note {
+    file: Arc<File>,
+    oldest: Mutex<Oldest>,
+}
+
+#[derive(Default)]
+struct Oldest {
+    open: Option<String>,
+    written: Option<String>,
+}
+
+impl Note {
+    /// Call it before the line of a call that opens while no other is open.
+    pub(crate) fn first_call_opens(&self, prev: &str) -> io::Result<()> {
+        let mut oldest = self.oldest();
+        oldest.open = Some(prev.to_owned());
+        if oldest.written.is_some() { Ok(()) } else { self.write(&mut oldest) }
+    }
+
+    pub(crate) fn call_ended(&self, oldest_open: Option<String>) {
+        self.oldest().open = oldest_open;
+    }
+
+    pub(crate) fn catch_up(&self) -> io::Result<()> {
+        let mut oldest = self.oldest();
+        if oldest.open == oldest.written { Ok(()) } else { self.write(&mut oldest) }
+    }
+
+    fn write(&self, oldest: &mut Oldest) -> io::Result<()> {
+        oldest.written = None;
+        (&*self.file).rewind()?;
+        (&*self.file).write_all(oldest.open.as_deref().unwrap_or(IDLE).as_bytes())?;
+        oldest.written.clone_from(&oldest.open);
+        Ok(())
+    }
+
+    fn oldest(&self) -> MutexGuard<'_, Oldest> {
+        self.oldest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Run {
     /// Call this and [`Run::dead`] under the log's lock, or a file could be seen before it is locked.
-    pub(crate) fn begin(log: &Path, id: &str) -> io::Result<Self> {
+    pub(crate) fn begin(log: &Path, id: &str) -> io::Result<(Self, Note)> {
         let path = files::beside(log, "runs").join(id);
-        let file = files::open_private(&path, File::options().write(true))?;
+        let file = Arc::new(files::open_private(&path, File::options().write(true))?);
         if !files::try_lock(&file)? {
             return Err(io::Error::other(format!("{} is locked", path.display())));
         }
-        let run = Self { path, file: Arc::new(file) };
-        run.note_oldest_open_call(None)?;
-        Ok(run)
-    }
-
-    pub(crate) fn note_oldest_open_call(&self, prev: Option<&str>) -> io::Result<()> {
-        (&*self.file).rewind()?;
-        (&*self.file).write_all(prev.unwrap_or(IDLE).as_bytes())
+        let note = Note { file: file.clone(), oldest: Mutex::default() };
+        note.write(&mut note.oldest())?;
+        Ok((Self { path, file }, note))
     }
 
     /// Claims the runs whose process has ended.

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::Error;
+use crate::run::Note;
 
 /// Leaves the sync itself half of the promised second.
 const DELAY: Duration = Duration::from_millis(500);
@@ -49,13 +50,14 @@ impl Syncer {
     }
 
     /// Starts a thread that syncs shortly after each message, and ends with the sender.
-    pub(crate) fn in_background(&self) -> io::Result<SyncSender<()>> {
+    pub(crate) fn in_background(&self, note: Arc<Note>) -> io::Result<SyncSender<()>> {
         let (sender, due) = sync_channel(1);
         let syncer = self.clone();
         std::thread::Builder::new().name("audit-sync".to_owned()).spawn(move || {
             while due.recv().is_ok() {
                 std::thread::sleep(DELAY);
                 let _ = due.try_recv();
+                let _ = note.catch_up();
                 // A failure is kept, and refuses the next append.
                 let _ = syncer.sync();
             }

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
+use std::time::Duration;
 
 use super::*;
 
@@ -81,6 +82,27 @@ fn only_a_dead_process_has_its_calls_recorded_as_unknown() {
     assert_eq!(sound(&path).open_calls, 0);
     drop(live);
     assert_eq!(path.with_added_extension("runs").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_call_left_open_is_found_after_a_burst_and_after_a_pause() {
+    for pauses in [false, true] {
+        let (_dir, path) = scratch();
+        let mut log = Log::new(&path);
+        whole_calls(&mut log, 1..20);
+        let run = path.with_added_extension("runs").read_dir().unwrap().next().unwrap().unwrap().path();
+        // At rest it leaves nothing to search for. Windows lets nobody else read a locked file.
+        if pauses && cfg!(unix) {
+            let is_at_rest = || std::fs::read_to_string(&run).unwrap().starts_with('-');
+            assert!((0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(10))).any(|_| is_at_rest()));
+        }
+        log.append(&approval(20)).unwrap();
+        whole_calls(&mut log, 21..23);
+        drop(log);
+        Log::new(&path).probe().unwrap();
+        let unknown = records(&path).into_iter().filter(|record| record.outcome == Some(Outcome::Unknown));
+        assert_eq!(unknown.map(|record| record.call_id.unwrap().split_off(13)).collect::<Vec<_>>(), ["20"]);
+    }
 }
 
 #[test]
