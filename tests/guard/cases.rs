@@ -198,10 +198,13 @@ fn a_user_cast_between_built_in_types_is_found_without_being_named() {
         "CREATE FUNCTION noisy(int) RETURNS text LANGUAGE sql AS 'SELECT pg_stat_reset()::text';
          CREATE CAST (int AS text) WITH FUNCTION noisy(int) AS IMPLICIT",
     );
-    assert_contains(
-        Agent::serve(&db.url()).query("SELECT upper(1)"),
-        "the cast from integer to text reaches pg_stat_reset()",
-    );
+    let mut agent = Agent::serve(&db.url());
+    for sql in
+        ["SELECT upper(1)", "SELECT 1, CASE WHEN true THEN 1 ELSE text 'a' END", "SELECT 1 UNION SELECT text 'a'"]
+    {
+        assert_contains(agent.query(sql), "the cast from integer to text reaches pg_stat_reset()");
+    }
+    assert_eq!(agent.query("SELECT 1 AS ok, 'a', NULL")["rows"], json!([["1", "a", null]]));
 }
 
 #[test]

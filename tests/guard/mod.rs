@@ -1,5 +1,6 @@
 //! The SQL guard: a write never runs unasked, and an ordinary read never asks.
 
+mod busy;
 mod cases;
 mod check;
 mod coverage;

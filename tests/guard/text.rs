@@ -197,3 +197,49 @@ fn a_script_may_have_only_what_migrations_usually_have() {
         assert_eq!(highest(script), Some(expected), "{script}");
     }
 }
+
+#[test]
+fn only_a_list_of_plain_constants_is_a_ping() {
+    for sql in ["SELECT 1", "select 1 as ok;", "/* up? */ SELECT 'a' AS \"B\", TRUE, null -- yes"] {
+        assert!(classify(sql).is_ping(), "{sql}");
+    }
+    let more = [
+        "",
+        "1,",
+        "x",
+        "\"true\"",
+        "-1",
+        "(1)",
+        "1 + 1",
+        "1::text",
+        "text 'a'",
+        "N'a'",
+        "U&'a'",
+        r"'a\'",
+        "1e1",
+        "$1",
+        "1 x",
+        "1 AS",
+        "1 AS x y",
+        "1 AS x.y",
+        "1, f()",
+        "1 FROM t",
+        "1 AS x FROM t",
+        "1 INTO t",
+        "1 WHERE 1",
+        "1 LIMIT true",
+        "1 ORDER BY 1",
+        "DISTINCT 1",
+        "1 UNION SELECT 2",
+        "1 FOR UPDATE",
+        "'a' COLLATE \"C\"",
+        "true.f",
+        "null IS NULL",
+        "current_user",
+        "1; SELECT 2",
+    ];
+    for list in more {
+        assert!(!classify(&format!("SELECT {list}")).is_ping(), "{list}");
+    }
+    assert!(!classify("EXPLAIN SELECT 1").is_ping());
+}

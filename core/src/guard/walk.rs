@@ -58,8 +58,10 @@ pub fn walk(
     };
     let runs = !statement.only_planned;
     let access = Access { events: Events::NONE, runs, scope: 0, reader, is_child: false, is_kept: false, within: None };
-    walk.run_in(access, None);
-    walk.follow(&statement.references, access, None);
+    if !statement.is_ping {
+        walk.run_in(access, None);
+        walk.follow(&statement.references, access, None);
+    }
     walk.finish();
     walk.check_script(access);
     let loses_nothing = walk.loses_nothing(access);

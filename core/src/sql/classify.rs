@@ -27,6 +27,7 @@ pub struct Classification {
     /// A plain EXPLAIN: planned, never executed.
     pub(crate) only_planned: bool,
     pub(crate) needs_no_transaction: bool,
+    pub(crate) is_ping: bool,
     /// False where it only drops, grants or maintains what it names, and so gets at no value.
     pub(crate) may_read_values: bool,
     pub(crate) needs: Needs,
@@ -50,6 +51,11 @@ pub(crate) enum Needs {
 impl Classification {
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// It selects only constants, as `SELECT 1` does, so no definition bears on what it runs.
+    pub fn is_ping(&self) -> bool {
+        self.is_ping
     }
 
     /// The verdict of the text and the catalog together.
@@ -110,6 +116,7 @@ impl Classification {
         self.verdict.merge(&other.verdict);
         self.changes |= other.changes;
         self.malformed |= other.malformed;
+        self.is_ping = false;
         self.may_read_values |= other.may_read_values;
         self.needs_no_transaction |= other.needs_no_transaction;
         self.needs = self.needs.max(other.needs);
@@ -172,7 +179,19 @@ pub(crate) fn classify_statement(sql: &str, parses: bool) -> Classification {
     }
     judge_names(statement, &mut found);
     found.needs_no_transaction = commands::needs_no_transaction(whole);
+    found.is_ping = whole.strip("select").is_some_and(|list| list.split(",").all(is_plain_constant));
     found
+}
+
+/// Anything more, even a sign or brackets, is left to the walk. A backslash would mean what a setting says.
+fn is_plain_constant(item: Phrase<'_>) -> bool {
+    let (value, label) = (item.before(1), item.after(1));
+    let is_plain = match value.items.first().map(|lexeme| lexeme.kind) {
+        Some(TokenKind::Number) => value.text().bytes().all(|byte| byte.is_ascii_digit()),
+        Some(TokenKind::String) => value.text().starts_with('\'') && !value.text().contains('\\'),
+        _ => matches!(value.word(0), "true" | "false" | "null"),
+    };
+    is_plain && (label.is_empty() || label.strip("as").is_some_and(|name| name.len() == 1 && name.name(0).is_some()))
 }
 
 /// Whether the number that the server gives at the statement's end is of rows that it returned, and not changed.

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod defaults;
+mod ending;
 mod fresh;
 mod guard;
 mod hidden;
@@ -15,7 +16,6 @@ mod reading;
 mod report;
 mod run;
 mod situation;
-mod stamp;
 mod standalone;
 mod statement;
 mod steps;

@@ -2,21 +2,19 @@
 
 mod one_message;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use ide99_core::guard::Findings;
 use ide99_core::sql::{self, Classification};
 use ide99_core::{Column, ErrorCode, Failure, Permit};
 use tokio::time::Instant;
-use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
 
 pub(crate) use self::one_message::statement_in;
 use super::Database;
+use super::ending::Ending;
 use super::fresh::{self, Locks};
 use super::pool::Lease;
 use super::proof::{Depth, Prelude, Proving};
@@ -108,7 +106,7 @@ impl<'a> Reading<'a> {
     /// statement that was judged.
     pub(super) async fn begin(&mut self, lease: &mut Lease, sql: &str) -> Result<(), Failure> {
         loop {
-            match self.accept(lease, sql).await.map(|(_, ending)| std::mem::forget(ending)) {
+            match self.accept(lease, sql).await.map(|(_, ending)| ending.waive()) {
                 Ok(()) => return Ok(()),
                 Err(unaccepted) => self.recover(lease, unaccepted).await?,
             }
@@ -141,16 +139,13 @@ impl<'a> Reading<'a> {
     async fn attempt(&mut self, lease: &Lease) -> Result<(Rows, Arc<[Column]>), Unaccepted> {
         // Positions count other characters in a database without an encoding.
         if let Some(statement) = self.sole.filter(|_| !lease.is_recoded()) {
-            let ((prelude, ending), sent) = (self.prelude(lease).await?, Instant::now());
+            let ((prelude, ending), sent) =
+                (self.prelude(lease, !self.classification.is_ping()).await?, Instant::now());
             let (message, offset) = one_message::text(&prelude, statement);
             self.offset = offset;
-            let starting = one_message::start(lease, &prelude, &message, &self.check.basis, ending);
-            let (rows, proof, columns) = tokio::select! {
-                biased;
-                started = starting => started?,
-                never = stay_awake(), if self.check.depth == Depth::Snapshot => match never {},
-            };
-            self.database.proofs.note(&self.check, proof);
+            let (rows, findings, columns) =
+                one_message::start(lease, &prelude, &message, &self.check.basis, ending).await?;
+            self.database.proofs.note(&self.check, lease.pid(), findings);
             self.database.proofs.note_round_trip(sent.elapsed());
             match columns {
                 Some(columns) => return Ok((rows, columns)),
@@ -161,25 +156,33 @@ impl<'a> Reading<'a> {
         Ok((Rows::of(lease, self.sql).await.map_err(Unaccepted::Statement)?, accepted.columns.into()))
     }
 
-    async fn accept<'s>(&mut self, lease: &'s Lease, sql: &'s str) -> Result<(Accepted<'s>, Ending<'s>), Unaccepted> {
-        let (prelude, ending) = self.prelude(lease).await?;
+    async fn accept<'s>(&mut self, lease: &'s Lease, sql: &'s str) -> Result<(Accepted<'s>, Ending), Unaccepted> {
+        let (prelude, ending) = self.prelude(lease, true).await?;
         Ok((Accepted::behind(lease, &prelude.sql, sql).await?, ending))
     }
 
-    async fn prelude<'s>(&mut self, lease: &'s Lease) -> Result<(Prelude, Ending<'s>), Unaccepted> {
+    async fn prelude(&mut self, lease: &Lease, is_checked: bool) -> Result<(Prelude, Ending), Unaccepted> {
         // The first attempt gets the round figure that the agent asked for.
         let is_first = self.setbacks == 0 && !self.has_waited;
         let spent = if is_first { Duration::ZERO } else { self.started.elapsed() };
         let timeout = self.timeout.map(|timeout| timeout.saturating_sub(spent));
-        // A new connection may have other limits, or lead to another server.
+        // A new connection may have other limits.
         let checks_limits = self.findings.is_presumed && (lease.is_fresh() || lease.has_rested());
-        if lease.is_fresh() {
-            self.check.depth = Depth::Lookups;
-        }
-        let ending = Ending(lease.client());
+        let mut prelude = Prelude::unchecked(timeout, checks_limits.then_some(&self.check.basis.situation));
+        self.check.suit(lease);
+        let ending = Ending::of(lease);
         lease.take_notices();
-        let prelude = self.check.prelude(lease, (timeout, &self.settings), checks_limits).await;
-        Ok((prelude.map_err(Unaccepted::Prelude)?, ending))
+        if is_checked {
+            prelude = self.check.guard(lease, prelude).await.map_err(Unaccepted::Prelude)?;
+        }
+        // Last, so that the check does not run under them.
+        prelude.sql += &self.settings;
+        Ok((prelude, ending))
+    }
+
+    fn is_past_statement(&self, position: Option<u32>) -> bool {
+        let within = position.and_then(|at| at.checked_sub(self.offset)).filter(|_| self.offset > 0);
+        within.zip(self.sole).is_some_and(|(at, statement)| at as usize > statement.chars().count())
     }
 
     /// Deals with what kept the statement from being sent, unless that is final.
@@ -193,6 +196,11 @@ impl<'a> Reading<'a> {
                 return Ok(());
             }
             Unaccepted::Prelude(error) => (failure(&error), !blames_connection(&error)),
+            // The server's complaint about an unfinished statement would quote what follows it.
+            Unaccepted::Statement(error) if self.is_past_statement(failure(&error).position) => {
+                (self.sole, self.offset) = (None, 0);
+                return Ok(());
+            }
             Unaccepted::Statement(error) if !blames_connection(&error) => {
                 return self.wait(lease, failure(&error)).await;
             }
@@ -202,7 +210,7 @@ impl<'a> Reading<'a> {
             return self.wait(lease, failure).await;
         }
         let is_stale = fresh::is_stale(&failure);
-        if is_prelude && !is_stale && self.check.depth == Depth::Snapshot {
+        if is_prelude && !is_stale && self.check.takes_chances() {
             if failure.sqlstate.as_deref() == Some(SqlState::INSUFFICIENT_PRIVILEGE.code()) {
                 self.database.proofs.note_missing_privilege();
             }
@@ -233,23 +241,4 @@ impl<'a> Reading<'a> {
         (self.check.depth, self.check.locks) = (Depth::Lookups, locks);
         Ok(())
     }
-}
-
-/// Ends the transaction without waiting for the answer.
-struct Ending<'a>(&'a Client);
-
-impl Drop for Ending<'_> {
-    fn drop(&mut self) {
-        let _ = self.0.batch_execute(Session::END_OF_READ).now_or_never();
-    }
-}
-
-/// Keeps the runtime polling for a moment. A quiet server nearby answers a lookup in about the time that waking a thread
-/// takes. A busy one may need this core.
-async fn stay_awake() -> Infallible {
-    let until = Instant::now() + Duration::from_micros(300);
-    while Instant::now() < until {
-        tokio::task::yield_now().await;
-    }
-    std::future::pending().await
 }

@@ -8,6 +8,7 @@ use ide99_core::{Column, Failure, clip};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, SimpleQueryMessage, SimpleQueryRow, SimpleQueryStream};
 
+use super::ending::Ending;
 use super::pool::Lease;
 use crate::connect::{Rollback, Session};
 
@@ -109,7 +110,10 @@ pub(super) fn blames_connection(error: &tokio_postgres::Error) -> bool {
 }
 
 pub(super) struct Rows {
-    stream: Pin<Box<SimpleQueryStream>>,
+    /// `None` once there is nothing more to read.
+    stream: Option<Pin<Box<SimpleQueryStream>>>,
+    /// Stands in for an end in the statement's own message, until that is known to have run.
+    ending: Option<Ending>,
     /// The number in the command tag, once the statement has ended.
     pub count: u64,
 }
@@ -117,22 +121,40 @@ pub(super) struct Rows {
 impl Rows {
     /// For text that is known to hold no second statement of an agent's.
     pub(super) async fn of(session: &Session, sql: &str) -> Result<Self, tokio_postgres::Error> {
-        Ok(Self { stream: Box::pin(session.client().simple_query_raw(sql).await?), count: 0 })
+        Ok(Self { stream: Some(Box::pin(session.client().simple_query_raw(sql).await?)), ending: None, count: 0 })
+    }
+
+    /// For text in which the end of the transaction follows the statement.
+    pub(super) fn ended_inline(self, ending: Ending) -> Self {
+        Self { ending: Some(ending), ..self }
     }
 
     pub(super) async fn message(&mut self) -> Result<Option<SimpleQueryMessage>, tokio_postgres::Error> {
-        self.stream.try_next().await
+        let Some(stream) = &mut self.stream else { return Ok(None) };
+        stream.try_next().await.inspect_err(|_| self.ending = None)
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<SimpleQueryRow>, Failure> {
-        while let Some(message) = self.stream.try_next().await.map_err(|error| failure(&error))? {
+        while let Some(message) = self.message().await.map_err(|error| failure(&error))? {
             match message {
                 SimpleQueryMessage::Row(row) => return Ok(Some(row)),
-                SimpleQueryMessage::CommandComplete(count) => self.count = count,
+                SimpleQueryMessage::CommandComplete(count) => {
+                    self.count = count;
+                    if self.ending.is_some() {
+                        self.finish().await;
+                    }
+                }
                 _ => {}
             }
         }
         Ok(None)
+    }
+
+    /// Reads past the inline end. If that fails, the statement has still succeeded.
+    async fn finish(&mut self) {
+        while let Ok(Some(_)) = self.message().await {}
+        self.ending.take().into_iter().for_each(Ending::waive);
+        self.stream = None;
     }
 }
 

@@ -16,11 +16,31 @@ use super::{Session, failure};
 /// A `SELECT` of our own, and the text of its `$n` parameters.
 pub(crate) type Query<'a> = (&'a str, &'a [Option<&'a str>]);
 
+/// Such a query that runs too often to be named anew each time.
+pub(crate) struct Frequent {
+    sql: String,
+    name: String,
+}
+
+impl Frequent {
+    pub(crate) fn new(sql: String) -> Self {
+        Self { name: statement_name(&sql), sql }
+    }
+
+    /// For after [`Session::begin_with`] has been given it.
+    pub(crate) fn push_execution(&self, script: &mut String, parameters: &[Option<&str>]) {
+        push_execution(script, &self.name, parameters);
+    }
+}
+
 /// The session's own path is kept in `ide99.schemas` (a `name[]`) for queries that resolve a name as the user would.
 const SETTINGS: &str = "\
     SELECT pg_catalog.set_config('ide99.schemas', pg_catalog.concat(pg_catalog.current_schemas(true)), true);\
     SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;";
 const LIST_PREPARED: &str = "SELECT name FROM pg_catalog.pg_prepared_statements";
+
+/// Each prepared statement takes some of the backend's memory, so past this many it gets none that it can do without.
+const ROOM: usize = 64;
 
 /// Never lengthens the role's own limit.
 pub(crate) const TIME_LIMITS: &str = "\
@@ -89,39 +109,48 @@ impl Session {
         run(sql).await.map_err(|error| failure(&error))
     }
 
-    /// SQL that starts the caller's transaction and runs `first`, then `gate` under the transaction's own settings, and
-    /// then the queries under ours. With how many results come before the gate's, apart from those of `first`.
+    /// SQL that starts the caller's transaction, in which `frequent` and the queries can then be executed. Both it and
+    /// `begin` come with the number of their results.
     ///
     /// If any of them is new to this session, the transaction may have begun on return, and the SQL goes on with it.
-    pub(crate) async fn embed(
+    pub(crate) async fn begin_with(
         &self,
-        (begin, first): (&str, &str),
-        gate: Query<'_>,
+        (begin, results): (String, usize),
+        frequent: &[&Frequent],
         queries: &[Query<'_>],
     ) -> Result<(String, usize), tokio_postgres::Error> {
-        let all = [&[gate], queries].concat();
-        let names = statement_names(&all);
-        let ended = |sql: &str| apart(sql) + ";";
-        let begin = format!("{begin};");
-        let is_prepared = self.has_prepared(&names);
-        let start = if is_prepared {
-            begin
-        } else {
-            let (script, is_direct) = Box::pin(self.preparations(&begin, &all, &names)).await?;
-            self.note_prepared(&names, is_direct);
-            script.strip_prefix(&begin).map_or_else(|| ended(&script), |rest| begin.clone() + &ended(rest))
-        };
-        let rest = if queries.is_empty() { String::new() } else { ended(&executions(queries, &names[1..])) };
-        Ok(([&start, " ", first, " ", &executions(&[gate], &names), &rest].concat(), usize::from(!is_prepared)))
+        let mut names = statement_names(queries);
+        if self.has_prepared(frequent.iter().map(|it| &it.name).chain(&names)) {
+            return Ok((begin, results));
+        }
+        names.extend(frequent.iter().map(|it| it.name.clone()));
+        let all: Vec<_> = queries.iter().copied().chain(frequent.iter().map(|it| (&*it.sql, &[][..]))).collect();
+        let (script, is_direct) = Box::pin(self.preparations(&begin, &all, &names)).await?;
+        self.note_prepared(&names, is_direct);
+        Ok(match script.strip_prefix(&begin) {
+            Some(rest) => (begin + &apart(rest) + ";", results + 1),
+            None => (apart(&script) + ";", 1),
+        })
     }
 
     /// As [`unprepared`], but quicker for queries that [`Self::catalog`] has run on this very backend.
     pub(crate) fn inline(&self, queries: &[Query<'_>]) -> String {
         let names = statement_names(queries);
-        match self.keeps_prepared.load(Ordering::Relaxed) && self.has_prepared(&names) {
-            true => apart(&executions(queries, &names)),
+        match self.has_own_backend() && self.has_prepared(&names) {
+            true => prepared(queries),
             false => unprepared(queries),
         }
+    }
+
+    /// False behind a pooler, and while that is not known.
+    pub(crate) fn has_own_backend(&self) -> bool {
+        self.keeps_prepared.load(Ordering::Relaxed)
+    }
+
+    /// Whether its own backend has the query, or room for it.
+    pub(crate) fn can_keep(&self, query: &Frequent) -> bool {
+        let prepared = self.prepared();
+        self.has_own_backend() && (prepared.len() < ROOM || prepared.contains(&query.name))
     }
 
     /// For when the backend has said that it lacks a statement.
@@ -130,9 +159,9 @@ impl Session {
         self.prepared().clear();
     }
 
-    fn has_prepared(&self, names: &[String]) -> bool {
+    fn has_prepared<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> bool {
         let prepared = self.prepared();
-        names.iter().all(|name| prepared.contains(name))
+        names.into_iter().all(|name| prepared.contains(name))
     }
 
     fn note_prepared(&self, names: &[String], is_direct: bool) {
@@ -191,7 +220,12 @@ impl Session {
     }
 }
 
-/// SQL that runs the queries unprepared inside the caller's transaction, and leaves its settings as they were.
+/// SQL that runs prepared queries inside the caller's transaction, and leaves its settings as they were.
+pub(crate) fn prepared(queries: &[Query<'_>]) -> String {
+    apart(&executions(queries, &statement_names(queries)))
+}
+
+/// The same for queries that are not prepared.
 pub(crate) fn unprepared(queries: &[Query<'_>]) -> String {
     let mut script = String::new();
     for (sql, parameters) in queries {
@@ -250,16 +284,18 @@ impl Drop for Rollback<'_> {
 }
 
 fn executions(queries: &[Query<'_>], names: &[String]) -> String {
-    let mut script = String::with_capacity(256);
-    for ((_, parameters), name) in queries.iter().zip(names) {
-        script.extend(["EXECUTE ", name]);
-        for (at, text) in parameters.iter().enumerate() {
-            script.push(if at == 0 { '(' } else { ',' });
-            push_literal(&mut script, *text);
-        }
-        script += if parameters.is_empty() { ";" } else { ");" };
-    }
+    let mut script = String::new();
+    queries.iter().zip(names).for_each(|((_, parameters), name)| push_execution(&mut script, name, parameters));
     script
+}
+
+fn push_execution(script: &mut String, name: &str, parameters: &[Option<&str>]) {
+    script.extend(["EXECUTE ", name]);
+    for (at, text) in parameters.iter().enumerate() {
+        script.push(if at == 0 { '(' } else { ',' });
+        push_literal(script, *text);
+    }
+    script.push_str(if parameters.is_empty() { ";" } else { ");" });
 }
 
 fn results(messages: Vec<SimpleQueryMessage>) -> Results {

@@ -21,7 +21,7 @@ mod tap;
 mod tests;
 mod tls;
 
-pub(crate) use catalog::{Query, Rollback, TIME_LIMITS, unprepared};
+pub(crate) use catalog::{Frequent, Query, Rollback, TIME_LIMITS, prepared, unprepared};
 pub use connector::Connector;
 pub(crate) use error::failure;
 pub use error::{Cause, ConnectError, SpecError};

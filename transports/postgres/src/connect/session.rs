@@ -53,6 +53,10 @@ struct Notices {
 
 impl Notices {
     fn push(&mut self, notice: &DbError) {
+        // An agent never sends ROLLBACK, so this is about one of ours that came to be needless.
+        if !self.is_for_person && notice.routine() == Some("UserAbortTransactionBlock") {
+            return;
+        }
         if self.kept.len() == if self.is_for_person { MOST_NOTICES_FOR_PERSON } else { MOST_NOTICES } {
             self.dropped += 1;
             return;
@@ -72,7 +76,7 @@ impl Notices {
 
 /// Dropping a session closes its socket at once, even in the middle of a query. It lives on the runtime that opened it.
 pub(crate) struct Session {
-    client: Client,
+    client: Arc<Client>,
     driver: JoinHandle<()>,
     notices: Arc<Mutex<Notices>>,
     server_version: String,
@@ -119,7 +123,7 @@ impl Session {
         let tap = if handshake.began() { handshake.switches.clone() } else { plain };
         let prepared = Mutex::default();
         let session = Self {
-            client,
+            client: Arc::new(client),
             driver,
             notices,
             server_version,
@@ -194,14 +198,19 @@ impl Session {
 
     /// SQL that is true only where no pooler stands in between, as a pooler announces a PID of its own making.
     pub(crate) fn is_direct(&self) -> String {
-        format!("(pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) '{}')", self.tap.announced_pid.get().unwrap_or(&0))
+        format!("(pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) '{}')", self.pid().unwrap_or(0))
+    }
+
+    /// As announced, so behind a pooler it is no backend's.
+    pub(crate) fn pid(&self) -> Option<i32> {
+        self.tap.announced_pid.get().copied()
     }
 
     pub(super) fn route(&self) -> &Route {
         &self.route
     }
 
-    pub(crate) fn client(&self) -> &Client {
+    pub(crate) fn client(&self) -> &Arc<Client> {
         &self.client
     }
 

@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 
 use ide99_core::guard::{Basis, Kind, Lookup, Place};
+use ide99_core::sql::quote_literal;
 
-use super::catalog::array;
+use crate::agent::catalog::array;
 
 const FIRST_USER_OID: u32 = 16_384;
 /// What it may run depends on every partitioned table.
@@ -17,10 +18,20 @@ const SMALL_CATALOGS: [&str; 5] = ["pg_cast", "pg_operator", "pg_opclass", "pg_a
 
 /// It runs under the session's own search path, so every name in it is qualified.
 pub(super) struct Stamp {
+    /// Arguments for `concat`.
     pub expression: String,
-    /// Numbered from the one that [`Stamp::of`] was given.
     pub parameters: Vec<String>,
-    first: usize,
+    form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// The same on every backend. Its parameters are numbered from this one.
+    Portable(usize),
+    /// For one prepared statement on one backend. In place of the rows that belong to a relation, it has the time at which
+    /// the backend last analysed that statement. A backend does so again after any change to a relation that the statement
+    /// names, which is how it keeps its own plans right.
+    Watching,
 }
 
 #[derive(Default)]
@@ -36,9 +47,9 @@ struct Rows<'a> {
 }
 
 impl Stamp {
-    pub(super) fn of(basis: &Basis, first: usize) -> Option<Self> {
+    pub(super) fn of(basis: &Basis, form: Form) -> Option<Self> {
         let rows = Rows::of(basis)?;
-        let mut stamp = Self { expression: String::new(), parameters: Vec::new(), first };
+        let mut stamp = Self { expression: String::new(), parameters: Vec::new(), form };
         let mut scans: Vec<_> =
             SMALL_CATALOGS.map(|catalog| (catalog, format!("oid OPERATOR(pg_catalog.>=) '{FIRST_USER_OID}'"))).into();
         for (catalog, column, names) in [
@@ -46,28 +57,34 @@ impl Stamp {
             ("pg_type", "typname", &rows.type_names),
             ("pg_proc", "proname", &rows.function_names),
         ] {
-            scans.extend((!names.is_empty()).then(|| (catalog, is_any(column, &stamp.names(names), "name"))));
+            scans.extend((!names.is_empty()).then(|| (catalog, is_any(column, &stamp.names(names)))));
         }
         if rows.has_names {
             let schemas =
                 format!("pg_catalog.array_cat({}, pg_catalog.current_schemas(true))", stamp.names(&rows.schemas));
-            scans.push(("pg_namespace", is_any("nspname", &schemas, "name")));
+            scans.push(("pg_namespace", is_any("nspname", &schemas)));
         }
         // Whatever is stored with a relation or a type depends on it: indexes, rules, policies, constraints, children.
         let depends = |class: u32, oids: &str| {
-            format!("refclassid OPERATOR(pg_catalog.=) '{class}' AND {}", is_any("refobjid", oids, "oid"))
+            format!("refclassid OPERATOR(pg_catalog.=) '{class}' AND {}", is_any("refobjid", oids))
         };
         if let Some(oids) = stamp.oids(&rows.relations) {
-            scans.push(("pg_attribute", is_any("attrelid", &oids, "oid") + " AND attnum OPERATOR(pg_catalog.>) '0'"));
-            scans.extend([("pg_depend", depends(1259, &oids)), ("pg_inherits", is_any("inhrelid", &oids, "oid"))]);
+            scans.push(("pg_inherits", is_any("inhrelid", &oids)));
+            if let Form::Portable(_) = form {
+                scans.push(("pg_attribute", is_any("attrelid", &oids) + " AND attnum OPERATOR(pg_catalog.>) '0'"));
+                scans.push(("pg_depend", depends(1259, &oids)));
+            }
         }
         if let Some(oids) = stamp.oids(&rows.types) {
-            scans.extend([("pg_type", is_any("oid", &oids, "oid")), ("pg_depend", depends(1247, &oids))]);
+            scans.extend([("pg_type", is_any("oid", &oids)), ("pg_depend", depends(1247, &oids))]);
         }
-        scans.extend(stamp.oids(&rows.functions).map(|oids| ("pg_proc", is_any("oid", &oids, "oid"))));
+        scans.extend(stamp.oids(&rows.functions).map(|oids| ("pg_proc", is_any("oid", &oids))));
         let scans: Vec<_> =
             scans.iter().map(|(catalog, test)| format!("SELECT xmin FROM pg_catalog.{catalog} WHERE {test}")).collect();
         stamp.expression = format!("pg_catalog.hash_array_extended(ARRAY({}), '0')", scans.join(" UNION ALL "));
+        if let Form::Watching = form {
+            stamp.expression += &format!(", {}", last_analysis(&rows.relations));
+        }
         Some(stamp)
     }
 
@@ -81,14 +98,25 @@ impl Stamp {
     }
 
     fn parameter(&mut self, list: String, element: &str) -> String {
+        let Form::Portable(first) = self.form else {
+            return format!("{}::pg_catalog.{element}[]", quote_literal(&list));
+        };
         self.parameters.push(list);
-        format!("${}::pg_catalog.{element}[]", self.first + self.parameters.len() - 1)
+        format!("${}::pg_catalog.{element}[]", first + self.parameters.len() - 1)
     }
 }
 
-/// The subquery hides the values from the planner, which then keeps one plan.
-fn is_any(column: &str, list: &str, element: &str) -> String {
-    format!("{column} OPERATOR(pg_catalog.=) ANY ((SELECT {list})::pg_catalog.{element}[])")
+/// `'now'` becomes a constant when it is analysed. A `regclass` constant names a relation without locking it.
+fn last_analysis(relations: &BTreeSet<u32>) -> String {
+    let named: Vec<_> = relations.iter().map(|oid| format!("'{oid}'::pg_catalog.regclass")).collect();
+    format!(
+        "'now'::pg_catalog.timestamptz, CASE WHEN false THEN ARRAY[{}]::pg_catalog.regclass[] END",
+        named.join(", ")
+    )
+}
+
+fn is_any(column: &str, list: &str) -> String {
+    format!("{column} OPERATOR(pg_catalog.=) ANY ({list})")
 }
 
 impl<'a> Rows<'a> {
