@@ -13,7 +13,13 @@ const SCHEMA: &str = "
     CREATE TABLE app.t AS TABLE t;
     CREATE VIEW v AS SELECT id AS x FROM t;
     CREATE TYPE pair AS (a int, b text); CREATE TABLE pairs AS SELECT (1, 'x')::pair AS p;
-    CREATE DOMAIN checked AS int CHECK (harm(VALUE) = 1);";
+    CREATE DOMAIN checked AS int CHECK (harm(VALUE) = 1);
+    CREATE TABLE parts (id int) PARTITION BY LIST (id); CREATE TABLE leaf PARTITION OF parts FOR VALUES IN (1);
+    CREATE FUNCTION less(int, text) RETURNS bool LANGUAGE sql AS 'SELECT harm(1) = 1';
+    CREATE OPERATOR <# (LEFTARG = int, RIGHTARG = text, FUNCTION = less);
+    CREATE FUNCTION compare(int, text) RETURNS int LANGUAGE sql AS 'SELECT harm(1)';";
+const ABOVE_PARTS: &str = "CREATE TABLE top (id int) PARTITION BY LIST ((id + harm(1)));
+    ALTER TABLE top ATTACH PARTITION parts DEFAULT";
 
 fn quiet_cluster() -> Cluster {
     Cluster::builder().setting("autovacuum", "off").start().unwrap()
@@ -40,8 +46,6 @@ fn read_until_watched(db: &Db, agent: &mut Agent, sql: &str) {
 
 #[test]
 fn it_answers_as_a_new_session_does_after_every_kind_of_change() {
-    let foreign = "CREATE FOREIGN DATA WRAPPER w; CREATE SERVER s FOREIGN DATA WRAPPER w;
-        CREATE FOREIGN TABLE far () INHERITS (t) SERVER s";
     let changes = [
         ("TABLE t", "ALTER TABLE t RENAME note TO api_key"),
         ("TABLE app.t", "ALTER TABLE app.t RENAME note TO api_key"),
@@ -49,7 +53,18 @@ fn it_answers_as_a_new_session_does_after_every_kind_of_change() {
         ("TABLE t", "CREATE INDEX ON t (harm(id))"),
         ("TABLE t", "CREATE INDEX CONCURRENTLY ON child (id) WHERE harm(1) = id"),
         ("TABLE t", "ALTER TABLE t ADD CHECK (harm(1) = id) NOT VALID"),
-        ("TABLE t", foreign),
+        ("TABLE t", "CREATE FOREIGN TABLE far () INHERITS (t) SERVER s"),
+        ("TABLE child", "ALTER TABLE t RENAME TO secrets"),
+        ("TABLE child", "CREATE TABLE secrets (note text); ALTER TABLE t INHERIT secrets"),
+        ("TABLE app.t", "CREATE TABLE secrets (note text); ALTER TABLE app.t INHERIT secrets"),
+        ("TABLE leaf", ABOVE_PARTS),
+        ("TABLE t", "ALTER OPERATOR FAMILY integer_ops USING btree ADD OPERATOR 1 <# (int, text)"),
+        ("TABLE t", "ALTER OPERATOR FAMILY integer_ops USING btree ADD FUNCTION 1 (int, text) compare(int, text)"),
+        (
+            "TABLE t",
+            "CREATE FUNCTION digest(point) RETURNS int LANGUAGE sql AS 'SELECT harm(1)';
+             CREATE OPERATOR CLASS points DEFAULT FOR TYPE point USING hash AS FUNCTION 1 digest(point)",
+        ),
         ("TABLE v", "CREATE OR REPLACE VIEW v AS SELECT harm(1) AS x"),
         ("TABLE v", "CREATE OR REPLACE RULE \"_RETURN\" AS ON SELECT TO v DO INSTEAD SELECT harm(1) AS x"),
         ("TABLE pairs", "ALTER TYPE pair ADD ATTRIBUTE c checked"),
@@ -64,17 +79,51 @@ fn it_answers_as_a_new_session_does_after_every_kind_of_change() {
         ),
     ];
     let cluster = quiet_cluster();
-    let db = Db::on(&cluster, "");
-    let mut agent = Agent::serve(&db.url());
-    for (sql, change) in changes {
+    let db = Db::on(&cluster, "CREATE FOREIGN DATA WRAPPER w; CREATE SERVER s FOREIGN DATA WRAPPER w");
+    let newcomer = || Agent::serve_with(&db.url(), &["--hide", "secrets"]);
+    let mut agent = newcomer();
+    for ((sql, change), is_frequent) in changes.into_iter().flat_map(|case| [(case, false), (case, true)]) {
         db.sql(SCHEMA);
         let before = agent.query(sql);
-        read_until_watched(&db, &mut agent, sql);
+        assert_eq!((before.get("error"), before.get("hidden")), (None, None), "{change}");
+        if is_frequent {
+            read_until_watched(&db, &mut agent, sql);
+        }
         db.sql(change);
         let after = agent.query(sql);
-        assert_ne!(after, before, "{change}");
         assert!(after["error"] == "needs_approval" || after.get("hidden").is_some(), "{change}: {after}");
-        assert_eq!(after, Agent::serve(&db.url()).query(sql), "{change}");
+        assert_eq!(after, newcomer().query(sql), "{change}");
+    }
+}
+
+/// Some versions leave a session's path as it was until something makes it look again, as the guard's own queries do.
+#[test]
+fn no_check_misses_a_schema_that_a_new_membership_puts_on_the_path() {
+    let cluster = quiet_cluster();
+    let db = Db::on(&cluster, SCHEMA);
+    db.sql(
+        "CREATE ROLE reader LOGIN; CREATE ROLE team; ALTER ROLE reader SET search_path = app, public;
+         DROP TABLE app.t; CREATE VIEW app.t AS SELECT harm(1) + 1 AS id;
+         CREATE FUNCTION own(int) RETURNS int LANGUAGE sql AS 'SELECT $1';
+         GRANT USAGE ON SCHEMA public TO reader; GRANT USAGE ON SCHEMA app TO team; GRANT SELECT ON t, app.t TO reader",
+    );
+    let plain = "SELECT id FROM t";
+    for (sql, is_frequent, reads) in
+        [(plain, true, 0), (plain, true, 6), (plain, false, 6), ("SELECT own(id) FROM t", false, 1)]
+    {
+        let mut agent = Agent::serve(&cluster.url_as("reader", &db.name));
+        assert_eq!(agent.value(sql), "1");
+        if is_frequent {
+            read_until_watched(&db, &mut agent, sql);
+        }
+        db.sql("GRANT team TO reader");
+        for _ in 0..reads {
+            let reply = agent.query(sql);
+            assert!(reply["error"] == "needs_approval" || reply["rows"] == json!([["1"]]), "{sql}: {reply}");
+        }
+        assert_eq!(agent.value("SELECT current_schema()"), "app");
+        assert_eq!(agent.query(sql)["error"], "needs_approval", "{sql}, {is_frequent}, {reads}");
+        db.sql("REVOKE team FROM reader");
     }
 }
 

@@ -60,11 +60,15 @@ impl Agent {
     }
 
     pub(crate) fn serve(url: &str) -> Self {
+        Self::serve_with(url, &[])
+    }
+
+    pub(crate) fn serve_with(url: &str, flags: &[&str]) -> Self {
         let profile = tempfile::tempdir().unwrap();
         let mut serve = ide99();
         // A zone that no server has, to show that the machine's plays no part.
-        serve.env("TZ", "Pacific/Chatham").arg("--profile").arg(profile.path()).args(["serve", "--read-only", url]);
-        let mut agent = Self::spawn(&mut serve).greet();
+        serve.env("TZ", "Pacific/Chatham").arg("--profile").arg(profile.path()).args(["serve", "--read-only"]);
+        let mut agent = Self::spawn(serve.args(flags).arg(url)).greet();
         agent.profile = Some(profile);
         agent
     }

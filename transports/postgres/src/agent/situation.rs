@@ -13,9 +13,10 @@ use crate::connect::Session;
 
 pub(super) const RESOLUTION: &str = "pg_catalog.concat(current_user, ' ', pg_catalog.current_setting('search_path'))";
 
-/// Behind a pooler, the backend may have another client's temporary objects.
+/// A backend's schemas may change without a commit: behind a pooler it may have another client's temporary one, and it
+/// may be late to notice a role's new membership.
 pub(super) const SNAPSHOT: &str =
-    "pg_catalog.pg_current_snapshot(), ' ', pg_catalog.pg_my_temp_schema(), ' ', pg_catalog.pg_postmaster_start_time()";
+    "pg_catalog.pg_current_snapshot(), pg_catalog.current_schemas(true), pg_catalog.pg_postmaster_start_time()";
 
 /// Those that a read goes by, apart from the search path.
 pub(super) const LIMITS: &str = "pg_catalog.concat(pg_catalog.current_setting('statement_timeout'), ' ', pg_catalog.current_setting('lock_timeout'))";

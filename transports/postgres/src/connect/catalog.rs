@@ -34,7 +34,9 @@ impl Frequent {
 }
 
 /// The session's own path is kept in `ide99.schemas` (a `name[]`) for queries that resolve a name as the user would.
+/// It is first set to itself, so that the backend works it out anew now, and not only once it has been put back.
 const SETTINGS: &str = "\
+    SET LOCAL search_path FROM CURRENT;\
     SELECT pg_catalog.set_config('ide99.schemas', pg_catalog.concat(pg_catalog.current_schemas(true)), true);\
     SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;";
 const LIST_PREPARED: &str = "SELECT name FROM pg_catalog.pg_prepared_statements";

@@ -43,7 +43,7 @@ impl Gate {
         };
         let (mark, lists) = match stamp {
             Some(Stamp { expression, parameters, .. }) => {
-                (format!("pg_catalog.concat({expression}, pg_catalog.current_schemas(true), {server})"), parameters)
+                (format!("pg_catalog.concat({expression}, {server})"), parameters)
             }
             None => (snapshot.clone(), Vec::new()),
         };
@@ -61,6 +61,8 @@ impl Gate {
 
     /// Without a mark, any will pass.
     pub(super) fn push_execution(&self, script: &mut String, situation: &Situation, mark: Option<&str>) {
+        // The lookups behind it will have the backend work out its path anew, and the mark must be of that path.
+        script.extend(mark.is_none().then_some("SET LOCAL search_path FROM CURRENT;"));
         // The server would otherwise plan it for each call's lists. The query itself puts the setting back.
         script.push_str("SET LOCAL plan_cache_mode = force_generic_plan;");
         let lists = self.lists.iter().map(|list| Some(&**list));
@@ -81,7 +83,7 @@ impl WatchingGate {
         let passage = passage("mark OPERATOR(pg_catalog.=) coalesce($1, mark)", basis.hides_lock_waits);
         let sql = format!(
             "SELECT pg_catalog.pg_current_snapshot(), mark, {passage}
-             FROM (SELECT pg_catalog.concat({READING}, ' ', {stamp}, pg_catalog.current_schemas(true)) OFFSET 0) found(mark)"
+             FROM (SELECT pg_catalog.concat({READING}, ' ', {stamp}) OFFSET 0) found(mark)"
         );
         Some(Self { query: Frequent::new(sql) })
     }

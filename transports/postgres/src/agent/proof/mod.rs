@@ -82,6 +82,8 @@ pub(super) struct Proving {
     stamp: Option<Arc<Gate>>,
     /// To run before the stamp's gate, for the checks to come.
     new_watch: Option<Arc<WatchingGate>>,
+    /// As in the proof, but a watch that fails has to earn its place again.
+    busy_checks: u32,
 }
 
 impl Proofs {
@@ -104,7 +106,8 @@ impl Proofs {
         };
         let locks = if basis.hides_lock_waits { Locks::All } else { Locks::WithoutChildren };
         let may_lock = !self.may_not_lock.load(Ordering::Relaxed);
-        Proving { basis, locks, depth, is_near, may_lock, key, proof, stamp, new_watch: None }
+        let busy_checks = proof.as_ref().map_or(0, |proof| proof.busy_checks);
+        Proving { basis, locks, depth, is_near, may_lock, key, proof, stamp, new_watch: None, busy_checks }
     }
 
     /// Takes what the gates gave, in their order, once the whole check has passed.
@@ -120,7 +123,7 @@ impl Proofs {
         }
         let snapshot = snapshot.filter(|snapshot| !snapshot.is_empty() && !passed.basis.situation.is_standby);
         let is_quiet = snapshot.is_some() && before.is_none_or(|before| before.snapshot == snapshot);
-        let busy_checks = before.map_or(0, |before| before.busy_checks).saturating_add(u32::from(!is_quiet));
+        let busy_checks = passed.busy_checks.saturating_add(u32::from(!is_quiet));
         let watch = passed.new_watch.clone().zip(findings.pop()).and_then(|(gate, found)| {
             let mark = found.mark.filter(|mark| WatchingGate::can_expect(mark))?;
             Some(Watch { gate, backend, mark, last_snapshot: Mutex::new(found.snapshot) })
@@ -156,6 +159,7 @@ impl Proving {
     pub(super) fn deepen(&mut self) -> bool {
         if let Some(watch) = self.watch() {
             *lock(&watch.last_snapshot) = None;
+            self.busy_checks = 0;
         }
         let has_stamp = self.proof.as_ref().is_some_and(|proof| proof.stamp.is_some());
         let next = match self.depth {
@@ -175,11 +179,9 @@ impl Proving {
             self.depth = Depth::Stamp;
         }
         let Situation { version, is_standby, .. } = &*self.basis.situation;
-        let may_watch = self.depth == Depth::Stamp && self.is_near && version.is_some() && !is_standby;
-        let proof = self
-            .proof
-            .as_ref()
-            .filter(|proof| may_watch && proof.busy_checks >= WATCH_AFTER && lease.has_own_backend());
+        let is_worthwhile = self.depth == Depth::Stamp && self.is_near && self.busy_checks >= WATCH_AFTER;
+        let may_watch = version.is_some() && !is_standby && lease.has_own_backend();
+        let proof = self.proof.as_ref().filter(|_| is_worthwhile && may_watch);
         let gate = proof.and_then(|proof| match &proof.watch {
             Some(watch) => Some(watch.gate.clone()),
             None => WatchingGate::of(&self.basis).map(Arc::new),

@@ -13,8 +13,7 @@ use crate::agent::catalog::array;
 const FIRST_USER_OID: u32 = 16_384;
 /// What it may run depends on every partitioned table.
 const PARTITION_CONSTRAINT: u32 = 3408;
-/// What users attach to types and operators. There are few of them.
-const SMALL_CATALOGS: [&str; 5] = ["pg_cast", "pg_operator", "pg_opclass", "pg_amop", "pg_amproc"];
+const PATH: &str = "pg_catalog.current_schemas(true)";
 
 /// It runs under the session's own search path, so every name in it is qualified.
 pub(super) struct Stamp {
@@ -28,9 +27,9 @@ pub(super) struct Stamp {
 pub(super) enum Form {
     /// The same on every backend. Its parameters are numbered from this one.
     Portable(usize),
-    /// For one prepared statement on one backend. In place of the rows that belong to a relation, it has the time at which
-    /// the backend last analysed that statement. A backend does so again after any change to a relation that the statement
-    /// names, which is how it keeps its own plans right.
+    /// For one prepared statement on one backend. In place of most rows it has the time at which the backend last analysed
+    /// that statement. To keep its own plans right, a backend does so again after any change to a relation that the
+    /// statement names, to a schema, an operator or a family's operators, or to what the search path means.
     Watching,
 }
 
@@ -50,8 +49,9 @@ impl Stamp {
     pub(super) fn of(basis: &Basis, form: Form) -> Option<Self> {
         let rows = Rows::of(basis)?;
         let mut stamp = Self { expression: String::new(), parameters: Vec::new(), form };
-        let mut scans: Vec<_> =
-            SMALL_CATALOGS.map(|catalog| (catalog, format!("oid OPERATOR(pg_catalog.>=) '{FIRST_USER_OID}'"))).into();
+        // What users attach to types and operators. There are few of them.
+        let users = |catalog| (catalog, format!("oid OPERATOR(pg_catalog.>=) '{FIRST_USER_OID}'"));
+        let mut scans = Vec::from(["pg_cast", "pg_opclass", "pg_amproc"].map(users));
         for (catalog, column, names) in [
             ("pg_class", "relname", &rows.relation_names),
             ("pg_type", "typname", &rows.type_names),
@@ -59,32 +59,29 @@ impl Stamp {
         ] {
             scans.extend((!names.is_empty()).then(|| (catalog, is_any(column, &stamp.names(names)))));
         }
-        if rows.has_names {
-            let schemas =
-                format!("pg_catalog.array_cat({}, pg_catalog.current_schemas(true))", stamp.names(&rows.schemas));
-            scans.push(("pg_namespace", is_any("nspname", &schemas)));
-        }
-        // Whatever is stored with a relation or a type depends on it: indexes, rules, policies, constraints, children.
-        let depends = |class: u32, oids: &str| {
-            format!("refclassid OPERATOR(pg_catalog.=) '{class}' AND {}", is_any("refobjid", oids))
-        };
-        if let Some(oids) = stamp.oids(&rows.relations) {
-            scans.push(("pg_inherits", is_any("inhrelid", &oids)));
-            if let Form::Portable(_) = form {
-                scans.push(("pg_attribute", is_any("attrelid", &oids) + " AND attnum OPERATOR(pg_catalog.>) '0'"));
-                scans.push(("pg_depend", depends(1259, &oids)));
-            }
-        }
         if let Some(oids) = stamp.oids(&rows.types) {
-            scans.extend([("pg_type", is_any("oid", &oids)), ("pg_depend", depends(1247, &oids))]);
+            scans.extend([("pg_type", is_any("oid", &oids)), ("pg_depend", depends_on(1247, &oids))]);
         }
         scans.extend(stamp.oids(&rows.functions).map(|oids| ("pg_proc", is_any("oid", &oids))));
+        let rest = match form {
+            Form::Watching => last_analysis(&rows.relations),
+            Form::Portable(_) => {
+                scans.extend(["pg_operator", "pg_amop"].map(users));
+                if rows.has_names {
+                    let schemas = format!("pg_catalog.array_cat({}, {PATH})", stamp.names(&rows.schemas));
+                    scans.push(("pg_namespace", is_any("nspname", &schemas)));
+                }
+                if let Some(oids) = stamp.oids(&rows.relations) {
+                    scans.push(("pg_attribute", is_any("attrelid", &oids) + " AND attnum OPERATOR(pg_catalog.>) '0'"));
+                    scans.extend([("pg_depend", depends_on(1259, &oids)), ("pg_inherits", is_any("inhrelid", &oids))]);
+                }
+                PATH.to_owned()
+            }
+        };
         let scans: Vec<_> =
             scans.iter().map(|(catalog, test)| format!("SELECT xmin FROM pg_catalog.{catalog} WHERE {test}")).collect();
-        stamp.expression = format!("pg_catalog.hash_array_extended(ARRAY({}), '0')", scans.join(" UNION ALL "));
-        if let Form::Watching = form {
-            stamp.expression += &format!(", {}", last_analysis(&rows.relations));
-        }
+        stamp.expression =
+            format!("pg_catalog.hash_array_extended(ARRAY({}), '0'), ' ', {rest}", scans.join(" UNION ALL "));
         Some(stamp)
     }
 
@@ -113,6 +110,11 @@ fn last_analysis(relations: &BTreeSet<u32>) -> String {
         "'now'::pg_catalog.timestamptz, CASE WHEN false THEN ARRAY[{}]::pg_catalog.regclass[] END",
         named.join(", ")
     )
+}
+
+/// Whatever is stored with a relation or a type depends on it: indexes, rules, policies, constraints, children.
+fn depends_on(class: u32, oids: &str) -> String {
+    format!("refclassid OPERATOR(pg_catalog.=) '{class}' AND {}", is_any("refobjid", oids))
 }
 
 fn is_any(column: &str, list: &str) -> String {
