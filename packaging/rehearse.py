@@ -33,6 +33,7 @@ READS = [
     "SELECT status, count(*), sum(total) FROM orders WHERE customer_id = {} GROUP BY 1",
     "SELECT p.name, i.quantity FROM order_items i JOIN products p ON p.id = i.product_id WHERE order_id = {}",
     "SELECT now() > '2020-01-01' AS is_late",
+    "SELECT 1",
 ]
 PAGE = {"max_rows": 5000, "max_chars": 1_000_000}
 
