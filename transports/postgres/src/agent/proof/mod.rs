@@ -23,19 +23,19 @@ use super::pool::Lease;
 const MAX_PROOFS: usize = 1_000;
 /// Only this near is a check worth trying that may fail though the facts hold, at the price of a round trip.
 const NEAR: Duration = Duration::from_millis(3);
-/// Planning a gate for one set of facts takes about as long as it saves in this many checks.
+/// Planning a gate for one set of facts pays only for a read that is repeated this often while others commit.
 const WATCH_AFTER: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Depth {
     Snapshot,
+    /// The stamp in its cheaper form, which holds on one backend.
     Watch,
     Stamp,
     Lookups,
 }
 
 /// What a gate gave.
-#[derive(Default)]
 pub(super) struct Finding {
     pub snapshot: Option<String>,
     pub mark: Option<String>,
