@@ -74,18 +74,25 @@ def bridge(binary: str, cluster: Cluster) -> None:
             report(label, statistics.median(ms for pair in rounds for ms in pair[side]))
 
 
+@contextmanager
+def committing(sql: str) -> Iterator[None]:
+    """Commits as fast as one client can, so every call meets a new snapshot."""
+    with tempfile.NamedTemporaryFile("w") as script:
+        script.write(f"{sql};\n")
+        script.flush()
+        with background("pgbench", "-n", "-T60", "-f", script.name):
+            time.sleep(0.2)
+            yield
+
+
 def busy(binary: str, cluster: Cluster) -> None:
-    """The writer commits as fast as one client can, so every call meets a new snapshot."""
     quiet: list[float] = []
     loaded: list[float] = []
-    with serving(binary, cluster) as server, tempfile.NamedTemporaryFile("w") as script:
-        script.write("UPDATE pgbench_branches SET bbalance = bbalance + 1 WHERE bid = 1;\n")
-        script.flush()
+    with serving(binary, cluster) as server:
         lookups(server)
         for _ in range(ROUNDS):
             quiet += lookups(server)
-            with background("pgbench", "-n", "-T60", "-f", script.name):
-                time.sleep(0.2)
+            with committing("UPDATE pgbench_branches SET bbalance = bbalance + 1 WHERE bid = 1"):
                 loaded += lookups(server)
     report("point lookup, quiet database", statistics.median(quiet))
     report("point lookup, constant commits", statistics.median(loaded))

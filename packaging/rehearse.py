@@ -15,6 +15,7 @@ from cluster import Cluster
 from data import find_table, has_rows, open_import, until_seen
 from desktop import Desktop, until
 from ide import SHOP, Agent, Ide
+from scale import committing
 from write import approve
 
 from undo import undo
@@ -47,6 +48,9 @@ def read_as_an_agent(program: list[str], env: dict[str, str], cluster: Cluster) 
         for n in range(3000):
             for sql in READS:
                 call("db_query_readonly", sql=sql.format(n))
+        with committing("UPDATE orders SET note = note WHERE id = 1"):
+            for n in range(5000):
+                call("db_query_readonly", sql=READS[0].format(n))
         for n in range(30):
             cluster.sql(f"UPDATE orders SET note = 'n{n}' WHERE id = 1")
             call("db_query_readonly", sql="SELECT * FROM events", **PAGE)

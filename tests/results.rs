@@ -167,3 +167,25 @@ fn a_repeated_read_is_as_fresh_typed_and_confined_as_the_first() {
     let changed = agent.query(&lookup("'2'"));
     assert_eq!((&changed["columns"][1]["type"], &changed["rows"][0][1]), (&json!("int8"), &json!("6")));
 }
+
+#[test]
+fn what_ends_a_read_never_shows_and_always_runs() {
+    let db = Db::new("CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t AS SELECT 0 AS id, 'ok'::mood AS mood");
+    let mut agent = Agent::serve(&db.url());
+    let await_rollback = || eventually("the rollback", || (db.backends("state <> 'idle'") == 0).then_some(()));
+    for _ in 0..3 {
+        let unfinished = agent.query("SELECT id FROM t WHERE id =");
+        assert_contains(&unfinished["message"], "syntax error at end of input");
+        assert_eq!(unfinished["position"], 28);
+        assert_eq!(agent.query("SELECT FROM FROM t")["position"], 13);
+        assert_eq!(agent.query("SELECT 1 / id FROM t")["sqlstate"], "22012");
+        await_rollback();
+        assert_eq!(agent.query("SELECT generate_series(1, 300)")["truncated"], true);
+        await_rollback();
+        for sql in ["SELECT id FROM t -- last", "SELECT FROM t", "SELECT ARRAY[mood] FROM t", "SELECT 1"] {
+            let result = agent.query(sql);
+            assert_eq!((&result["row_count"], result.get("notices")), (&json!(1), None), "{sql}: {result}");
+            await_rollback();
+        }
+    }
+}

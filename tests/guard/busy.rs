@@ -3,7 +3,7 @@
 use ide99_cluster::Cluster;
 use serde_json::json;
 
-use crate::support::{Agent, Db, assert_contains, eventually};
+use crate::support::{Agent, Db, eventually};
 
 const SCHEMA: &str = "
     DROP SCHEMA IF EXISTS public, postgres, app, old CASCADE; CREATE SCHEMA public; CREATE SCHEMA app;
@@ -140,35 +140,6 @@ fn it_outlasts_maintenance_and_gives_way_when_the_server_goes_quiet() {
     read_until_watched(&db, &mut agent, sql);
     (0..5).for_each(|_| assert_eq!(agent.value(sql), "1"));
     assert!(!is_watched(&db));
-}
-
-#[test]
-fn the_end_in_its_message_never_shows_and_always_runs() {
-    let cluster = quiet_cluster();
-    // What the guard cannot detect: a built-in that was given another's code.
-    let locking = "CREATE OR REPLACE FUNCTION pg_catalog.col_description(oid, int) RETURNS text STABLE LANGUAGE sql
-        AS 'SELECT pg_try_advisory_lock($2)::int::text';
-        CREATE TABLE many AS SELECT generate_series(1, 3000) AS id";
-    let db = Db::on(&cluster, &format!("{SCHEMA} {locking}"));
-    let mut agent = Agent::serve(&db.url());
-    let mut after = |usual: &str, sql: &str| {
-        read_until_watched(&db, &mut agent, usual);
-        let reply = agent.query(sql);
-        let is_over =
-            || db.backends("(state <> 'idle' OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'))") == 0;
-        eventually("the read's end", || is_over().then_some(()));
-        assert_eq!(agent.query("SELECT 1").get("notices"), None, "{sql}");
-        reply
-    };
-    let unfinished = after("SELECT id FROM t WHERE id = 1", "SELECT id FROM t WHERE id =");
-    assert_contains(&unfinished["message"], "syntax error at end of input");
-    assert_eq!(unfinished["position"], 28);
-    assert_eq!(after("SELECT id FROM t", "SELECT id FROM t -- last")["rows"], json!([["1"]]));
-    assert_eq!(after("SELECT id FROM t", "SELECT FROM t")["row_count"], 1);
-    assert_eq!(after("SELECT id FROM many LIMIT 1", "SELECT id FROM many")["truncated"], true);
-    let dividing = |less: u8| format!("SELECT 1 / (col_description(0, id)::int - {less}) FROM t");
-    assert_eq!(after(&dividing(0), &dividing(0))["rows"], json!([["1"]]));
-    assert_eq!(after(&dividing(0), &dividing(1))["sqlstate"], "22012");
 }
 
 #[test]

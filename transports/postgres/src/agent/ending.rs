@@ -11,24 +11,13 @@ use crate::connect::{Frequent, Session};
 pub(super) static UNLOCK: LazyLock<Frequent> =
     LazyLock::new(|| Frequent::new("SELECT WHERE pg_catalog.pg_advisory_unlock_all() IS NULL".to_owned()));
 
-/// An end in the read's own message. The reply waits for it, but both sides are saved a message. The server skips it after
-/// an error.
-#[derive(Clone, Copy)]
-pub(super) enum Inline {
-    /// For a read that can call no function.
-    Rollback,
-    /// For a backend that has [`UNLOCK`].
-    UnlockAndRollback,
-}
-
-impl Inline {
-    pub(super) fn push(self, message: &mut String) {
-        message.push_str("\n;");
-        if let Self::UnlockAndRollback = self {
-            UNLOCK.push_execution(message, &[]);
-        }
-        message.push_str("ROLLBACK");
+/// Follows a read in its message, which saves both sides a message. The server skips it after an error.
+pub(super) fn push_inline(message: &mut String, may_call_functions: bool) {
+    message.push_str("\n;");
+    if may_call_functions {
+        UNLOCK.push_execution(message, &[]);
     }
+    message.push_str("ROLLBACK");
 }
 
 /// Dropping it ends the transaction in a message of its own, without waiting for the answer.

@@ -2,6 +2,7 @@
 
 mod one_message;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -143,8 +144,11 @@ impl<'a> Reading<'a> {
                 (self.prelude(lease, !self.classification.is_ping()).await?, Instant::now());
             let (message, offset) = one_message::text(&prelude, statement);
             self.offset = offset;
-            let (rows, findings, columns) =
-                one_message::start(lease, &prelude, &message, &self.check.basis, ending).await?;
+            let (rows, findings, columns) = tokio::select! {
+                biased;
+                started = one_message::start(lease, &prelude, &message, &self.check.basis, ending) => started?,
+                never = stay_awake(), if self.check.depth == Depth::Snapshot => match never {},
+            };
             self.database.proofs.note(&self.check, lease.pid(), findings);
             self.database.proofs.note_round_trip(sent.elapsed());
             match columns {
@@ -241,4 +245,16 @@ impl<'a> Reading<'a> {
         (self.check.depth, self.check.locks) = (Depth::Lookups, locks);
         Ok(())
     }
+}
+
+/// Keeps the runtime polling for a moment. A quiet server nearby answers a lookup in about the time that waking a thread
+/// takes. A busy one may need this core.
+async fn stay_awake() -> Infallible {
+    let until = Instant::now() + Duration::from_micros(300);
+    while Instant::now() < until {
+        tokio::task::yield_now().await;
+        // So may any other program.
+        std::thread::yield_now();
+    }
+    std::future::pending().await
 }

@@ -125,8 +125,8 @@ impl Rows {
     }
 
     /// For text in which the end of the transaction follows the statement.
-    pub(super) fn expect_inline_end(&mut self, ending: Ending) {
-        self.ending = Some(ending);
+    pub(super) fn ended_inline(self, ending: Ending) -> Self {
+        Self { ending: Some(ending), ..self }
     }
 
     pub(super) async fn message(&mut self) -> Result<Option<SimpleQueryMessage>, tokio_postgres::Error> {

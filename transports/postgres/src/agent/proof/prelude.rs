@@ -11,7 +11,7 @@ use ide99_core::sql::quote_literal;
 use super::gate::{Gate, QuietGate};
 use super::{Depth, Proving};
 use crate::agent::catalog::Batch;
-use crate::agent::ending::{Inline, UNLOCK};
+use crate::agent::ending::UNLOCK;
 use crate::agent::fresh::{STALE, lock_clause, lock_statement};
 use crate::agent::situation::LIMITS;
 use crate::connect::{Session, prepared};
@@ -23,10 +23,8 @@ pub(in crate::agent) struct Prelude {
     pub sql: String,
     /// How many results it has.
     pub results: usize,
-    /// Which of them are gates'.
+    /// Which of them are gates'. With none, the backend may lack [`UNLOCK`].
     pub gates: Range<usize>,
-    /// `None` where the end goes in a message of its own, which the server runs while we reply.
-    pub end: Option<Inline>,
 }
 
 impl Prelude {
@@ -43,7 +41,7 @@ impl Prelude {
             // Zero would mean no timeout at all.
             let _ = write!(sql, "SET LOCAL statement_timeout = {};", timeout.as_millis().clamp(1, i32::MAX as u128));
         }
-        Self { sql, results: usize::from(known.is_some()), gates: 0..0, end: Some(Inline::Rollback) }
+        Self { sql, results: usize::from(known.is_some()), gates: 0..0 }
     }
 }
 
@@ -62,7 +60,7 @@ impl Proving {
         let parameters = Batch::borrow_parameters(&batches);
         let lookups = Batch::queries(&batches, &parameters);
 
-        let (mut check, mut frequent) = (String::with_capacity(256), Vec::new());
+        let (mut check, mut frequent) = (String::with_capacity(256), vec![&*UNLOCK]);
         if let Some(gate) = &self.new_watch {
             frequent.push(&gate.query);
             gate.push_execution(&mut check, None);
@@ -80,21 +78,17 @@ impl Proving {
             frequent.push(&gate.query);
             gate.push_execution(&mut check, situation, mark);
         }
-        let gates = frequent.len();
-        // A busy server has no core to spare for running the end while we reply.
-        let end = watch.map(|_| Inline::UnlockAndRollback);
-        frequent.extend(end.map(|_| &*UNLOCK));
 
         let (mut sql, mut results) = session.begin_with((start.sql, start.results), &frequent, &lookups).await?;
         let quick = (self.takes_chances() && self.may_lock).then(|| lock_statement(&self.basis, self.locks)).flatten();
         let locks = quick.or_else(|| lock_clause(&self.basis, self.locks).inspect(|_| results += 1));
         sql.extend(locks.iter().flat_map(|locks| [locks, ";"]).chain([&*check]));
-        let gates = results..results + gates;
+        let gates = results..results + frequent.len() - 1;
         results = gates.end;
         if !lookups.is_empty() {
             sql.extend([&prepared(&lookups), ";"]);
             results += 1 + lookups.len();
         }
-        Ok(Prelude { sql, results, gates, end })
+        Ok(Prelude { sql, results, gates })
     }
 }

@@ -1,4 +1,4 @@
-//! A read in the same message as its check, which so takes one round trip.
+//! A read in the same message as its check and its end, which so takes one round trip.
 //!
 //! Preparing a statement would prove that it is only one, and give its columns' types. Text without a semicolon needs no
 //! such proof, and the server describes a result anyway.
@@ -10,7 +10,7 @@ use ide99_core::{Column, clip};
 use tokio_postgres::SimpleQueryMessage;
 use tokio_postgres::types::Type;
 
-use crate::agent::ending::Ending;
+use crate::agent::ending::{self, Ending};
 use crate::agent::proof::{Finding, Prelude};
 use crate::agent::statement::{Rows, Unaccepted, cells};
 use crate::connect::Session;
@@ -27,7 +27,7 @@ pub(super) fn text(prelude: &Prelude, statement: &str) -> (String, u32) {
     message.extend([HEADING.0, &shown, HEADING.1, &prelude.sql, "\n"]);
     let offset = u32::try_from(message.chars().count()).unwrap_or(u32::MAX);
     message += statement;
-    prelude.end.into_iter().for_each(|end| end.push(&mut message));
+    ending::push_inline(&mut message, !prelude.gates.is_empty());
     (message, offset)
 }
 
@@ -44,11 +44,7 @@ pub(super) async fn start(
     basis: &Basis,
     ending: Ending,
 ) -> Result<(Rows, Vec<Finding>, Option<Arc<[Column]>>), Unaccepted> {
-    let mut rows = Rows::of(session, message).await.map_err(Unaccepted::Statement)?;
-    match prelude.end {
-        Some(_) => rows.expect_inline_end(ending),
-        None => drop(ending),
-    }
+    let mut rows = Rows::of(session, message).await.map_err(Unaccepted::Statement)?.ended_inline(ending);
     let (mut results, mut has_begun, mut has_passed, mut findings) = (0, false, false, Vec::new());
     let names = loop {
         // The server parses the whole message before it begins anything.
