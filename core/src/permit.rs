@@ -254,7 +254,8 @@ impl InspectPermit {
         Self { terms: Terms { trusted, ..self.terms }, ..self }
     }
 
-    /// The guard's findings, as [`walk`](crate::guard::walk) gives them. Where stand-ins are needed, they are of the text that has those.
+    /// The guard's findings, as [`walk`](crate::guard::walk) gives them. Where stand-ins are needed, they are of
+    /// the text that has those.
     pub fn judge(
         &self,
         situation: &Arc<Situation>,
